@@ -1,0 +1,60 @@
+BIN := .venv/bin
+OPTIONS := OUT SCENES SEED QUALITY DEVICE WORKERS SHARD CONFIG
+
+# The user's values reach the command as plain text: neither make nor the shell expands them.
+unexport $(OPTIONS)
+quoted = '$(subst ','\'',$(value $(1)))'
+option = $(if $(value $(1)),--$(2)=$(call quoted,$(1)))
+
+.PHONY: help render setup setup-dev test lint acceptance soak test-gpu bench
+
+help:
+	@echo 'make render      a dataset; takes $(OPTIONS)'
+	@echo 'make setup       the environment alone; rendering then needs no network'
+	@echo 'make test        linters and tests'
+	@echo 'make acceptance  the checks at full size, and the render tests on both Blenders'
+	@echo 'make soak        3,000 tiny images with few file descriptors'
+	@echo 'make test-gpu    the tests that need a graphics card'
+	@echo 'make bench       speed and quality (over an hour on two cores)'
+
+render: setup
+	@exec $(BIN)/clevr-change render \
+		$(call option,SCENES,scenes) $(call option,SEED,seed) $(call option,QUALITY,quality) \
+		$(call option,DEVICE,device) $(call option,WORKERS,workers) $(call option,SHARD,shard) \
+		$(call option,CONFIG,config) -- $(if $(value OUT),$(call quoted,OUT),data)
+
+setup:
+	@bash scripts/setup.sh
+
+setup-dev:
+	@bash scripts/setup.sh dev
+
+lint: setup-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+test: lint
+	$(BIN)/pytest
+
+acceptance: setup-dev
+	$(BIN)/pytest -m acceptance -s
+	for python in 3.11 3.13; do \
+		CLEVR_CHANGE_VENV=.venv-$$python CLEVR_CHANGE_PYTHONS=$$python bash scripts/setup.sh dev && \
+		.venv-$$python/bin/pytest -m 'render and not acceptance and not soak and not gpu' || exit; \
+	done
+	$(MAKE) soak bench
+
+soak: setup-dev
+	$(BIN)/pytest -m soak -s
+
+test-gpu: setup-dev
+	$(BIN)/pytest -m gpu -s
+
+bench: setup-dev
+	$(BIN)/python -m benchmarks.captions
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.overhead
+	$(BIN)/python -m benchmarks.small_objects
+	$(BIN)/python -m benchmarks.speed

@@ -1,0 +1,58 @@
+"""Generates change-captioning datasets in the layout of CLEVR-Change, with checked labels."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from clevr_change.errors import ClevrChangeError, UsageError
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from clevr_change.pipeline.doctor import diagnose
+    from clevr_change.pipeline.recaption import caption_dataset
+    from clevr_change.pipeline.run import plan_dataset, render_dataset
+    from clevr_change.pipeline.single import render_scene
+    from clevr_change.pipeline.slurm import submit_dataset
+    from clevr_change.pipeline.status import dataset_status
+    from clevr_change.report.page import write_report
+    from clevr_change.split.store import split_dataset
+    from clevr_change.verify.run import verify_dataset
+
+# Loaded on first use, so that importing the caption engine does not pay for numpy and the rest.
+_HOMES = {
+    "caption_dataset": "pipeline.recaption",
+    "dataset_status": "pipeline.status",
+    "diagnose": "pipeline.doctor",
+    "plan_dataset": "pipeline.run",
+    "render_dataset": "pipeline.run",
+    "render_scene": "pipeline.single",
+    "split_dataset": "split.store",
+    "submit_dataset": "pipeline.slurm",
+    "verify_dataset": "verify.run",
+    "write_report": "report.page",
+}
+
+__all__ = [
+    "ClevrChangeError",
+    "UsageError",
+    "caption_dataset",
+    "dataset_status",
+    "diagnose",
+    "plan_dataset",
+    "render_dataset",
+    "render_scene",
+    "split_dataset",
+    "submit_dataset",
+    "verify_dataset",
+    "write_report",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,5 @@
+"""`python -m clevr_change`."""
+
+from clevr_change.cli import main
+
+main()

@@ -1,0 +1,39 @@
+"""Sets Cycles up: the parts that make the CLEVR look, and the parts that a quality chooses."""
+
+from typing import Any
+
+from clevr_change.settings import RenderParams
+
+
+def configure(scene: Any, params: RenderParams, size: tuple[int, int], threads: int) -> None:
+    render, cycles = scene.render, scene.cycles
+    render.engine = "CYCLES"
+    render.resolution_x, render.resolution_y = size
+    render.resolution_percentage = 100
+    render.threads_mode, render.threads = "FIXED", threads
+    render.use_persistent_data = True
+    render.use_compositing = render.use_sequencer = False
+    scene.view_layers[0].use_pass_object_index = True
+
+    # Pixels are converted in numpy; these two keep a saved .blend looking the same.
+    scene.view_settings.view_transform = "Standard"
+    render.dither_intensity = 0.0
+
+    cycles.max_bounces, cycles.diffuse_bounces, cycles.glossy_bounces = 12, 4, 4
+    cycles.blur_glossy = 2.0
+    cycles.sample_clamp_direct = cycles.sample_clamp_indirect = 0.0
+    cycles.caustics_reflective = cycles.caustics_refractive = True
+    cycles.pixel_filter_type, cycles.filter_width = "BLACKMAN_HARRIS", 1.5
+    cycles.sampling_pattern = "AUTOMATIC"  # blue noise, in a final render
+    cycles.use_auto_tile = False  # tiles would go through files on disk
+
+    cycles.samples = params.samples
+    cycles.use_light_tree = params.light_tree
+    cycles.use_adaptive_sampling = params.adaptive_threshold > 0
+    cycles.adaptive_threshold = params.adaptive_threshold
+    cycles.use_denoising = params.denoiser != "none"
+    if cycles.use_denoising:
+        cycles.denoiser = "OPENIMAGEDENOISE"
+        cycles.denoising_input_passes = "RGB_ALBEDO_NORMAL"
+        cycles.denoising_quality = params.denoiser.upper()
+        cycles.denoising_prefilter = params.prefilter.upper()

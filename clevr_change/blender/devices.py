@@ -1,0 +1,48 @@
+"""Lists Cycles' devices and turns one on. Left alone, Cycles falls back to the CPU in silence."""
+
+from typing import Any
+
+import bpy
+
+from clevr_change.errors import ClevrChangeError
+
+
+def version() -> str:
+    return ".".join(map(str, bpy.app.version))
+
+
+def list_gpus(backend: str) -> list[tuple[str, str]]:
+    """The id and name of each. One backend at a time, since probing all can crash a driver."""
+    return [(device.id, device.name) for device in _gpus(_preferences(), backend)]
+
+
+def use_gpu(scene: Any, backend: str, gpu_id: str | None) -> str:
+    """Renders `scene` on that GPU alone, or on the only visible one. Returns what to call it."""
+    preferences = _preferences()
+    matching = [gpu for gpu in _gpus(preferences, backend) if gpu_id in (None, gpu.id)]
+    chosen = (matching[0].id, backend, matching[0].name) if matching else None
+    for device in preferences.devices:
+        device.use = (device.id, device.type, device.name) == chosen
+    if chosen is None or not preferences.has_active_device():
+        raise ClevrChangeError(
+            f"Cycles could not turn on the {backend} device. Check the driver with "
+            "`clevr-change doctor`, or pass --device cpu."
+        )
+    scene.cycles.device = "GPU"
+    scene.cycles.denoising_use_gpu = on_gpu = preferences.has_oidn_gpu_devices()
+    slow_denoiser = scene.cycles.use_denoising and not on_gpu
+    return f"{backend} {chosen[2]}" + (", denoising on the CPU" if slow_denoiser else "")
+
+
+def _preferences() -> Any:
+    return bpy.context.preferences.addons["cycles"].preferences
+
+
+def _gpus(preferences: Any, backend: str) -> list[Any]:
+    try:
+        preferences.compute_device_type = backend
+    except TypeError:  # this build of Blender lacks the backend
+        return []
+    return [
+        device for device in preferences.get_devices_for_type(backend) if device.type == backend
+    ]

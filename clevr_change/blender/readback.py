@@ -1,0 +1,53 @@
+"""Gets pixels out of Blender. With no window, a file is the only way to its render result."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from clevr_change.errors import ClevrChangeError
+
+_INDEX_PASSES = ("IndexOB.X", "Object Index.X")  # before and since Blender 5.0
+
+
+def write_results_to(scene: Any, path: Path) -> None:
+    output = scene.render.image_settings
+    if hasattr(output, "media_type"):  # since Blender 5.0
+        output.media_type = "MULTI_LAYER_IMAGE"
+    output.file_format, output.exr_codec, output.color_depth = "OPEN_EXR_MULTILAYER", "NONE", "32"
+    scene.render.filepath = str(path)
+
+
+def read_result(path: Path) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
+    """(height, width, 3) linear colour and (height, width) object ids. Removes the file."""
+    channels = _read_channels(path)
+    path.unlink()  # so that a failed render can never hand back the picture before it
+    ids = next(channels[name] for name in _INDEX_PASSES if name in channels)
+    color = np.stack([channels[f"Combined.{name}"] for name in "RGB"], axis=-1)
+    return color, np.rint(ids).astype(np.uint8)
+
+
+def _read_channels(path: Path) -> dict[str, NDArray[np.float32]]:
+    import OpenImageIO
+
+    file = OpenImageIO.ImageInput.open(str(path))
+    if file is None:
+        raise ClevrChangeError(f"Blender wrote no picture: {OpenImageIO.geterror()}")
+    channels: dict[str, NDArray[np.float32]] = {}
+    part = 0
+    try:
+        while file.seek_subimage(part, 0):
+            names = file.spec().channelnames
+            pixels = file.read_image(part, 0, 0, len(names), "float")
+            if pixels is None:
+                raise ClevrChangeError(f"Blender's picture is incomplete: {file.geterror()}")
+            channels |= {name.partition(".")[2]: pixels[..., k] for k, name in enumerate(names)}
+            part += 1
+    finally:
+        file.close()
+    return channels
+
+
+bpy.utils.expose_bundled_modules()  # OpenImageIO ships inside bpy

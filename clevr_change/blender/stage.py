@@ -1,0 +1,111 @@
+"""The studio inside Blender: built once, then rearranged for each scene."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+from mathutils import Matrix, Vector
+
+from clevr_change import scene as model
+from clevr_change import studio
+from clevr_change.blender.materials import build_material
+from clevr_change.geometry import floor
+from clevr_change.geometry.camera import NEAR, Floats, aim_at_origin
+from clevr_change.geometry.meshes import unit_mesh
+
+
+class Stage:
+    """Owns Blender's one scene. Data blocks are reused, so long runs do not grow."""
+
+    def __init__(self) -> None:
+        bpy.ops.wm.read_factory_settings(use_empty=True)
+        self.scene = bpy.context.scene
+        self._materials = {
+            name: build_material(name, spec) for name, spec in studio.MATERIALS.items()
+        }
+        self._meshes = {shape: _shape_mesh(shape) for shape in studio.SHAPES}
+        self._objects: list[Any] = []
+        self._build_floor()
+        self._build_sun()
+        self._lights = {name: self._build_area_light(name) for name in studio.AREA_LIGHTS}
+        self.scene.camera = self._build_camera()
+
+    def show(self, scene: model.Scene) -> None:
+        _aim(self.scene.camera, scene.camera)
+        for name, position in scene.lights.items():
+            _aim(self._lights[name], position)
+        # Objects are made anew: what Cycles keeps of an earlier one could reach this picture.
+        bpy.data.batch_remove([*self._objects, *(placed.data for placed in self._objects)])
+        self._objects = [self._place(item) for item in scene.objects]
+
+    def _place(self, item: model.SceneObject) -> Any:
+        mesh = self._meshes[item.shape].copy()
+        mesh.materials.append(self._materials[item.material])
+        placed = self._link(f"{item.id:03d} {item.color} {item.material} {item.shape}", mesh)
+        placed.location = item.position
+        placed.rotation_euler = (0.0, 0.0, item.rotation)
+        placed.scale = (item.scale,) * 3
+        placed.color = (*studio.COLORS[item.color], 1.0)
+        placed.pass_index = item.id
+        return placed
+
+    def _link(self, name: str, data: Any) -> Any:
+        linked = bpy.data.objects.new(name, data)
+        self.scene.collection.objects.link(linked)
+        return linked
+
+    def _build_floor(self) -> None:
+        material = build_material("floor", studio.FLOOR["material"])
+        sheet = self._link("floor", _mesh("floor", *floor.sheet()))
+        beyond = self._link("floor extension", _mesh("floor extension", *floor.extension()))
+        for part in (sheet, beyond):
+            part.data.materials.append(material)
+        # CLEVR's metal reflects the dark past the floor's edge, so only the camera sees beyond it.
+        for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
+            setattr(beyond, f"visible_{ray}", False)
+
+    def _build_sun(self) -> None:
+        light = bpy.data.lights.new("sun", "SUN")
+        light.energy, light.angle = studio.SUN["strength"], studio.SUN["angle"]
+        _aim(self._link("sun", light), model.vector([-10 * x for x in studio.SUN["direction"]]))
+
+    def _build_area_light(self, name: str) -> Any:
+        spec = studio.AREA_LIGHTS[name]
+        light = bpy.data.lights.new(name, "AREA")
+        light.energy, light.size, light.color = spec["watts"], spec["size"], spec["color"]
+        linked = self._link(name, light)
+        linked.visible_camera = False
+        return linked
+
+    def _build_camera(self) -> Any:
+        camera = bpy.data.cameras.new("camera")
+        camera.lens, camera.sensor_width = (
+            studio.CAMERA["lens_mm"],
+            studio.CAMERA["sensor_width_mm"],
+        )
+        camera.sensor_fit = "HORIZONTAL"
+        camera.clip_start, camera.clip_end = NEAR, 1000.0
+        return self._link("camera", camera)
+
+
+def _aim(target: Any, position: model.Vector) -> None:
+    """Blender's cameras and lights look along their -z axis, with y up."""
+    right, down, forward = aim_at_origin(position)
+    rotation = Matrix([right, -down, -forward]).transposed()
+    target.matrix_world = Matrix.LocRotScale(Vector(position), rotation, None)
+
+
+def _mesh(name: str, vertices: Floats, faces: Sequence[Sequence[int]]) -> Any:
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(vertices.tolist(), [], faces)
+    mesh.shade_smooth()
+    return mesh
+
+
+def _shape_mesh(shape: str) -> Any:
+    unit = unit_mesh(shape)
+    mesh = _mesh(shape, unit.vertices, unit.triangles.tolist())
+    mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "POINT").data.foreach_set(
+        "vector", unit.normals.ravel()
+    )
+    return mesh

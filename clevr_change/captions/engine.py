@@ -1,0 +1,76 @@
+"""The caption engine's public face."""
+
+import operator
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from random import Random
+
+from clevr_change.captions.audit import audit
+from clevr_change.captions.claims import Claim, Verdict
+from clevr_change.captions.judge import judge
+from clevr_change.captions.pairs import read_pair
+from clevr_change.captions.parser import UNREAD, Parser
+from clevr_change.captions.templates import load_templates
+from clevr_change.captions.views import SceneLike
+from clevr_change.captions.writer import write
+from clevr_change.errors import UsageError
+
+
+class CaptionEngine:
+    """Writes, reads and judges captions with one set of templates.
+
+    `templates` is a folder whose files replace the default ones of the same name.
+    A bad template raises `TemplateError` here, with its file and entry.
+    """
+
+    def __init__(self, templates: str | os.PathLike[str] | None = None) -> None:
+        self._templates = load_templates(
+            None if templates is None else Path(templates).expanduser()
+        )
+        written, also_read = self._templates.written, self._templates.also_read
+        # The written grammar is tried alone first, so extra readings never change our own captions.
+        self._parsers = (Parser([written]), Parser([written, also_read]))
+        audit(self._templates, self._parsers[0])
+
+    def describe(
+        self,
+        before: SceneLike,
+        after: SceneLike,
+        seed: int = 0,
+        *,
+        also_from: Iterable[SceneLike] = (),
+    ) -> list[str]:
+        """Distinct true captions for the pair. Swap the scenes for reverse captions.
+
+        `also_from` holds further views of either scene; a relation then holds from those too.
+        Raises `CaptionError` if the scenes differ by anything but one change or none, or if no
+        phrase singles the changed object out.
+        """
+        rng = Random(operator.index(seed))
+        return write(read_pair(before, after, also_from), self._templates, rng)
+
+    def parse(self, caption: str) -> Claim:
+        """What the sentence claims. Its `type` is `"unread"` unless it has exactly one reading."""
+        if not isinstance(caption, str):
+            raise UsageError(f"A caption is text, not {type(caption).__name__}.")
+        for parser in self._parsers:
+            if readings := parser.readings(caption):
+                return readings.pop() if len(readings) == 1 else UNREAD
+        return UNREAD
+
+    def check(
+        self,
+        caption: str,
+        before: SceneLike,
+        after: SceneLike,
+        *,
+        also_from: Iterable[SceneLike] = (),
+        margin: float = 0.0,
+    ) -> Verdict:
+        """Whether the caption is true of the pair and points at the changed object alone.
+
+        A relation has to hold by more than `margin`, in scene units. The defaults judge a model's
+        prediction; generated captions also pass with `also_from=[distractor], margin=0.2`.
+        """
+        return judge(self.parse(caption), read_pair(before, after, also_from), margin)

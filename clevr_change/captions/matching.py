@@ -1,0 +1,60 @@
+"""Splits text into tokens, and matches tokens against many patterns at once."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+# Punctuation stands alone, and so does each character of a script that is written without spaces.
+_SINGLE = r"!-/:-@\[-`{-~\u0e00-\u0e7f\u2010-\u2027\u3001-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"[{_SINGLE}]|[^\s{_SINGLE}]+")
+_ORNAMENTS = " \t\r\n\ufeff.!\"'`*\u201c\u201d\u2018\u2019\u3002"
+
+Tokens = list[str]
+Bindings = tuple[tuple[str, Any], ...]
+Reader = Callable[[Tokens, int], Iterable[tuple[Any, int]]]
+"""From a position, yields each meaning that can start there, with the position after it."""
+
+
+def tokenize(text: str) -> Tokens:
+    return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'"))
+
+
+def bare(sentence: str) -> str:
+    """Without the full stop, quotes and emphasis around it."""
+    return unicodedata.normalize("NFKC", sentence).strip(_ORNAMENTS)
+
+
+@dataclass
+class Trie:
+    tokens: dict[str, "Trie"] = field(default_factory=dict)
+    slots: dict[str, "Trie"] = field(default_factory=dict)
+    meanings: list[Any] = field(default_factory=list)
+
+    def add(self, parts: Iterable[str], meaning: Any) -> None:
+        """`parts` are text and slot names in turn, starting with text."""
+        node = self
+        for number, part in enumerate(parts):
+            if number % 2:
+                node = node.slots.setdefault(part, Trie())
+            else:
+                for token in tokenize(part):
+                    node = node.tokens.setdefault(token, Trie())
+        if meaning not in node.meanings:
+            node.meanings.append(meaning)
+
+    def match(
+        self, tokens: Tokens, start: int, readers: Mapping[str, Reader]
+    ) -> Iterator[tuple[Any, Bindings, int]]:
+        """Every pattern that fits from `start`: its meaning, its slots' values, and its end."""
+        pending: list[tuple[Trie, int, Bindings]] = [(self, start, ())]
+        while pending:
+            node, at, bound = pending.pop()
+            for meaning in node.meanings:
+                yield meaning, bound, at
+            if at < len(tokens) and (following := node.tokens.get(tokens[at])):
+                pending.append((following, at + 1, bound))
+            for slot, following in node.slots.items():
+                for value, end in readers[slot](tokens, at):
+                    pending.append((following, end, (*bound, (slot, value))))

@@ -1,0 +1,125 @@
+"""Reads a sentence with the same templates that write one."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from clevr_change.captions.claims import Claim, Description
+from clevr_change.captions.matching import Reader, Tokens, Trie, bare, tokenize
+from clevr_change.captions.templates import Grammar, Pattern
+
+MAX_CHARACTERS = 1000
+UNREAD = Claim(type="unread")
+
+_ADJECTIVES = ("size", "color", "material")
+_MAX_ADJECTIVES = 6
+
+Stated = tuple[tuple[str, str | None], ...]
+
+
+class Parser:
+    def __init__(self, grammars: Sequence[Grammar]) -> None:
+        """Where two grammars give a word different meanings, the earlier one holds."""
+        self._words = {kind: Trie() for kind in ("adjective", "shape", "relation")}
+        self._phrases, self._relationals, self._sentences = Trie(), Trie(), Trie()
+        taken: set[tuple[str, ...]] = set()
+        for grammar in grammars:
+            for (kind, value), words in grammar.words.items():
+                for word in words:
+                    if (spelling := tuple(tokenize(word))) and spelling not in taken:
+                        taken.add(spelling)
+                        trie = self._words["adjective" if kind in _ADJECTIVES else kind]
+                        trie.add([word], (kind, value))
+            for role, patterns in grammar.patterns.items():
+                for pattern in patterns:
+                    self._add(role, pattern)
+        self._readers: dict[str, Reader] = {
+            "adjectives": self._adjectives,
+            "shape": partial(self._word, "shape"),
+            "relation": partial(self._word, "relation"),
+            "value": partial(self._word, "adjective"),
+            "phrase": self._phrase,
+            "landmark": self._phrase,
+            "result": self._phrase,
+            "referent": self._referent,
+        }
+
+    def _add(self, role: str, pattern: Pattern) -> None:
+        if role == "phrase":
+            self._phrases.add(_adjectives_in_any_order(pattern.parts), role)
+        elif role == "relational":
+            self._relationals.add(pattern.parts, role)
+        else:
+            parts = list(pattern.parts)
+            parts[0] = bare(parts[0] + "x")[:-1]
+            parts[-1] = bare("x" + parts[-1])[1:]
+            self._sentences.add(parts, role)
+
+    def readings(self, sentence: str) -> set[Claim]:
+        """Every meaning that the whole sentence can have."""
+        if len(sentence) > MAX_CHARACTERS:
+            return set()
+        tokens = tokenize(bare(sentence))
+        claims = (
+            _claim(role, dict(bound))
+            for role, bound, end in self._sentences.match(tokens, 0, self._readers)
+            if end == len(tokens)
+        )
+        return {claim for claim in claims if claim}
+
+    def _word(self, kind: str, tokens: Tokens, at: int) -> list[tuple[Any, int]]:
+        return [(meaning, end) for meaning, _, end in self._words[kind].match(tokens, at, {})]
+
+    def _adjectives(self, tokens: Tokens, at: int) -> list[tuple[Stated, int]]:
+        runs: list[tuple[Stated, int]] = [((), at)]
+        for stated, end in runs:  # grows while it is read
+            if len(stated) < _MAX_ADJECTIVES:
+                start = end + bool(stated and tokens[end : end + 1] == [","])
+                runs += [((*stated, w), to) for w, to in self._word("adjective", tokens, start)]
+        return runs
+
+    def _phrase(self, tokens: Tokens, at: int) -> Iterator[tuple[Description, int]]:
+        for _, bound, end in self._phrases.match(tokens, at, self._readers):
+            stated: set[tuple[str, str | None]] = set()
+            for slot, value in bound:
+                stated.update([value] if slot == "shape" else value)
+            if len(attributes := dict(stated)) == len(stated):  # not "the red blue cube"
+                yield Description(**attributes), end
+
+    def _referent(self, tokens: Tokens, at: int) -> Iterator[tuple[dict[str, Any], int]]:
+        for description, end in self._phrase(tokens, at):
+            yield {"referent": description}, end
+        for _, bound, end in self._relationals.match(tokens, at, self._readers):
+            slots = dict(bound)
+            _, relation = slots["relation"]
+            yield (
+                {"referent": slots["phrase"], "relation": relation, "landmark": slots["landmark"]},
+                end,
+            )
+
+
+def _adjectives_in_any_order(parts: Sequence[str]) -> list[str]:
+    """Merges neighbouring adjective slots into one that takes any run of adjectives."""
+    merged = [parts[0]]
+    for slot, text in zip(parts[1::2], parts[2::2], strict=True):
+        name = "adjectives" if slot in _ADJECTIVES else slot
+        if merged[-2:-1] == [name] and not merged[-1].strip():
+            merged[-1] = text
+        else:
+            merged += [name, text]
+    return merged
+
+
+def _claim(role: str, slots: dict[str, Any]) -> Claim | None:
+    referent = slots.get("referent", {})
+    if "value" in slots:
+        kind, value = slots["value"]
+        return Claim(type=role, value=value, **referent) if kind == role else None
+    if "result" in slots:
+        old, new = referent["referent"].stated(), slots["result"].stated()
+        changed = [name for name in new if name in old and old[name] != new[name]]
+        changed = changed or [name for name in ("color", "material") if name in new.keys() - old]
+        if changed not in (["color"], ["material"]):
+            return None
+        return Claim(type=changed[0], value=new[changed[0]], result=slots["result"], **referent)
+    return Claim(type=role, **referent)

@@ -1,0 +1,83 @@
+"""The ways to single an object out, decided on attributes and relations and never on words.
+
+A *selection* is the set of attributes that a phrase states, as a number with one bit for each of
+`ATTRIBUTES`. A set of selections is in turn a number with one bit for each selection.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from clevr_change.captions.claims import ATTRIBUTES
+from clevr_change.captions.pairs import Pair
+from clevr_change.captions.views import Thing
+from clevr_change.scene import RELATION_MARGIN, RELATIONS, offset
+
+_SELECTIONS = sorted(range(1 << len(ATTRIBUTES)), key=int.bit_count)
+_EVERY = (1 << len(_SELECTIONS)) - 1
+
+
+class Anchor(NamedTuple):
+    """A relation to a landmark that singles the object out. Selections run from short to full."""
+
+    relation: str
+    landmark: Thing
+    selections: Sequence[int]
+    landmark_selections: Sequence[int]
+
+
+def plain_selections(pair: Pair) -> Sequence[int]:
+    """The selections that fit the changed object and no other, from short to full."""
+    return _unique(pair.things, pair.target)
+
+
+def anchors(pair: Pair) -> Iterator[Anchor]:
+    """Relations that hold for the object by the margin, and for no rival at all, in every view."""
+    if not pair.views:
+        return
+    target = pair.things[pair.target]
+    rivals = [
+        (thing.position, _fit_both(target.look, thing.look))
+        for index, thing in enumerate(pair.things)
+        if index != pair.target
+    ]
+    for index, landmark in enumerate(pair.things):
+        if index == pair.target or not (names := _unique(pair.things, index)):
+            continue
+        origin = landmark.position
+        for relation in RELATIONS:
+            confusable = 0
+            for view in pair.views:
+                direction = view[relation]
+                if offset(target.position, origin, direction) <= RELATION_MARGIN:
+                    break
+                for position, shared in rivals:
+                    if offset(position, origin, direction) > 0:
+                        confusable |= shared
+            else:
+                if confusable != _EVERY:
+                    yield Anchor(relation, landmark, _all_but(confusable), names)
+
+
+def can_single_out(pair: Pair) -> bool:
+    return bool(plain_selections(pair)) or next(anchors(pair), None) is not None
+
+
+def _unique(things: Sequence[Thing], index: int) -> Sequence[int]:
+    look, confusable = things[index].look, 0
+    for other, thing in enumerate(things):
+        if other != index:
+            confusable |= _fit_both(look, thing.look)
+    return _all_but(confusable)
+
+
+@cache
+def _fit_both(one: tuple[str, ...], other: tuple[str, ...]) -> int:
+    """The set of selections that cannot tell two looks apart."""
+    same = sum(1 << bit for bit, value in enumerate(one) if value == other[bit])
+    return sum(1 << selection for selection in _SELECTIONS if selection & same == selection)
+
+
+@cache
+def _all_but(excluded: int) -> tuple[int, ...]:
+    return tuple(selection for selection in _SELECTIONS if not excluded >> selection & 1)

@@ -1,0 +1,149 @@
+"""Loads a templates folder. A template is text with named slots, and is never evaluated."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from clevr_change import schemas
+from clevr_change.captions.claims import ATTRIBUTES
+from clevr_change.errors import TemplateError
+from clevr_change.reading import fold_keys, read_data
+from clevr_change.resources import data_folder
+
+DEFAULT_TEMPLATES = data_folder("templates")
+"""The folder of the default templates. Copy a file from it to start your own."""
+
+FILES = ("lexicon", "referents", "changes", "limits", "reading")
+
+_SLOT = re.compile(r"\{([^{}]*)\}")
+_SLOTS_OF = {
+    "phrase": ATTRIBUTES,
+    "relational": ("phrase", "relation", "landmark"),
+    "color": ("referent", "value"),
+    "material": ("referent", "value"),
+    "add": ("referent",),
+    "drop": ("referent",),
+    "move": ("referent",),
+    "no_change": (),
+    "rephrased": ("referent", "result"),
+}
+
+
+@dataclass(frozen=True)
+class Pattern:
+    parts: tuple[str, ...]
+    """Text and slot names in turn, starting and ending with text."""
+    source: str
+    """The file and entry, for messages."""
+
+    def fill(self, values: Mapping[str, str]) -> str:
+        parts = list(self.parts)
+        parts[1::2] = [values[slot] for slot in parts[1::2]]
+        return " ".join("".join(parts).split())
+
+
+@dataclass(frozen=True)
+class Grammar:
+    words: Mapping[tuple[str, str | None], list[str]]
+    """By kind and value, as in ("color", "red"). ("shape", None) holds nouns for any shape."""
+    patterns: Mapping[str, list[Pattern]]
+    """By role: `phrase`, `relational`, a change type, `no_change` or `rephrased`."""
+
+
+@dataclass(frozen=True)
+class Templates:
+    written: Grammar
+    also_read: Grammar
+    limits: Mapping[str, int]
+    paths: Mapping[str, Path]
+    data: Mapping[str, Any]
+    """The content of each file."""
+
+    def words(self, kind: str, value: str | None) -> list[str]:
+        try:
+            return self.written.words[kind, value]
+        except KeyError:
+            raise TemplateError(
+                f"{self.paths['lexicon']} has no word for the {kind} {value!r}. "
+                f"Add it under {kind!r} in a lexicon.json of your own."
+            ) from None
+
+
+def load_templates(folder: Path | None) -> Templates:
+    """The files in `folder`, and the default for each file that it lacks."""
+    paths = {name: DEFAULT_TEMPLATES / f"{name}.json" for name in FILES}
+    if folder is not None:
+        paths |= _own_files(folder)
+    data = {}
+    for name, path in paths.items():
+        data[name] = fold_keys(read_data(path, TemplateError), str(path), TemplateError)
+        schemas.require(data[name], f"templates#{name}", path, TemplateError)
+    written = Grammar(
+        _words(data["lexicon"]),
+        dict(_patterns(data["referents"], f"{paths['referents']}: "))
+        | dict(_patterns(data["changes"], f"{paths['changes']}: ")),
+    )
+    extra, source = data["reading"], f"{paths['reading']}: "
+    also_read = Grammar(
+        _words(extra.get("lexicon", {})),
+        dict(_patterns(extra.get("referents", {}), f"{source}referents."))
+        | dict(_patterns(extra.get("changes", {}), f"{source}changes."))
+        | dict(_patterns({"rephrased": extra.get("rephrased", [])}, source)),
+    )
+    limits = {name: int(value) for name, value in data["limits"].items()}
+    return Templates(written, also_read, limits, paths, data)
+
+
+def _own_files(folder: Path) -> dict[str, Path]:
+    known = [f"{name}.json" for name in FILES]
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as cause:
+        raise TemplateError(f"{folder} is not a folder of templates: {cause.strerror}.") from None
+    own: dict[str, Path] = {}
+    for path in entries:
+        name = path.name.lower()
+        if name.startswith(".") or not name.endswith((".json", ".json.txt")):
+            continue
+        if name not in known:
+            raise TemplateError(f"{folder}: {schemas.unknown('file', path.name, known)}")
+        if own.setdefault(path.stem.lower(), path) != path:
+            raise TemplateError(f"{folder} has {name} twice, in different letter case. Keep one.")
+    if not own:
+        raise TemplateError(f"{folder} holds none of the template files: {', '.join(known)}.")
+    return own
+
+
+def _words(lexicon: Mapping[str, Any]) -> dict[tuple[str, str | None], list[str]]:
+    words: dict[tuple[str, str | None], list[str]] = {
+        (kind, value): synonyms
+        for kind in (*ATTRIBUTES, "relation")
+        for value, synonyms in lexicon.get(kind, {}).items()
+    }
+    words["shape", None] = lexicon.get("any_shape", [])
+    return words
+
+
+def _patterns(texts: Mapping[str, list[str]], source: str) -> Iterator[tuple[str, list[Pattern]]]:
+    for role, entries in texts.items():
+        yield (
+            role,
+            [
+                _pattern(text, _SLOTS_OF[role], f"{source}{role}[{number}] {text!r}")
+                for number, text in enumerate(entries)
+            ],
+        )
+
+
+def _pattern(text: str, slots: tuple[str, ...], source: str) -> Pattern:
+    parts = _SLOT.split(text)
+    parts[1::2] = found = [slot.strip().lower() for slot in parts[1::2]]
+    if any("{" in literal or "}" in literal for literal in parts[::2]):
+        raise TemplateError(f"{source} has a brace that opens or closes no slot.")
+    if sorted(found) != sorted(slots):
+        wanted = ", ".join(f"{{{slot}}}" for slot in slots)
+        rule = f"each of these slots once, and no other: {wanted}" if slots else "no slot"
+        raise TemplateError(f"{source} must have {rule}.")
+    return Pattern(tuple(parts), source)

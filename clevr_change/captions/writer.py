@@ -1,0 +1,93 @@
+"""Puts a change into words."""
+
+from collections.abc import Mapping, Sequence
+from random import Random
+
+from clevr_change.captions.claims import ATTRIBUTES
+from clevr_change.captions.pairs import Pair
+from clevr_change.captions.referents import Anchor, anchors, plain_selections
+from clevr_change.captions.templates import Templates
+from clevr_change.captions.views import Thing
+from clevr_change.errors import CaptionError
+
+_TRIES_PER_CAPTION = 12
+
+
+def write(pair: Pair, templates: Templates, rng: Random) -> list[str]:
+    """Distinct captions: plain and relational in turn, each from the shortest to the fullest."""
+    limit = templates.limits["max_words"]
+    if pair.type == "no_change":
+        stock = dict.fromkeys(p.fill({}) for p in templates.written.patterns["no_change"])
+        return rng.sample(list(stock), min(len(stock), templates.limits["captions_per_distractor"]))
+
+    target = pair.things[pair.target]
+    plain, relational = plain_selections(pair), list(anchors(pair))
+    if not plain and not relational:
+        raise CaptionError(
+            f"No phrase singles out the {target} ({pair.type}): another object looks the same, "
+            "and no relation to a third tells them apart from every camera."
+        )
+    wanted = templates.limits["captions_per_change"]
+    captions: dict[str, None] = {}
+    for attempt in range(wanted * _TRIES_PER_CAPTION):
+        detail = attempt // 2 / max((wanted - 1) // 2, 1)
+        if attempt >= wanted:  # a repeat or an overlong caption left a gap; short ones fit best
+            detail = rng.random() ** 3
+        anchor = rng.choice(relational) if relational and (attempt % 2 or not plain) else None
+        selection = _pick(anchor.selections if anchor else plain, detail, rng)
+        caption = _sentence(pair, selection, anchor, detail, templates, rng)
+        if caption.count(" ") < limit:
+            captions[caption] = None
+            if len(captions) == wanted:
+                break
+    if not captions:
+        raise CaptionError(
+            f"No caption was found for the {target} ({pair.type}) within {limit} words. "
+            f"Raise max_words in {templates.paths['limits']}."
+        )
+    result = list(captions)
+    rng.shuffle(result)  # code that takes the first caption should not always get the shortest
+    return result
+
+
+def _pick(selections: Sequence[int], detail: float, rng: Random) -> int:
+    """One of the selections whose length is `detail` of the way from shortest to fullest."""
+    shortest, fullest = selections[0].bit_count(), selections[-1].bit_count()
+    length = round(shortest + detail * (fullest - shortest))
+    return rng.choice([selection for selection in selections if selection.bit_count() == length])
+
+
+def _sentence(
+    pair: Pair,
+    selection: int,
+    anchor: Anchor | None,
+    detail: float,
+    templates: Templates,
+    rng: Random,
+) -> str:
+    referent = _phrase(pair.things[pair.target], selection, templates, rng)
+    if anchor:
+        names = _pick(anchor.landmark_selections, detail, rng)
+        parts = {
+            "phrase": referent,
+            "relation": rng.choice(templates.words("relation", anchor.relation)),
+            "landmark": _phrase(anchor.landmark, names, templates, rng),
+        }
+        referent = _fill("relational", parts, templates, rng)
+    slots = {"referent": referent}
+    if pair.type in ATTRIBUTES and pair.afterwards:
+        slots["value"] = rng.choice(templates.words(pair.type, pair.afterwards.value(pair.type)))
+    return _fill(pair.type, slots, templates, rng)
+
+
+def _phrase(thing: Thing, selection: int, templates: Templates, rng: Random) -> str:
+    slots = {
+        name: rng.choice(templates.words(name, thing.look[bit])) if selection >> bit & 1 else ""
+        for bit, name in enumerate(ATTRIBUTES)
+    }
+    slots["shape"] = slots["shape"] or rng.choice(templates.words("shape", None))
+    return _fill("phrase", slots, templates, rng)
+
+
+def _fill(role: str, slots: Mapping[str, str], templates: Templates, rng: Random) -> str:
+    return rng.choice(templates.written.patterns[role]).fill(slots)

@@ -1,0 +1,50 @@
+"""Options that several commands share. None has a default here: what is not set is not passed."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+folder = click.argument("folder", metavar="DIR")
+templates = click.option(
+    "--templates", metavar="FOLDER", help="Caption templates that replace the default ones."
+)
+picture = _together(
+    click.option("--quality", metavar="NAME", help="draft, standard (default), high or classic."),
+    click.option("--width", type=int, help="In pixels (480). Alone, it keeps the 3:2 frame."),
+    click.option("--height", type=int, help="In pixels (320). Alone, it keeps the 3:2 frame."),
+)
+settings = _together(
+    click.option(
+        "--scenes", type=int, help="Samples in all, each with two pairs (10 if DIR is new)."
+    ),
+    click.option("--seed", type=int, help="Decides every sample (0)."),
+    picture,
+    templates,
+    click.option("--config", metavar="FILE", help="A TOML or JSON file of settings."),
+)
+device = click.option(
+    "--device", metavar="NAME", help="auto (default), cpu, gpu, optix, cuda, hip, oneapi or metal."
+)
+workers = click.option(
+    "--workers",
+    type=int,
+    help="Render processes in all (one for each GPU, or for each core up to 8).",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

@@ -1,0 +1,1 @@
+"""The dataset folder: every path, every file format, and atomic writes."""

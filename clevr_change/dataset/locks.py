@@ -1,0 +1,69 @@
+"""Keeps two commands from working on the same files. The kernel frees a dead process's locks."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO
+
+from clevr_change.dataset import atomic
+from clevr_change.dataset.folder import Folder
+from clevr_change.errors import ClevrChangeError
+
+
+class Locks(ExitStack):
+    """Holds a folder's locks until the block ends."""
+
+    def __init__(self, folder: Folder) -> None:
+        super().__init__()
+        self._folder = folder
+
+    @contextmanager
+    def entering(self, shard: str | None = None) -> Iterator[bool]:
+        """Claims the whole folder, or one shard of it, and yields whether no one else is in it.
+
+        Those who start together pass through this block one at a time.
+        """
+        folder = self._folder
+        with self._open("door") as door:
+            _lock(door, fcntl.LOCK_EX)
+            run = self.enter_context(self._open("run"))
+            alone = _lock(run, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            admitted = alone
+            if shard is not None:
+                own = self.enter_context(self._open(shard))
+                admitted = _lock(run, fcntl.LOCK_SH | fcntl.LOCK_NB) and _lock(
+                    own, fcntl.LOCK_EX | fcntl.LOCK_NB
+                )
+            if not admitted:
+                raise ClevrChangeError(
+                    f"Another run is working on {folder.root}. Wait for it to end, or stop it. "
+                    "Runs with different values of --shard can share a folder."
+                )
+            atomic.finish_transactions(folder.root, folder.work)
+            if shard is None:  # locks may be local to each node, so a shard is never sure
+                atomic.remove_leftovers(folder.work)
+            yield alone
+
+    def _open(self, name: str) -> IO[bytes]:
+        with atomic.storage_errors(self._folder.root):
+            self._folder.work.mkdir(parents=True, exist_ok=True)
+            return (self._folder.work / f"{name}.lock").open("a+b")
+
+
+@contextmanager
+def exclusive(folder: Folder) -> Iterator[None]:
+    with Locks(folder) as locks:
+        with locks.entering():
+            pass  # the door closes again here, so that others are refused and do not wait
+        yield
+
+
+def _lock(file: IO[bytes], operation: int) -> bool:
+    try:
+        fcntl.flock(file, operation)
+    except BlockingIOError:
+        return False
+    except OSError:
+        # Some cluster file systems have no locks. Writes are atomic and repeatable without them.
+        return True
+    return True

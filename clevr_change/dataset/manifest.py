@@ -1,0 +1,75 @@
+"""`dataset.json`: what a folder was made with, so that any later run continues it."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from clevr_change import __version__, schemas
+from clevr_change.dataset.folder import FORMAT_VERSION, MANIFEST, Folder
+from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.scene import Json
+from clevr_change.settings import Settings, resolve
+
+
+def digest(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True, order=True)
+class RenderedBy:
+    blender: str
+    device: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    settings: Settings
+    count: int
+    plan_id: str
+    """Names the settings that records depend on. Each record carries it."""
+    rendered_by: frozenset[RenderedBy] = frozenset()
+    tool_version: str = __version__
+
+    @classmethod
+    def new(cls, settings: Settings, count: int) -> "Manifest":
+        return cls(settings, count, digest(settings.plan_json()))
+
+    def to_json(self) -> Json:
+        return {
+            "format_version": FORMAT_VERSION,
+            "tool_version": self.tool_version,
+            "plan_id": self.plan_id,
+            "seed": self.settings.seed,
+            "count": self.count,
+            "settings": self.settings.to_json(),
+            "rendered_by": [vars(entry) for entry in sorted(self.rendered_by)],
+        }
+
+
+def read_manifest(folder: Folder) -> Manifest:
+    if not folder.has(MANIFEST):
+        raise UsageError(
+            f"{folder.root} has no {MANIFEST}. This needs a folder that clevr-change has planned."
+        )
+    data, path = folder.read(MANIFEST), folder.root / MANIFEST
+    schemas.require(data["settings"], "settings", f"{path}: settings", ClevrChangeError)
+    if strays := {"scenes", "templates"} & data["settings"].keys():
+        raise ClevrChangeError(f"{path}: settings: {min(strays)!r} does not belong here.")
+    settings = resolve(data["settings"])
+    stored = {
+        name: value for name, value in settings.plan_json().items() if name in data["settings"]
+    }
+    if digest(stored) != data["plan_id"] or data["seed"] != settings.seed:
+        raise ClevrChangeError(
+            f"{path}: the settings were edited after the samples were planned. Put them back, and "
+            "use a new folder for other settings."
+        )
+    rendered_by = frozenset(RenderedBy(**entry) for entry in data["rendered_by"])
+    return Manifest(
+        settings, int(data["count"]), data["plan_id"], rendered_by, data["tool_version"]
+    )
+
+
+def write_manifest(folder: Folder, manifest: Manifest) -> None:
+    folder.write(MANIFEST, manifest.to_json(), indent=2)

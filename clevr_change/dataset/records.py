@@ -1,0 +1,48 @@
+"""A sample's record: the one source of every label."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from clevr_change.changes import Change
+from clevr_change.dataset.folder import FORMAT_VERSION, image_name, read_stored
+from clevr_change.dataset.manifest import Manifest
+from clevr_change.geometry.annotation import annotate
+from clevr_change.geometry.sight import Sight, look, mean_iou
+from clevr_change.scene import Json, Scene
+
+
+def read_record(path: Path) -> Json:
+    record: Json = read_stored(path, "record#record")
+    return record
+
+
+def build_record(
+    index: int, changes: Sequence[Change], scenes: Mapping[str, Scene], manifest: Manifest
+) -> Json:
+    """All but the captions."""
+    size = manifest.settings.width, manifest.settings.height
+    sights = {view: look(scene.objects, scene.camera, size) for view, scene in scenes.items()}
+    return {
+        "format_version": FORMAT_VERSION,
+        "plan_id": manifest.plan_id,
+        "index": index,
+        "changes": [change.to_json() for change in changes],
+        "iou": pair_ious(sights, {change.object for change in changes}),
+    } | {
+        view: {"image_index": index, "image_filename": image_name(index, view)}
+        | annotate(scene, sights[view])
+        for view, scene in scenes.items()
+    }
+
+
+def pair_ious(sights: Mapping[str, Sight], changed: set[int]) -> dict[str, float]:
+    before, ids = sights["before"], sorted(sights["before"].silhouettes)
+    return {
+        "change": mean_iou(before, sights["after"], [k for k in ids if k not in changed]),
+        "distractor": mean_iou(before, sights["distractor"], ids),
+    }
+
+
+def changed_object(record: Json, view: str) -> Json | None:
+    wanted = record["changes"][0]["object"]
+    return next((item for item in record[view]["objects"] if item["id"] == wanted), None)

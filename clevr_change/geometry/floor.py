@@ -1,0 +1,62 @@
+"""The floor: one sheet that curves up into a backdrop."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from clevr_change.geometry.camera import Floats
+from clevr_change.studio import FLOOR
+
+_STEPS_PER_SPAN = 6
+
+
+@cache
+def profile() -> Floats:
+    """(n, 2) points (u, z) on a smooth rising curve through the studio's control points."""
+    u, z = np.array(FLOOR["u"]), np.array(FLOOR["z"], dtype=float)
+    spans = np.diff(u)
+    secants = np.diff(z) / spans
+    # The harmonic mean of neighbouring slopes keeps a Hermite curve from dipping between points.
+    slopes = np.concatenate([[0.0], 2 / (1 / secants[:-1] + 1 / secants[1:]), secants[-1:]])
+    s = np.linspace(0, 1, _STEPS_PER_SPAN, endpoint=False)[:, None]
+    heights = (
+        z[:-1]
+        + np.diff(z) * s * s * (3 - 2 * s)
+        + spans * s * (1 - s) * (slopes[:-1] * (1 - s) - slopes[1:] * s)
+    )
+    points = np.stack([(u[:-1] + spans * s).T.ravel(), heights.T.ravel()], axis=1)
+    return np.concatenate([points, [[u[-1], z[-1]]]])
+
+
+def height_at(points: Floats) -> Floats:
+    """(n,) heights of the floor under (n, 3) points."""
+    curve = profile()
+    return np.asarray(np.interp(points[:, :2] @ FLOOR["u_axis"], curve[:, 0], curve[:, 1]))
+
+
+def sheet() -> tuple[Floats, list[list[int]]]:
+    """Vertices and quads of CLEVR's own floor."""
+    return _strips([(profile(), FLOOR["w_range"])])
+
+
+def extension() -> tuple[Floats, list[list[int]]]:
+    """Vertices and quads that continue the sheet on all four sides, so no camera sees an edge."""
+    curve, reach = profile(), FLOOR["extension"]
+    low, high = FLOOR["w_range"]
+    upward = curve[-1] - curve[-2]
+    front = np.array([curve[0] - [reach, 0], curve[0]])
+    top = np.array([curve[-1], curve[-1] + reach * upward / np.linalg.norm(upward)])
+    whole = (-reach, reach)
+    return _strips([(curve, (-reach, low)), (curve, (high, reach)), (front, whole), (top, whole)])
+
+
+def _strips(strips: list[tuple[Floats, Sequence[float]]]) -> tuple[Floats, list[list[int]]]:
+    u_axis, w_axis = np.array(FLOOR["u_axis"]), np.array(FLOOR["w_axis"])
+    vertices: list[list[float]] = []
+    quads: list[list[int]] = []
+    for curve, w_range in strips:
+        first = len(vertices)
+        vertices += [[*(u * u_axis + w * w_axis), z] for u, z in curve for w in w_range]
+        quads += [[k, k + 1, k + 3, k + 2] for k in range(first, len(vertices) - 2, 2)]
+    return np.array(vertices), quads

@@ -1,0 +1,90 @@
+"""An object's outline in the picture, and the pixels inside it."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clevr_change.geometry import floor
+from clevr_change.geometry.camera import NEAR, Camera, Floats
+from clevr_change.geometry.meshes import Ints, unit_mesh
+from clevr_change.scene import SceneObject
+
+Mask = NDArray[np.bool_]
+Extent = tuple[float, float, float, float]
+"""Left, top, right and bottom, in pixels."""
+
+
+@dataclass(frozen=True)
+class Silhouette:
+    extent: Extent
+    """Tight, and not clipped to the frame."""
+    in_front: bool
+    """False if the object reaches behind the camera. It then has no meaningful outline."""
+    in_frame: bool
+    window: tuple[slice, slice]
+    """The rows and columns of the picture that `covered` stands for."""
+    covered: Mask
+    """The pixels whose centres lie inside the outline."""
+
+
+@cache
+def _edges(shape: str) -> tuple[Floats, Ints, Ints]:
+    """(f, 4) face planes, (e, 2) edges, and (2, e) faces: the one that runs along each edge,
+    then the one that runs against it."""
+    mesh = unit_mesh(shape)
+    a, b, c = mesh.vertices[mesh.triangles.T]
+    normals = np.cross(b - a, c - a)
+    planes = np.column_stack([normals, -(normals * a).sum(axis=1)])
+    face_of = {
+        (corners[k - 1], corners[k]): face
+        for face, corners in enumerate(mesh.triangles.tolist())
+        for k in range(3)
+    }
+    edges = [edge for edge in face_of if edge[0] < edge[1]]
+    faces = [[face_of[edge] for edge in edges], [face_of[edge[::-1]] for edge in edges]]
+    return planes, np.array(edges), np.array(faces)
+
+
+def silhouette(item: SceneObject, camera: Camera) -> Silhouette:
+    """Projects the edges between faces turned to the camera and faces turned away."""
+    planes, edges, faces = _edges(item.shape)
+    cos, sin, scale = math.cos(item.rotation), math.sin(item.rotation), item.scale
+    turn = np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]])
+    eye = turn @ np.subtract(camera.position, item.position) / scale
+    facing = planes @ (*eye, 1.0) > 0
+    along = facing[faces[0]]
+    contour = np.flatnonzero(along != facing[faces[1]])
+    points = unit_mesh(item.shape).vertices[edges[contour].ravel()] @ (turn * scale) + item.position
+    # The floor rises a little towards the backdrop, and hides the foot of an object there.
+    points[:, 2] = np.maximum(points[:, 2], floor.height_at(points))
+    pixels, depth = camera.project(points)
+    if not len(depth) or depth.min() <= NEAR:
+        return Silhouette((0, 0, 0, 0), False, False, np.s_[:0, :0], np.zeros((0, 0), bool))
+
+    x, y = pixels.T
+    left, top, right, bottom = extent = (x.min(), y.min(), x.max(), y.max())
+    in_frame = min(left, top) >= -0.5 and max(right - camera.width, bottom - camera.height) <= -0.5
+    rows, columns = _span(top, bottom, camera.height), _span(left, right, camera.width)
+    covered = _fill(x - columns.start, y - rows.start, along[contour], len(rows), len(columns))
+    window = np.s_[rows.start : rows.stop, columns.start : columns.stop]
+    return Silhouette(extent, True, bool(in_frame), window, covered)
+
+
+def _span(low: float, high: float, limit: int) -> range:
+    return range(min(max(math.ceil(low), 0), limit), min(max(math.ceil(high), 0), limit))
+
+
+def _fill(x: Floats, y: Floats, forward: Mask, height: int, width: int) -> Mask:
+    """Non-zero winding fill. Edge k runs from point 2k to 2k + 1, or back if not `forward`."""
+    x0, x1, y0, y1 = x[::2], x[1::2], y[::2], y[1::2]
+    rows = np.arange(height)[:, None]
+    row, edge = np.nonzero((y0 <= rows) != (y1 <= rows))
+    x0, x1, y0, y1 = x0[edge], x1[edge], y0[edge], y1[edge]
+    crossing = np.ceil(x0 + (row - y0) * (x1 - x0) / (y1 - y0)).clip(0, width).astype(np.int64)
+    winding = np.zeros((height, width + 1), dtype=np.int8)
+    np.add.at(winding, (row, crossing), np.where((y1 > y0) == forward[edge], 1, -1).astype(np.int8))
+    covered: Mask = winding.cumsum(axis=1, dtype=np.int8)[:, :-1] != 0
+    return covered

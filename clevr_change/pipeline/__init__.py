@@ -1,0 +1,1 @@
+"""Runs the stages in order: plan, caption, render, split, verify, report."""

@@ -1,0 +1,126 @@
+"""`doctor`: whether this machine can render, and what a dataset would cost on it."""
+
+import os
+import shutil
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from clevr_change.dataset.atomic import encode_json
+from clevr_change.dataset.captioning import Captioner
+from clevr_change.dataset.derived import DERIVED, Labels
+from clevr_change.dataset.manifest import Manifest
+from clevr_change.errors import ClevrChangeError
+from clevr_change.pipeline import devices, system
+from clevr_change.pipeline.stages import make_record
+from clevr_change.pipeline.supervisor import Key, Supervisor
+from clevr_change.pipeline.worker import Shot
+from clevr_change.processes.parent import usable_cores
+from clevr_change.scene import VIEWS, Scene
+from clevr_change.settings import PathLike, Settings, read_request, resolve
+from clevr_change.terminal import duration
+
+PAPER_SCENES = 39_803
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    subject: str
+    ok: bool
+    detail: str
+    """What was found; for a problem, also its remedy."""
+
+
+def diagnose(
+    folder: PathLike = ".",
+    *,
+    scenes: int = PAPER_SCENES,
+    quality: str | None = None,
+    width: int | None = None,
+    height: int | None = None,
+    device: str = "auto",
+    workers: int | None = None,
+) -> list[Diagnosis]:
+    """Checks this machine, renders real frames, and estimates `scenes` samples in `folder`."""
+    request = read_request(scenes=scenes, quality=quality, width=width, height=height)
+    settings, device = resolve(request.values), devices.check_options(device, workers)
+    python, bpy, libraries = system.python_version(), system.bpy_problem(), system.library_problem()
+    supported = python in system.BPY_FOR_PYTHON or not bpy
+    found = [
+        Diagnosis("Python", supported, python if supported else f"{python}; use 3.11 or 3.13."),
+        Diagnosis("bpy", not bpy, bpy or "installed"),
+        Diagnosis("System libraries", not libraries, libraries or "all present"),
+    ]
+    needed_bytes = None
+    if not bpy and not libraries:
+        subject = "Devices"
+        try:
+            hardware = devices.find_hardware(device)
+            cores = f"Blender {hardware.blender} on {hardware}, {usable_cores()} usable cores"
+            found.append(Diagnosis(subject, True, cores))
+            subject = "Test frame"
+            seconds, sample_bytes = _trial(settings, hardware, workers)
+        except ClevrChangeError as problem:
+            found.append(Diagnosis(subject, False, str(problem)))
+        else:
+            needed_bytes, images = sample_bytes * scenes, scenes * len(VIEWS)
+            frame = (
+                f"{seconds:.2f} s an image ({settings.width}x{settings.height}, {settings.quality})"
+            )
+            estimate = (
+                f"{scenes:,} samples: about {duration(seconds * images)} and {_size(needed_bytes)}"
+            )
+            found += [Diagnosis(subject, True, frame), Diagnosis("Estimate", True, estimate)]
+    return [*found, _disk(Path(folder).expanduser().absolute(), needed_bytes)]
+
+
+def _trial(
+    settings: Settings, hardware: devices.Hardware, workers: int | None
+) -> tuple[float, int]:
+    """Seconds an image with all workers busy, and bytes a sample.
+
+    Each worker draws two frames, and the slower half is left out: it includes warming up.
+    """
+    slots = devices.share_out(hardware, workers, devices.MAX_WORKERS, usable_cores(), os.environ)
+    manifest, captioner = Manifest.new(settings, 1), Captioner(None)
+    records = [make_record(manifest, captioner, index) for index in range(2 * len(slots))]
+    root = Path(tempfile.mkdtemp(prefix="clevr-change-doctor-"))  # kept, for its logs, on a failure
+
+    def shot_of(key: Key) -> Shot:
+        index, view = key
+        started[key] = time.monotonic()
+        return Shot(
+            Scene.from_json(records[index][view]), root / f"{index}.png", root / f"m{index}.png"
+        )
+
+    started: dict[Key, float] = {}
+    supervisor = Supervisor(slots, settings.render, (settings.width, settings.height), root)
+    keys = [(index, VIEWS[0]) for index in range(len(records))]
+    with closing(supervisor.run(keys, shot_of)) as events:
+        times = sorted(time.monotonic() - started[e.written] for e in events if e and e.written)
+    if supervisor.failures:
+        raise ClevrChangeError(min(supervisor.failures.values()))
+    labels = [Labels.of(record) for record in records]
+    size = sum(path.stat().st_size for path in root.glob("*.png")) * len(VIEWS)
+    size += sum(
+        len(encode_json(data)) for data in (records, *(f(labels) for f in DERIVED.values()))
+    )
+    shutil.rmtree(root)
+    return times[len(slots) - 1] / len(slots), size // len(records)
+
+
+def _disk(folder: Path, needed_bytes: int | None) -> Diagnosis:
+    place = next(path for path in (folder, *folder.parents) if path.exists())
+    if not place.is_dir() or not os.access(place, os.W_OK):
+        return Diagnosis("Disk", False, f"{place} is not a writable folder. Name another.")
+    free = shutil.disk_usage(place).free
+    if needed_bytes and needed_bytes > free:
+        remedy = "Free some space, name a folder on another disk, or ask for fewer samples."
+        return Diagnosis("Disk", False, f"only {_size(free)} free in {place}. {remedy}")
+    return Diagnosis("Disk", True, f"{_size(free)} free in {place}")
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"

@@ -1,0 +1,42 @@
+"""`caption`: new captions for a dataset, with no rendering."""
+
+from functools import partial
+
+from clevr_change.dataset import atomic, locks
+from clevr_change.dataset.captioning import Captioner
+from clevr_change.dataset.derived import Labels, own_record, write_derived
+from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.manifest import Manifest, read_manifest
+from clevr_change.processes.pool import map_samples
+from clevr_change.settings import PathLike, templates_folder
+
+
+def caption_dataset(folder: PathLike, *, templates: PathLike | None = None) -> int:
+    """Captions every sample again, and returns how many captions the dataset now has.
+
+    With no `templates`, the folder's own copy is used. If anything fails, nothing is changed.
+    """
+    dataset = Folder.existing(folder)
+    read_manifest(dataset)
+    with locks.exclusive(dataset):
+        manifest = read_manifest(dataset)
+        captioner = (
+            Captioner.of(dataset) if templates is None else Captioner(templates_folder(templates))
+        )
+        with atomic.transaction(dataset.root, dataset.work) as root:
+            draft = Folder(root)
+            captioner.store_templates(draft)
+            work = partial(_recaption, dataset, draft, manifest, captioner)
+            samples = map_samples(work, range(manifest.count), "Captioning")
+            write_derived(draft, samples)
+    return sum(len(s.captions["change"]) + len(s.captions["distractor"]) for s in samples)
+
+
+def _recaption(
+    folder: Folder, draft: Folder, manifest: Manifest, captioner: Captioner, index: int
+) -> Labels:
+    record = captioner.captioned(
+        own_record(folder, manifest.plan_id, index), manifest.settings.seed
+    )
+    draft.write(draft.records[index], record)
+    return Labels.of(record)

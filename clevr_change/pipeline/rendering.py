@@ -1,0 +1,86 @@
+"""The render stage: every image that a shard still lacks."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from functools import partial
+
+from clevr_change.dataset.derived import own_record
+from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.manifest import Manifest
+from clevr_change.dataset.shards import Shard, Status, read_statuses
+from clevr_change.errors import ClevrChangeError, StorageError
+from clevr_change.pipeline.devices import Hardware, share_out
+from clevr_change.pipeline.supervisor import Key, Supervisor
+from clevr_change.pipeline.worker import Shot
+from clevr_change.processes.parent import usable_cores
+from clevr_change.scene import VIEWS, Scene
+from clevr_change.terminal import Progress, notice
+
+_STATUS_EVERY_S = 10.0
+
+
+def missing_images(folder: Folder, samples: Sequence[int]) -> list[Key]:
+    done = folder.rendered()
+    return [(index, view) for index in samples for view in VIEWS if index not in done[view]]
+
+
+def shot_of(folder: Folder, manifest: Manifest, key: Key) -> Shot:
+    index, view = key
+    scene = Scene.from_json(own_record(folder, manifest.plan_id, index)[view])
+    return Shot(scene, folder.images(view)[index], folder.masks(view)[index], staging=folder.work)
+
+
+def render_images(
+    folder: Folder,
+    manifest: Manifest,
+    shard: Shard,
+    keys: Sequence[Key],
+    hardware: Hardware,
+    workers: int | None,
+) -> None:
+    settings = manifest.settings
+    slots = share_out(hardware, workers, len(keys), usable_cores(), os.environ)
+    notice(
+        f"Rendering {len(keys):,} images ({settings.width}x{settings.height}, {settings.quality}) "
+        f"on {hardware} with Blender {hardware.blender}, {len(slots)} at a time. "
+        f"Logs: {folder.logs}"
+    )
+    supervisor = Supervisor(slots, settings.render, (settings.width, settings.height), folder.logs)
+    status = Status(shard, manifest.plan_id)
+    for earlier in read_statuses(folder, manifest.plan_id):
+        if earlier.shard == shard:
+            status.rendered_by = earlier.rendered_by
+    events = supervisor.run(keys, partial(shot_of, folder, manifest))
+    progress, ending = Progress("Rendering", len(keys), "images"), "stopped"
+
+    def report(state: str) -> None:
+        status.state, status.failed = state, sorted(supervisor.failures)
+        status.seconds_per_image = progress.seconds_each
+        status.write(folder)
+
+    try:
+        with progress, closing(events):
+            for event in events:
+                if event and event.written:
+                    progress.advance()
+                # Noted before its first image, so that no kill leaves a picture of unknown origin.
+                if event and event.by not in status.rendered_by:
+                    status.rendered_by |= {event.by}
+                    report("running")
+                elif time.time() - status.updated > _STATUS_EVERY_S:
+                    report("running")
+        if failures := supervisor.failures:
+            raise ClevrChangeError(
+                f"{len(failures):,} of the samples could not be rendered; the others are done. "
+                "Run the same command again to retry."
+                + "".join(f"\n  {failures[index]}" for index in sorted(failures)[:20])
+            )
+        ending = "finished"
+    except ClevrChangeError:
+        ending = "failed"
+        raise
+    finally:
+        with suppress(StorageError):  # on a full disk, the first error is the one to show
+            report(ending)

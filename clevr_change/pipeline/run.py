@@ -1,0 +1,149 @@
+"""`plan` and `render`: everything that a folder still lacks, in order."""
+
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+from clevr_change.dataset import atomic
+from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.locks import Locks
+from clevr_change.dataset.manifest import Manifest, write_manifest
+from clevr_change.dataset.shards import Shard, with_shards_renderers
+from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.pipeline import devices, opening, stages
+from clevr_change.pipeline.rendering import missing_images, render_images
+from clevr_change.report.page import write_page
+from clevr_change.settings import PathLike, read_request
+from clevr_change.terminal import notice
+from clevr_change.verify.findings import Damage
+from clevr_change.verify.run import examine, find_damage
+from clevr_change.verify.text import findings_text
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult:
+    folder: Path
+    samples: int
+    """In the whole dataset."""
+    images_rendered: int = 0
+    """By this call."""
+
+
+def plan_dataset(
+    folder: PathLike,
+    *,
+    scenes: int | None = None,
+    seed: int | None = None,
+    quality: str | None = None,
+    width: int | None = None,
+    height: int | None = None,
+    templates: PathLike | None = None,
+    config: PathLike | None = None,
+) -> RunResult:
+    """Writes records, captions, boxes, IoU and splits, with no Blender.
+
+    What is left as None comes from `config`, then from the folder, then from the defaults.
+    """
+    request = read_request(
+        config,
+        scenes=scenes,
+        seed=seed,
+        quality=quality,
+        width=width,
+        height=height,
+        templates=templates,
+    )
+    dataset = Folder.at(folder)
+    if opening.is_new(dataset):
+        opening.check_new(request)
+    with Locks(dataset) as locks:
+        with locks.entering() as alone:
+            manifest = opening.open_dataset(dataset, request, alone)
+        stages.plan_missing(dataset, manifest, range(manifest.count))
+        stages.write_index(dataset, manifest)
+    return RunResult(folder=dataset.root, samples=manifest.count)
+
+
+def render_dataset(
+    folder: PathLike,
+    *,
+    scenes: int | None = None,
+    seed: int | None = None,
+    quality: str | None = None,
+    width: int | None = None,
+    height: int | None = None,
+    templates: PathLike | None = None,
+    config: PathLike | None = None,
+    device: str = "auto",
+    workers: int | None = None,
+    shard: str | None = None,
+    repair: bool = False,
+    force: bool = False,
+) -> RunResult:
+    """Does all that is still missing in the folder, through to a verified dataset and its report.
+
+    With `shard` ("2/8") it plans and renders that shard's samples, and nothing else. `repair`
+    first discards damaged samples. `force` continues under another Blender release line.
+    Raises `ClevrChangeError` unless every sample is complete and verified.
+    """
+    request = read_request(
+        config,
+        scenes=scenes,
+        seed=seed,
+        quality=quality,
+        width=width,
+        height=height,
+        templates=templates,
+    )
+    find_hardware = cache(partial(devices.find_hardware, devices.check_options(device, workers)))
+    part = Shard() if shard is None else Shard.parse(shard)
+    if repair and shard is not None:
+        raise UsageError("--repair works on the whole folder. Leave --shard out.")
+    dataset = Folder.at(folder)
+    if opening.is_new(dataset):
+        opening.check_new(request)
+        find_hardware()
+
+    with Locks(dataset) as locks:
+        with locks.entering(None if shard is None else part.name) as alone:
+            manifest = opening.open_dataset(dataset, request, alone)
+        samples = part.samples(manifest.count)
+        damage = find_damage(dataset, manifest) if repair else {}
+        keys = missing_images(dataset, samples)
+        if (
+            (keys or Damage.SAMPLE in damage.values())
+            and (hardware := find_hardware())
+            and not force
+        ):
+            opening.refuse_other_blender(dataset, manifest, hardware.blender)
+        if damage:
+            _discard(dataset, damage)
+            keys = missing_images(dataset, samples)
+        stages.plan_missing(dataset, manifest, samples)
+        if keys:
+            render_images(dataset, manifest, part, keys, find_hardware(), workers)
+        if shard is None:
+            _finish(dataset, manifest)
+    return RunResult(folder=dataset.root, samples=manifest.count, images_rendered=len(keys))
+
+
+def _discard(folder: Folder, damage: dict[int, Damage]) -> None:
+    shown = ", ".join(map(str, sorted(damage)[:10])) + (", ..." if len(damage) > 10 else "")
+    notice(f"Repairing {len(damage):,} of the samples: {shown}")
+    for index, extent in damage.items():
+        pictures = folder.picture_series() if extent is Damage.SAMPLE else []
+        for series in (*pictures, folder.records):
+            with atomic.storage_errors(series[index]):
+                series[index].unlink(missing_ok=True)
+
+
+def _finish(folder: Folder, manifest: Manifest) -> None:
+    write_manifest(folder, with_shards_renderers(folder, manifest))
+    stages.write_index(folder, manifest)
+    examination = examine(folder)
+    write_page(folder, examination)
+    verification = examination.verification
+    if not verification.ok:
+        raise ClevrChangeError(f"{folder.root} fails verification.\n{findings_text(verification)}")
+    if verification.findings:
+        notice(findings_text(verification))

@@ -1,0 +1,39 @@
+"""The stages that need no Blender: planning records, and indexing them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from clevr_change.dataset.captioning import Captioner
+from clevr_change.dataset.derived import read_labels, write_derived
+from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.manifest import Manifest
+from clevr_change.dataset.records import build_record
+from clevr_change.planning.sampler import plan_sample
+from clevr_change.processes.pool import map_samples
+from clevr_change.scene import Json
+from clevr_change.split.store import update_split
+
+
+def make_record(manifest: Manifest, captioner: Captioner, index: int) -> Json:
+    sample = plan_sample(manifest.settings, index)
+    record = build_record(index, sample.changes, sample.scenes, manifest)
+    return captioner.captioned(record, manifest.settings.seed)
+
+
+def plan_missing(folder: Folder, manifest: Manifest, samples: Sequence[int]) -> None:
+    present = folder.records.present()
+    if missing := [index for index in samples if index not in present]:
+        map_samples(partial(_plan, folder, manifest, Captioner.of(folder)), missing, "Planning")
+
+
+def _plan(folder: Folder, manifest: Manifest, captioner: Captioner, index: int) -> None:
+    folder.write(folder.records[index], make_record(manifest, captioner, index))
+
+
+def write_index(folder: Folder, manifest: Manifest) -> None:
+    """The released layout's JSON files, and a split for every sample that has none."""
+    read = partial(read_labels, folder, manifest.plan_id)
+    samples = map_samples(read, range(manifest.count), "Indexing")
+    write_derived(folder, samples)
+    types = {sample.index: sample.type for sample in samples}
+    update_split(folder, types, {sample.index: sample.iou for sample in samples})

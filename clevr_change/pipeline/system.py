@@ -1,0 +1,68 @@
+"""What Blender needs of the machine. `make setup` runs this module as a program."""
+
+import ctypes
+import importlib.util
+import shutil
+import sys
+
+BPY_FOR_PYTHON = {"3.11": "4.5", "3.13": "5.2"}
+
+# Blender links against these even where it has no display. Each with its Debian and Fedora package.
+_LIBRARIES = {
+    "libX11.so.6": ("libx11-6", "libX11"),
+    "libXrender.so.1": ("libxrender1", "libXrender"),
+    "libXfixes.so.3": ("libxfixes3", "libXfixes"),
+    "libXi.so.6": ("libxi6", "libXi"),
+    "libxkbcommon.so.0": ("libxkbcommon0", "libxkbcommon"),
+    "libXext.so.6": ("libxext6", "libXext"),
+    "libSM.so.6": ("libsm6", "libSM"),
+    "libICE.so.6": ("libice6", "libICE"),
+    "libGL.so.1": ("libgl1", "libglvnd-glx"),
+}
+
+
+def python_version() -> str:
+    return "{}.{}".format(*sys.version_info)
+
+
+def missing_libraries() -> list[str]:
+    def loads(name: str) -> bool:
+        try:
+            ctypes.CDLL(name)
+        except OSError:
+            return False
+        return True
+
+    return [name for name in _LIBRARIES if not loads(name)] if sys.platform == "linux" else []
+
+
+def library_problem() -> str | None:
+    if not (missing := missing_libraries()):
+        return None
+    fedora = bool(shutil.which("dnf")) and not shutil.which("apt-get")
+    packages = " ".join(_LIBRARIES[name][fedora] for name in missing)
+    return (
+        f"Blender needs system libraries that are missing: {', '.join(missing)}. Install them with:"
+        f"\n  sudo {'dnf' if fedora else 'apt-get'} install -y {packages}"
+    )
+
+
+def bpy_problem() -> str | None:
+    if sys.modules.get("bpy") or importlib.util.find_spec("bpy"):
+        return None
+    if line := BPY_FOR_PYTHON.get(python_version()):
+        return (
+            f"Rendering needs Blender's Python module. Install it with: pip install 'bpy=={line}.*'"
+        )
+    return (
+        f"Rendering needs Blender's Python module, which has no wheel for Python "
+        f"{python_version()}. Install clevr-change under Python {' or '.join(BPY_FOR_PYTHON)}; "
+        "`make setup` does that."
+    )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["--apt-packages"]:
+        print(*(_LIBRARIES[name][0] for name in missing_libraries()))
+    else:
+        sys.exit(library_problem())

@@ -1,0 +1,99 @@
+"""A render worker: takes shots from the parent, and writes each while it renders the next.
+
+Its messages: `("ready", renderer)`, `("rendered", key)`, `("written", key)`, `("error", error)`.
+"""
+
+import shutil
+import threading
+from collections.abc import Hashable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clevr_change.dataset import atomic
+from clevr_change.dataset.manifest import RenderedBy
+from clevr_change.dataset.pictures import Pixels, Stamp, encode_png, to_srgb
+from clevr_change.errors import ClevrChangeError, StorageError
+from clevr_change.pipeline.devices import Slot
+from clevr_change.processes.child import portable
+from clevr_change.scene import Scene
+from clevr_change.settings import RenderParams
+
+_RESULT_BYTES_PER_PIXEL = 32
+
+
+@dataclass(frozen=True)
+class Shot:
+    """One picture to make, and where its files go."""
+
+    scene: Scene
+    image: Path
+    mask: Path | None = None
+    blend: Path | None = None
+    staging: Path | None = None
+
+
+def serve(
+    connection: Connection, slot: Slot, params: RenderParams, size: tuple[int, int], scratch: Path
+) -> None:
+    from clevr_change.blender import devices
+    from clevr_change.blender.renderer import Renderer
+
+    renderer = Renderer(params, size, slot.threads, scratch)
+    device = slot.backend
+    if device != "CPU":
+        device = devices.use_gpu(renderer.stage.scene, slot.backend, slot.gpu_id)
+    sending = threading.Lock()
+
+    def send(*message: Any) -> None:
+        with sending:
+            connection.send(message)
+
+    def write(key: Hashable, shot: Shot, color: NDArray[np.float32], ids: Pixels) -> None:
+        try:
+            write_shot(shot, params, color, ids)
+            send("written", key)
+        except Exception as error:
+            send("error", portable(error))
+
+    send("ready", RenderedBy(devices.version(), device))
+    writer = ThreadPoolExecutor(1)
+    writing: Future[None] | None = None
+    while True:
+        key, shot = connection.recv()
+        try:
+            color, ids = renderer.render(shot.scene)
+        except (RuntimeError, ClevrChangeError):
+            _require_room(scratch, size)
+            raise
+        finally:
+            if writing:
+                writing.result()  # one picture at most waits in memory for a slow disk
+        if shot.blend:
+            with atomic.replacing(shot.blend) as temporary:
+                renderer.save_blend(temporary.absolute())
+        send("rendered", key)
+        writing = writer.submit(write, key, shot, color, ids)
+
+
+def write_shot(shot: Shot, params: RenderParams, color: NDArray[np.float32], ids: Pixels) -> None:
+    if not np.isfinite(color).all() or not color.any():
+        raise ClevrChangeError("Cycles returned a black or invalid picture")
+    # The image goes last: a resumed run takes it as proof that the mask is there too.
+    for path, pixels in ((shot.mask, ids), (shot.image, to_srgb(color))):
+        if path:
+            content = encode_png(pixels, Stamp.of(shot.scene, params, pixels))
+            atomic.write_bytes(path, content, shot.staging)
+
+
+def _require_room(scratch: Path, size: tuple[int, int]) -> None:
+    if shutil.disk_usage(scratch).free < size[0] * size[1] * _RESULT_BYTES_PER_PIXEL:
+        raise StorageError(
+            f"{scratch.parent.parent} has no space left for Blender's temporary picture. "
+            "Free some, or set TMPDIR to another place, and run the same command again."
+        )

@@ -1,0 +1,1 @@
+"""Decides samples, with no Blender. A sample depends on the settings and its index alone."""

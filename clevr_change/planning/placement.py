@@ -1,0 +1,84 @@
+"""Draws objects and finds room for them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from clevr_change import studio
+from clevr_change.geometry.camera import Camera, Floats
+from clevr_change.geometry.meshes import reach
+from clevr_change.scene import SceneObject, Vector, directions
+from clevr_change.settings import Settings
+
+_SPOTS_PER_TRY = 256
+_CLEARANCE = 0.02  # between the circles that hold two objects, so that turned cubes never touch
+
+
+def draw_object(object_id: int, rng: np.random.Generator) -> SceneObject:
+    """A random look and rotation, not yet placed."""
+    *draws, turn = rng.random(len(studio.ATTRIBUTE_VALUES) + 1).tolist()
+    look = {
+        name: values[int(draw * len(values))]
+        for draw, (name, values) in zip(draws, studio.ATTRIBUTE_VALUES.items(), strict=True)
+    }
+    return SceneObject(object_id, **look, position=(0, 0, 0), rotation=round(turn * math.tau, 4))
+
+
+class Ground:
+    """The floor as one sample's cameras see it. Spacing goes by the before camera's directions."""
+
+    def __init__(self, settings: Settings, cameras: dict[str, Vector]) -> None:
+        self._settings = settings
+        axes = directions(cameras["before"])
+        self._axes = np.array([axes["left"][:2], axes["front"][:2]]).T
+        self._frustums = {
+            view: _frustum(Camera.at(position, *settings.judging_size))
+            for view, position in cameras.items()
+        }
+
+    def place(
+        self,
+        item: SceneObject,
+        others: Sequence[SceneObject],
+        views: Sequence[str],
+        rng: np.random.Generator,
+        away_from: Vector | None = None,
+    ) -> SceneObject | None:
+        """The object on a uniformly drawn free spot, or None if none was found."""
+        rules, scale, radius = self._settings, item.scale, reach(item.shape, item.size)
+        spots = rng.uniform(-rules.extent, rules.extent, (_SPOTS_PER_TRY, 2)).round(4)
+        # A spot wholly outside a picture would fail the visibility test later, at far more cost.
+        planes = np.concatenate([self._frustums[view] for view in views])
+        inside = planes[:, :2] @ spots.T + (planes[:, 2:3] * scale + planes[:, 3:])
+        free = (inside > -math.hypot(radius, scale)).all(axis=0)
+        if others:
+            apart = [
+                max(
+                    scale + other.scale + rules.min_gap,
+                    radius + reach(other.shape, other.size) + _CLEARANCE,
+                )
+                for other in others
+            ]
+            taken = np.array([other.position[:2] for other in others]) @ self._axes
+            across, along = np.abs((spots @ self._axes).T[:, None, :] - taken.T[:, :, None])
+            clear = across**2 + along**2 >= np.square(apart)[:, None]
+            free &= (clear & (np.minimum(across, along) >= rules.direction_margin)).all(axis=0)
+        if away_from is not None:
+            free &= np.hypot(*(spots - away_from[:2]).T) >= rules.min_move
+        if not free.any():
+            return None
+        x, y = spots[free.argmax()].tolist()
+        return replace(item, position=(x, y, round(scale, 6)))
+
+
+def _frustum(camera: Camera) -> Floats:
+    """(4, 4) planes through the picture's edges, with unit normals that point inwards."""
+    focal, half_width, half_height = camera.K[0, 0], camera.width / 2, camera.height / 2
+    normals = np.array(
+        [[side * focal, 0, half_width] for side in (-1, 1)]
+        + [[0, side * focal, half_height] for side in (-1, 1)]
+    )
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    return np.column_stack([normals @ camera.R, normals @ camera.t])

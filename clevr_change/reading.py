@@ -1,0 +1,75 @@
+"""Reads JSON and TOML files as people save them, and says where a broken one is broken."""
+
+import codecs
+import json
+import math
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from clevr_change.errors import ClevrChangeError, UsageError
+
+MAX_INPUT_BYTES = 1_000_000
+"""The limit on a file that a user writes: settings, templates, a scene."""
+
+
+def read_data(
+    path: Path, error: type[ClevrChangeError] = UsageError, limit: int | None = MAX_INPUT_BYTES
+) -> Any:
+    """The content of a `.toml` file, or of any other file as JSON."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read() if limit is None else file.read(limit + 1)
+    except OSError as cause:
+        raise error(f"{path} cannot be read: {cause.strerror}.") from None
+    if limit is not None and len(raw) > limit:
+        raise error(f"{path} is larger than the limit of {limit:,} bytes.")
+    kind = "TOML" if path.suffix.lower() == ".toml" else "JSON"
+    try:
+        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = raw.decode("utf-16" if wide else "utf-8-sig")
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if kind == "TOML":
+            return tomllib.loads(text, parse_float=_finite)
+        return json.loads(
+            text, object_pairs_hook=_unique_keys, parse_constant=_finite, parse_float=_finite
+        )
+    except UnicodeDecodeError:
+        raise error(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise error(f"{path} is not valid {kind}: it is nested too deeply.") from None
+    except ValueError as cause:
+        raise error(f"{path} is not valid {kind}: {cause}.") from None
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise ValueError(f"the key {key!r} is given twice")
+            seen.add(key)
+    return table
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{text} is not a finite number")
+    return number
+
+
+def fold_keys(data: Any, source: str, error: type[ClevrChangeError] = UsageError) -> Any:
+    """The same data with every key in lower case, and `_` for `-`."""
+    if not isinstance(data, dict):
+        return data
+    try:
+        return _unique_keys(
+            [
+                (str(key).strip().lower().replace("-", "_"), fold_keys(value, source, error))
+                for key, value in data.items()
+            ]
+        )
+    except (ValueError, RecursionError) as cause:
+        raise error(f"{source}: {cause}.") from None

@@ -1,0 +1,15 @@
+"""One random stream for each (seed, index, purpose), so that samples never affect each other."""
+
+import zlib
+
+import numpy as np
+
+
+def stream(seed: int, index: int, purpose: str) -> np.random.Generator:
+    key = (index, zlib.crc32(purpose.encode()))
+    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=key)))
+
+
+def subseed(seed: int, index: int, purpose: str) -> int:
+    """A seed for a generator outside numpy. It fits Cycles' signed 32 bits."""
+    return int(stream(seed, index, purpose).integers(2**31))

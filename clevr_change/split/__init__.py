@@ -1,0 +1,3 @@
+"""Divides samples into train, val and test, evenly by change type and by difficulty."""
+
+SPLIT_NAMES = ("train", "val", "test")

@@ -1,0 +1,25 @@
+"""How many samples of each type each split has."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from clevr_change.changes import CHANGE_TYPES
+from clevr_change.split import SPLIT_NAMES
+from clevr_change.terminal import table_text
+
+
+def types_by_split(
+    types: Mapping[int, str], splits: Mapping[str, Sequence[int]]
+) -> dict[str, dict[str, int]]:
+    cells = Counter(
+        (types.get(index), name) for name, members in splits.items() for index in members
+    )
+    return {kind: {name: cells[kind, name] for name in SPLIT_NAMES} for kind in CHANGE_TYPES}
+
+
+def split_text(table: Mapping[str, Mapping[str, int]]) -> str:
+    totals = {name: sum(row[name] for row in table.values()) for name in SPLIT_NAMES}
+    rows = [
+        [kind, *row.values(), sum(row.values())] for kind, row in {**table, "all": totals}.items()
+    ]
+    return table_text([["", *SPLIT_NAMES, "all"], *rows])

@@ -1,0 +1,134 @@
+"""The statistical checks. Together they fail an honest dataset less than once in a thousand times.
+
+Each test is exact or conservative, and each gets an equal part of that rate (Bonferroni).
+"""
+
+import itertools
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from clevr_change.changes import CHANGE_TYPES
+from clevr_change.dataset.folder import SPLITS, TYPES
+from clevr_change.geometry.camera import Floats
+from clevr_change.scene import VIEWS
+from clevr_change.settings import Settings
+from clevr_change.split import SPLIT_NAMES
+from clevr_change.verify.balance import split_of
+from clevr_change.verify.evidence import Evidence
+
+FALSE_ALARM_RATE = 0.001
+_RECORDS = "scenes"
+
+
+class Trial(NamedTuple):
+    kind: str
+    file: str
+    p: float
+    cause: str
+
+
+def check_chance(evidence: Evidence) -> None:
+    trials = [*_type_trials(evidence), *_split_trials(evidence)]
+    if evidence.manifest and evidence.summaries:
+        trials += _count_trials(evidence, evidence.manifest.settings)
+        trials += _camera_trials(evidence, evidence.manifest.settings)
+    for trial in trials:
+        if trial.p < FALSE_ALARM_RATE / len(trials):
+            evidence.fault(trial.kind, trial.file, f"{trial.cause} (p = {trial.p:.1g})")
+
+
+def ks(first: Floats, second: Floats) -> tuple[float, float]:
+    """The Kolmogorov-Smirnov distance, and its p-value."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # "exact" falls back by itself
+        result = stats.ks_2samp(first, second)
+    return float(result.statistic), float(result.pvalue)
+
+
+def ious_by_split(evidence: Evidence) -> dict[str, Floats]:
+    split = split_of(evidence)
+    groups = {
+        n: [iou for k, iou in evidence.ious.items() if split.get(k) == n] for n in SPLIT_NAMES
+    }
+    return {name: np.array(values) for name, values in groups.items() if values}
+
+
+def _both_tails(distribution: Any, observed: int, *shape: float) -> float:
+    lower = distribution.cdf(observed, *shape)
+    upper = distribution.sf(observed - 1, *shape)
+    return float(min(1.0, 2 * min(lower, upper)))
+
+
+def _type_trials(evidence: Evidence) -> Iterator[Trial]:
+    """Our own types take turns, and are checked exactly."""
+    counts, total = Counter(evidence.types.values()), len(evidence.types)
+    for kind in () if evidence.ours else CHANGE_TYPES:
+        p = _both_tails(stats.binom, counts[kind], total, 1 / len(CHANGE_TYPES))
+        yield Trial("uneven_types", TYPES, p, f"{counts[kind]:,} of {total:,} samples are {kind}")
+
+
+def _split_trials(evidence: Evidence) -> Iterator[Trial]:
+    split = {index: name for index, name in split_of(evidence).items() if index in evidence.types}
+    sizes, total = Counter(split.values()), len(split)
+    types = Counter(evidence.types[index] for index in split)
+    cells = Counter((evidence.types[index], name) for index, name in split.items())
+    for kind, name in itertools.product(types, sizes):
+        p = _both_tails(stats.hypergeom, cells[kind, name], total, types[kind], sizes[name])
+        cause = f"{cells[kind, name]:,} of the {sizes[name]:,} samples in {name} are {kind}"
+        yield Trial("uneven_split", SPLITS, p, cause)
+    for name, share in zip(
+        SPLIT_NAMES, evidence.choice.ratios if evidence.choice else (), strict=False
+    ):
+        # Rounding down within each type can leave a split up to two samples a type off its share.
+        rounding = abs(sizes[name] - share * total) <= 2 * len(CHANGE_TYPES)
+        p = 1.0 if rounding else _both_tails(stats.binom, sizes[name], total, float(share))
+        cause = (
+            f"{name} has {sizes[name]:,} of {total:,} samples, for a share of {float(share):.3g}"
+        )
+        yield Trial("uneven_split", SPLITS, p, cause)
+    for (a, first), (b, second) in itertools.combinations(ious_by_split(evidence).items(), 2):
+        distance, p = ks(first, second)
+        cause = f"the IoU of {a} and {b} differs by a KS distance of {distance:.3f}"
+        yield Trial("uneven_difficulty", SPLITS, p, cause)
+
+
+def _count_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
+    counts = Counter(len(summary.looks) for summary in evidence.summaries.values())
+    possible, total = range(settings.min_objects, settings.max_objects + 1), counts.total()
+    for count in possible:
+        p = _both_tails(stats.binom, counts[count], total, 1 / len(possible))
+        cause = f"{counts[count]:,} of {total:,} scenes have {count} objects"
+        yield Trial("not_uniform", _RECORDS, p, cause)
+
+
+def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
+    if (jitter := settings.camera_jitter) < 1e-3:  # too near the rounding of positions
+        evidence.notes["shortcuts.camera"] = "the camera does not move"
+        return
+    summaries = evidence.summaries.values()
+    types = np.array([summary.labels.type for summary in summaries])
+    shifts = {view: np.array([summary.shifts[view] for summary in summaries]) for view in VIEWS}
+    measures = {
+        view: {f"along {axis}": shift[:, k] for k, axis in enumerate("xyz")}
+        | {"in length": np.linalg.norm(shift, axis=1)}
+        for view, shift in shifts.items()
+    }
+    for view, (k, axis) in itertools.product(VIEWS, enumerate("xyz")):
+        p = stats.kstest(shifts[view][:, k], stats.uniform(-jitter, 2 * jitter).cdf).pvalue
+        yield Trial(
+            "not_uniform", _RECORDS, p, f"the {view} camera's shift along {axis} is not uniform"
+        )
+    for how, values in measures["after"].items():
+        _, p = ks(values, measures["distractor"][how])
+        cause = f"the camera's shift {how} tells a change from a distractor"
+        yield Trial("camera_shortcut", _RECORDS, p, cause)
+        for kind in CHANGE_TYPES:
+            if 0 < (own := types == kind).sum() < len(types):
+                _, p = ks(values[own], values[~own])
+                cause = f"the camera's shift {how} tells {kind} from the other types"
+                yield Trial("camera_shortcut", _RECORDS, p, cause)

@@ -1,0 +1,95 @@
+"""Whether an image or a mask is the picture of its own record.
+
+The stamp catches what happened to a file after it was written. The content checks catch a renderer
+that drew the wrong thing, and stamped it in good faith.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from clevr_change import studio
+from clevr_change.dataset.pictures import Pixels, Stamp, read_png, to_srgb
+from clevr_change.errors import ClevrChangeError
+from clevr_change.geometry.camera import Floats
+from clevr_change.geometry.sight import Sight
+from clevr_change.scene import Scene
+from clevr_change.settings import Settings
+
+# Blender works in float32, so a few centres that lie on an outline fall on its other side.
+_STRAY_MASK_PIXELS, _STRAY_MASK_SHARE = 3, 0.02
+_COLOR_PIXELS = 30
+_OWN_COLOR_SHARE = 0.1
+
+
+def decoded(path: Path, size: tuple[int, int] | None = None) -> tuple[Pixels, Stamp | None]:
+    """Raises if the file is broken, of another size or blank."""
+    pixels, stamp = read_png(path)
+    height, width = pixels.shape[:2]
+    if size and (width, height) != size:
+        raise ClevrChangeError(f"is {width}x{height}, not {size[0]}x{size[1]}")
+    if pixels.ndim == 3 and (pixels[0] == pixels[0, 0]).all() and (pixels == pixels[0]).all():
+        raise ClevrChangeError("is blank")
+    return pixels, stamp
+
+
+def check_image(path: Path, scene: Scene, sight: Sight, settings: Settings) -> None:
+    pixels, stamp = decoded(path, (settings.width, settings.height))
+    if pixels.shape[2:] != (3,):
+        raise ClevrChangeError("is not an RGB image")
+    _check_stamp(stamp, Stamp.of(scene, settings.render, pixels))
+    shares = own_color_shares(pixels, scene, sight)
+    wrong = [object_id for object_id, share in shares.items() if share < _OWN_COLOR_SHARE]
+    # One object can honestly look off: a sliver of metal that mirrors its neighbour.
+    if len(wrong) >= max(2, len(shares) / 2):
+        raise ClevrChangeError(f"does not show objects {wrong} in their colours")
+
+
+def check_mask(path: Path, scene: Scene, sight: Sight, settings: Settings) -> None:
+    ids, stamp = decoded(path, (settings.width, settings.height))
+    if ids.ndim != 2 or ids.dtype != np.uint8:
+        raise ClevrChangeError("is not an 8-bit mask")
+    differing = ids != sight.ids
+    errors = np.bincount(np.concatenate([ids[differing], sight.ids[differing]]), minlength=1)
+    for object_id in np.flatnonzero(errors[1:]).tolist():
+        object_id += 1
+        if object_id not in sight.silhouettes:
+            raise ClevrChangeError(f"shows an object {object_id}, which the record does not have")
+        allowed = _STRAY_MASK_PIXELS + _STRAY_MASK_SHARE * sight.visible_pixels(object_id)
+        if errors[object_id] > allowed:
+            raise ClevrChangeError(
+                f"differs from the geometry in {errors[object_id]} pixels of object {object_id}"
+            )
+    _check_stamp(stamp, Stamp.of(scene, settings.render, ids))
+
+
+def _check_stamp(found: Stamp | None, expected: Stamp) -> None:
+    if found is None:
+        raise ClevrChangeError("has lost its stamp: another program has saved it")
+    if found.scene != expected.scene:
+        raise ClevrChangeError("is the picture of another scene than its record's")
+    if found.render != expected.render:
+        raise ClevrChangeError("was rendered with other parameters than the folder's")
+    if found.pixels != expected.pixels:
+        raise ClevrChangeError("has been edited since it was rendered")
+
+
+def own_color_shares(pixels: Pixels, scene: Scene, sight: Sight) -> dict[int, float]:
+    """For each object that shows enough pixels, the share whose nearest hue is the object's own."""
+    names, palette = list(studio.COLORS), _palette()
+    shares = {}
+    for item in scene.objects:
+        window = sight.silhouettes[item.id].window
+        shown = pixels[window][sight.ids[window] == item.id]
+        if len(shown) >= _COLOR_PIXELS:
+            nearest = (shown[:: len(shown) // 200 + 1] @ palette.T).argmax(axis=1)
+            shares[item.id] = float(np.mean(nearest == names.index(item.color)))
+    return shares
+
+
+@cache
+def _palette() -> Floats:
+    """(colours, 3) unit vectors, so that the nearest one does not depend on brightness."""
+    colors = to_srgb(np.array(list(studio.COLORS.values()), dtype=np.float32)).astype(float)
+    return np.asarray(colors / np.linalg.norm(colors, axis=1, keepdims=True))

@@ -1,0 +1,63 @@
+"""`verify`: runs every check that a folder's files allow."""
+
+from typing import NamedTuple
+
+from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.manifest import Manifest
+from clevr_change.settings import PathLike
+from clevr_change.verify.balance import check_balance
+from clevr_change.verify.chance import check_chance
+from clevr_change.verify.evidence import Evidence, gather, gather_samples
+from clevr_change.verify.findings import CHECKS, KINDS, Check, Damage, Verification, word
+from clevr_change.verify.statistics import describe
+
+
+class Examination(NamedTuple):
+    verification: Verification
+    evidence: Evidence
+
+
+def verify_dataset(folder: PathLike) -> Verification:
+    """Checks a rendered, planned or released dataset. It only reads."""
+    return examine(Folder.existing(folder)).verification
+
+
+def examine(folder: Folder) -> Examination:
+    evidence = gather(folder)
+    if evidence.samples:
+        check_balance(evidence)
+        check_chance(evidence)
+    findings = word(evidence.faults, folder, evidence.ours)
+    failed = {finding.check for finding in findings if finding.severity == "error"}
+
+    def check(name: str) -> Check:
+        status, note = "passed", evidence.notes.get(name, "")
+        if name in failed:
+            status = "failed"
+        elif name in evidence.skipped:
+            status, note = "skipped", evidence.skipped[name]
+        return Check(name=name, title=CHECKS[name], status=status, note=note)
+
+    verification = Verification(
+        samples=len(evidence.samples),
+        checks=tuple(map(check, CHECKS)),
+        findings=findings,
+        statistics=describe(evidence),
+    )
+    return Examination(verification, evidence)
+
+
+def find_damage(folder: Folder, manifest: Manifest) -> dict[int, Damage]:
+    """The samples that have to be made again, and how much of each."""
+    evidence = Evidence(folder, ours=True)
+    gather_samples(evidence, manifest)
+    touched = set().union(*(series.present() for series in folder.picture_series()))
+    damage: dict[int, Damage] = {}
+    for fault in evidence.faults:
+        extent = KINDS[fault.kind].damage
+        not_begun = fault.kind == "missing_picture" and fault.sample not in touched
+        if extent and fault.sample is not None and not not_begun:
+            damage[fault.sample] = (
+                Damage.SAMPLE if damage.get(fault.sample) is Damage.SAMPLE else extent
+            )
+    return damage

@@ -1,0 +1,160 @@
+"""Every check that needs one sample only, and the summary that the other checks need of it."""
+
+import hashlib
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from clevr_change import studio
+from clevr_change.dataset.captioning import Captioner
+from clevr_change.dataset.derived import Labels
+from clevr_change.dataset.folder import Folder, NewerFormatError, image_name
+from clevr_change.dataset.manifest import Manifest, digest
+from clevr_change.dataset.records import pair_ious, read_record
+from clevr_change.errors import CaptionError, ClevrChangeError
+from clevr_change.geometry.annotation import annotate
+from clevr_change.geometry.sight import Sight, look
+from clevr_change.scene import VIEWS, Json, Scene, Vector, vector
+from clevr_change.verify import pictures
+from clevr_change.verify import scenes as rules
+from clevr_change.verify.findings import Fault
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    labels: Labels
+    distractor_iou: float
+    shifts: Mapping[str, Vector]
+    """The before camera from the studio's, and the other two from the before camera."""
+    looks: tuple[tuple[str, ...], ...]
+    """Of the before scene's objects, in the order of `studio.ATTRIBUTE_VALUES`."""
+
+
+@dataclass(slots=True)
+class Outcome:
+    faults: list[Fault] = field(default_factory=list)
+    summary: Summary | None = None
+    layout: str | None = None
+    """The same for two samples with the same before scene."""
+
+
+def check_sample(
+    folder: Folder, manifest: Manifest, captioner: Captioner | None, rendered: bool, index: int
+) -> Outcome:
+    outcome, path, settings = Outcome(), folder.records[index], manifest.settings
+
+    def note(kind: str, causes: Iterator[str]) -> bool:
+        """The first cause stands for the rest, which mostly follow from it."""
+        if cause := next(causes, None):
+            outcome.faults.append(Fault(kind, path, cause, index))
+        return cause is not None
+
+    if not path.exists():
+        note("missing_record", iter(["is missing"]))
+        return outcome
+    try:
+        record = read_record(path)
+    except NewerFormatError:
+        raise
+    except ClevrChangeError as error:
+        outcome.faults.append(Fault.from_error("bad_record", path, error, index))
+        return outcome
+    scenes = {view: Scene.from_json(record[view]) for view in VIEWS}
+    outcome.layout = _layout(scenes["before"])
+    if note("bad_record", _identity_faults(record, manifest, index)):
+        return outcome
+    if note("bad_record", rules.unusable(scenes)):
+        return outcome
+    outcome.summary = _summary(record, scenes)
+    if note("wrong_change", rules.change_faults(record, scenes)):
+        return outcome
+
+    size = settings.width, settings.height
+    sights = {view: look(scene.objects, scene.camera, size) for view, scene in scenes.items()}
+    note("broken_rule", rules.rule_faults(record, scenes, settings))
+    note("wrong_geometry", _geometry_faults(record, scenes, sights))
+    if captioner:
+        try:
+            note("false_caption", captioner.faults(record))
+        except CaptionError as error:
+            outcome.faults.append(Fault.from_error("wrong_change", path, error, index))
+    for view in VIEWS if rendered else ():
+        for kind, file, check in (
+            ("bad_image", folder.images(view)[index], pictures.check_image),
+            ("bad_mask", folder.masks(view)[index], pictures.check_mask),
+        ):
+            try:
+                if file.exists():  # the listing names what is missing
+                    check(file, scenes[view], sights[view], settings)
+            except ClevrChangeError as error:
+                outcome.faults.append(Fault.from_error(kind, file, error, index))
+    return outcome
+
+
+def check_released_sample(folder: Folder, size: tuple[int, int] | None, index: int) -> Outcome:
+    """With no record, an image can only be checked for being a picture, and not its neighbour."""
+    outcome, seen = Outcome(), {}
+    for view in VIEWS:
+        file = folder.images(view)[index]
+        try:
+            if file.exists():
+                seen[view] = hashlib.sha256(pictures.decoded(file, size)[0].tobytes()).hexdigest()
+        except ClevrChangeError as error:
+            outcome.faults.append(Fault.from_error("bad_image", file, error, index))
+    if "after" in seen and seen["after"] in (seen.get("before"), seen.get("distractor")):
+        cause = "is the same picture as one without the change"
+        outcome.faults.append(Fault("bad_image", folder.images("after")[index], cause, index))
+    outcome.layout = seen.get("before")
+    return outcome
+
+
+def _identity_faults(record: Json, manifest: Manifest, index: int) -> Iterator[str]:
+    if record["index"] != index:
+        yield f"is the record of sample {record['index']}"
+    if record["plan_id"] != manifest.plan_id:
+        yield "was planned with other settings or another seed than this folder"
+
+
+def _geometry_faults(
+    record: Json, scenes: Mapping[str, Scene], sights: Mapping[str, Sight]
+) -> Iterator[str]:
+    index = int(record["index"])
+    for view, scene in scenes.items():
+        names = {"image_index": index, "image_filename": image_name(index, view)}
+        yield from _differences(record[view], names | annotate(scene, sights[view]), view)
+    yield from _differences(
+        record["iou"], pair_ious(sights, {record["changes"][0]["object"]}), "iou"
+    )
+
+
+def _differences(found: Any, expected: Any, where: str) -> Iterator[str]:
+    if found == expected:
+        return
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            yield from _differences(found[key], value, f"{where}.{key}")
+    elif (
+        isinstance(expected, list) and found and len(found) == len(expected) and "bbox" not in where
+    ):
+        for number, (a, b) in enumerate(zip(found, expected, strict=True)):
+            yield from _differences(a, b, f"{where}[{number}]")
+    elif not (isinstance(expected, float) and math.isclose(found, expected, abs_tol=2e-5)):
+        yield f"{where} is {found}, but the geometry gives {expected}"
+
+
+def _layout(scene: Scene) -> str:
+    return digest(sorted((o.shape, o.size, o.color, o.material, o.position) for o in scene.objects))
+
+
+def _summary(record: Json, scenes: Mapping[str, Scene]) -> Summary:
+    before = scenes["before"]
+    origins = dict.fromkeys(VIEWS, before.camera) | {"before": studio.CAMERA["position"]}
+    shifts = {
+        view: vector([a - b for a, b in zip(scenes[view].camera, origin, strict=True)])
+        for view, origin in origins.items()
+    }
+    looks = tuple(
+        tuple(getattr(o, name) for name in studio.ATTRIBUTE_VALUES) for o in before.objects
+    )
+    return Summary(Labels.of(record), record["iou"]["distractor"], shifts, looks)

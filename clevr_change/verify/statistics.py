@@ -1,0 +1,121 @@
+"""The figures that describe a dataset, beside those of the released CLEVR-Change."""
+
+import itertools
+import json
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from clevr_change import studio
+from clevr_change.changes import CHANGE_TYPES
+from clevr_change.dataset import folder as names
+from clevr_change.geometry.camera import Floats
+from clevr_change.scene import Json
+from clevr_change.split.table import types_by_split
+from clevr_change.verify.chance import ious_by_split, ks
+from clevr_change.verify.evidence import Evidence
+
+IOU_BINS = 40
+
+
+@cache
+def release() -> Json:
+    figures: Json = json.loads(Path(__file__).with_name("release.json").read_bytes())
+    return figures
+
+
+def describe(evidence: Evidence) -> Json:
+    """The `statistics` of `verify --json`. What the files do not give is None, or left out."""
+    splits = evidence.splits
+    return {
+        "table": _table(evidence),
+        "types_by_split": types_by_split(evidence.types, splits) if splits else None,
+        "iou": _difficulty(evidence) if evidence.ious else None,
+        "attributes": _attributes(evidence) if evidence.summaries else None,
+    }
+
+
+def _table(evidence: Evidence) -> Json:
+    """The paper's Table 1."""
+    labels = {index: summary.labels for index, summary in evidence.summaries.items()}
+
+    def captions(kind: str, file: str, samples: Iterable[int]) -> int | None:
+        if labels:
+            return sum(len(labels[index].captions[kind]) for index in samples)
+        table = evidence.files.get(file)
+        return table and sum(len(table.get(names.image_name(index), ())) for index in samples)
+
+    def boxes(samples: Iterable[int]) -> int | None:
+        table = evidence.files.get(names.BOXES)
+        if not labels and not table:
+            return None
+        entries = (table.get(str(index), {}) if table else labels[index].boxes for index in samples)
+        return sum(
+            bool(entry.get(f"bbox_{view}")) for entry in entries for view in ("before", "after")
+        )
+
+    rows = {
+        "distractor": {
+            "pairs": len(evidence.types),
+            "captions": captions("distractor", names.NO_CHANGE_CAPTIONS, evidence.types),
+            "boxes": 0,
+        }
+    }
+    for kind in CHANGE_TYPES:
+        own = [index for index, other in evidence.types.items() if other == kind]
+        rows[kind] = {
+            "pairs": len(own),
+            "captions": captions("change", names.CAPTIONS, own),
+            "boxes": boxes(own),
+        }
+    return rows
+
+
+def _difficulty(evidence: Evidence) -> Json:
+    ious, by_split = np.array(list(evidence.ious.values())), ious_by_split(evidence)
+    groups = {"all": ious, **by_split}
+    for kind in CHANGE_TYPES:
+        groups[kind] = np.array([v for k, v in evidence.ious.items() if evidence.types[k] == kind])
+    groups["distractor"] = np.array([s.distractor_iou for s in evidence.summaries.values()])
+    theirs = np.array(release()["iou_histogram"])
+    ours = _histogram(ious, len(theirs))
+    gap = np.abs(ours.cumsum() / ours.sum() - theirs.cumsum() / theirs.sum()).max()
+    centres = (np.arange(len(theirs)) + 0.5) / len(theirs)
+    groups["release"] = np.repeat(centres, theirs)
+    return {
+        "groups": {name: _spread(values) for name, values in groups.items() if len(values)},
+        "ks_between_splits": {
+            f"{a}-{b}": round(ks(by_split[a], by_split[b])[0], 4)
+            for a, b in itertools.combinations(by_split, 2)
+        },
+        "ks_to_release": round(float(gap), 4),
+    }
+
+
+def _histogram(values: Floats, bins: int) -> Floats:
+    return np.bincount(np.minimum(values * bins, bins - 1).astype(int), minlength=bins).astype(
+        float
+    )
+
+
+def _spread(values: Floats) -> Json:
+    return {
+        "count": len(values),
+        "mean": round(float(values.mean()), 4),
+        "sd": round(float(values.std()), 4),
+        "histogram": _histogram(values, IOU_BINS).astype(int).tolist(),
+    }
+
+
+def _attributes(evidence: Evidence) -> Json:
+    """Over the objects of the before scenes."""
+    scenes = [summary.looks for summary in evidence.summaries.values()]
+    sizes = Counter(map(len, scenes))
+    counts = {"objects": {str(size): sizes[size] for size in sorted(sizes)}}
+    for position, (name, values) in enumerate(studio.ATTRIBUTE_VALUES.items()):
+        seen = Counter(look[position] for looks in scenes for look in looks)
+        counts[name] = {value: seen[value] for value in values}
+    return counts
