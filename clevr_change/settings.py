@@ -36,7 +36,7 @@ class RenderParams:
 QUALITIES = {
     "draft": RenderParams(samples=2, denoiser="fast"),
     "standard": RenderParams(samples=8),
-    "high": RenderParams(samples=256, denoiser="high", prefilter="none", adaptive_threshold=0.05),
+    "high": RenderParams(samples=64, denoiser="high", prefilter="none"),
     "classic": RenderParams(samples=512, denoiser="none", light_tree=True),
 }
 

@@ -50,7 +50,8 @@ def encode_png(pixels: Pixels, stamp: Stamp) -> bytes:
     info = PngImagePlugin.PngInfo()
     info.add_text(_KEY, " ".join((str(FORMAT_VERSION), *stamp)))
     buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "PNG", pnginfo=info, compress_level=4)
+    # On smooth pictures, run-length matching is both smaller and quicker than zlib's default.
+    Image.fromarray(pixels).save(buffer, "PNG", pnginfo=info, compress_type=zlib.Z_RLE)
     return buffer.getvalue()
 
 

@@ -1,5 +1,6 @@
 """The floor: one sheet that curves up into a backdrop."""
 
+import itertools
 from collections.abc import Sequence
 from functools import cache
 
@@ -9,6 +10,7 @@ from clevr_change.geometry.camera import Floats
 from clevr_change.studio import FLOOR
 
 _STEPS_PER_SPAN = 6
+_STRIPS = 16  # triangles as long as the sheet have overlapping bounds, which slows every ray
 
 
 @cache
@@ -37,7 +39,8 @@ def height_at(points: Floats) -> Floats:
 
 def sheet() -> tuple[Floats, list[list[int]]]:
     """Vertices and quads of CLEVR's own floor."""
-    return _strips([(profile(), FLOOR["w_range"])])
+    cuts = np.linspace(*FLOOR["w_range"], _STRIPS + 1).tolist()
+    return _strips([(profile(), w_range) for w_range in itertools.pairwise(cuts)])
 
 
 def extension() -> tuple[Floats, list[list[int]]]:

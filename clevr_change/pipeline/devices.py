@@ -48,7 +48,7 @@ class Slot:
     """What one worker may use."""
 
     backend: str
-    threads: int
+    cores: tuple[int, ...]
     gpu_id: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
 
@@ -114,24 +114,28 @@ def choose_hardware(device: str, probe: Probe) -> Hardware:
 
 
 def share_out(
-    hardware: Hardware, workers: int | None, images: int, cores: int, environ: Mapping[str, str]
+    hardware: Hardware,
+    workers: int | None,
+    images: int,
+    cores: Sequence[int],
+    environ: Mapping[str, str],
 ) -> list[Slot]:
     """One slot for each worker. By default a GPU gets one worker, and so does a CPU core."""
-    count = min(workers or len(hardware.gpus) or min(cores, _DEFAULT_CPU_WORKERS), images)
+    count = min(workers or len(hardware.gpus) or min(len(cores), _DEFAULT_CPU_WORKERS), images)
     variable = _VISIBILITY.get(hardware.backend, "")
     inherited = [name.strip() for name in environ.get(variable, "").split(",") if name.strip()]
     slots = []
     for number in range(count):
-        threads = max(1, cores // count + (number < cores % count))
+        own = tuple(cores[number % len(cores) :: count])
         if not hardware.gpus:
-            slots.append(Slot("CPU", threads))
+            slots.append(Slot("CPU", own))
         elif len(inherited) == len(hardware.gpus):
             # The scheduler's own names (2,5 or UUIDs): 0,1 could be someone else's cards.
             env = {variable: inherited[number % len(inherited)]}
-            slots.append(Slot(hardware.backend, threads, env=env))
+            slots.append(Slot(hardware.backend, own, env=env))
         else:
             gpu_id, _ = hardware.gpus[number % len(hardware.gpus)]
-            slots.append(Slot(hardware.backend, threads, gpu_id))
+            slots.append(Slot(hardware.backend, own, gpu_id))
     return slots
 
 

@@ -58,7 +58,7 @@ def diagnose(
         subject = "Devices"
         try:
             hardware = devices.find_hardware(device)
-            cores = f"Blender {hardware.blender} on {hardware}, {usable_cores()} usable cores"
+            cores = f"Blender {hardware.blender} on {hardware}, {len(usable_cores())} usable cores"
             found.append(Diagnosis(subject, True, cores))
             subject = "Test frame"
             seconds, sample_bytes = _trial(settings, hardware, workers)

@@ -22,7 +22,10 @@ def is_new(folder: Folder) -> bool:
     with atomic.storage_errors(folder.root):
         names = sorted(path.name for path in folder.root.iterdir())
     # In this order, so that a folder which another shard is just making is never refused.
-    if any(folder.work.glob("commit-*")) or folder.has(MANIFEST):
+    if any(folder.work.glob("commit-*")):
+        return False
+    if folder.has(MANIFEST):
+        read_manifest(folder)  # another tool's file of that name is refused here
         return False
     if foreign := [name for name in names if not name.startswith(".") and name != "lost+found"]:
         raise UsageError(

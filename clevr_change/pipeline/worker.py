@@ -3,6 +3,7 @@
 Its messages: `("ready", renderer)`, `("rendered", key)`, `("written", key)`, `("error", error)`.
 """
 
+import os
 import shutil
 import threading
 from collections.abc import Hashable
@@ -41,10 +42,11 @@ class Shot:
 def serve(
     connection: Connection, slot: Slot, params: RenderParams, size: tuple[int, int], scratch: Path
 ) -> None:
+    keep_to(slot.cores)
     from clevr_change.blender import devices
     from clevr_change.blender.renderer import Renderer
 
-    renderer = Renderer(params, size, slot.threads, scratch)
+    renderer = Renderer(params, size, len(slot.cores), scratch)
     device = slot.backend
     if device != "CPU":
         device = devices.use_gpu(renderer.stage.scene, slot.backend, slot.gpu_id)
@@ -79,6 +81,12 @@ def serve(
                 renderer.save_blend(temporary.absolute())
         send("rendered", key)
         writing = writer.submit(write, key, shot, color, ids)
+
+
+def keep_to(cores: tuple[int, ...]) -> None:
+    """Call it before importing bpy, whose thread pools otherwise spin on other workers' cores."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, cores)
 
 
 def write_shot(shot: Shot, params: RenderParams, color: NDArray[np.float32], ids: Pixels) -> None:

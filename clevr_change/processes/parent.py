@@ -20,11 +20,11 @@ _BOOT = (
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
-def usable_cores() -> int:
-    """By affinity, since a scheduler gives a job only some of a node's cores."""
+def usable_cores() -> list[int]:
+    """Their numbers. By affinity, since a scheduler gives a job only some of a node's cores."""
     if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))
 
 
 class Child:

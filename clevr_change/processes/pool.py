@@ -17,14 +17,11 @@ _MAX_CHILDREN = 16
 
 
 def map_samples(
-    function: Callable[[int], Result],
-    indices: Sequence[int],
-    label: str,
-    workers: int | None = None,
+    function: Callable[[int], Result], indices: Sequence[int], label: str
 ) -> list[Result]:
     """Results in the order of `indices`. `function` has to be picklable."""
     batches = [indices[start : start + _BATCH] for start in range(0, len(indices), _BATCH)]
-    count = min(workers or _MAX_CHILDREN, usable_cores(), len(batches) // _BATCHES_PER_CHILD)
+    count = min(_MAX_CHILDREN, len(usable_cores()), len(batches) // _BATCHES_PER_CHILD)
     results: dict[int, list[Result]] = {}
     with Progress(label, len(indices), "samples") as progress, ExitStack() as stack:
         if count < 2:

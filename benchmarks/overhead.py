@@ -1,0 +1,92 @@
+"""The CPU time that an image costs besides sampling and denoising. It sets a GPU's pace."""
+
+import os
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from benchmarks.common import SEED, machine, target
+from clevr_change.dataset.captioning import Captioner
+from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.manifest import Manifest
+from clevr_change.pipeline.rendering import shot_of
+from clevr_change.pipeline.stages import make_record
+from clevr_change.pipeline.worker import keep_to, write_shot
+from clevr_change.processes.parent import Child, usable_cores
+from clevr_change.scene import VIEWS
+from clevr_change.settings import RenderParams, Settings
+from clevr_change.terminal import table_text
+
+_SAMPLES = 10
+
+
+def measure(connection: Connection, root: Path) -> None:
+    keep_to(tuple(usable_cores()[:1]))
+    import bpy
+
+    from clevr_change.blender import readback
+    from clevr_change.blender.renderer import Renderer
+
+    spent: Counter[str] = Counter()
+
+    @contextmanager
+    def step(name: str, weight: int = 1) -> Iterator[None]:
+        start = time.process_time_ns()
+        yield
+        spent[name] += weight * (time.process_time_ns() - start)
+
+    settings, folder, captioner = Settings(seed=SEED), Folder(root), Captioner(None)
+    manifest, size = Manifest.new(settings, _SAMPLES), (settings.width, settings.height)
+    folder.write(folder.records[0], make_record(manifest, captioner, 0))
+    first = shot_of(folder, manifest, (0, "before")).scene
+    # Real pixels, since how long a PNG takes depends on what it shows.
+    color, ids = Renderer(settings.render, size, 1, root).render(first)
+    renderer = Renderer(RenderParams(1, "none"), size, 1, root)
+    # Rays that hit nothing make a sample cheap, so taking its cost off adds little noise.
+    renderer.stage.scene.camera.data.clip_end = 0.2
+    renderer.render(first)
+    for index in range(_SAMPLES):
+        with step("planning, captions and the record"):
+            folder.write(folder.records[index], make_record(manifest, captioner, index))
+        for view in VIEWS:
+            with step("reading the record"):
+                shot = shot_of(folder, manifest, (index, view))
+            with step("scene update"):
+                renderer.stage.show(shot.scene)
+            # The call with no sample at all costs twice that with one, less that with two.
+            for samples, weight in ((1, 2), (2, -1)):
+                renderer.stage.show(shot.scene)
+                renderer.stage.scene.cycles.samples = samples
+                with step("render call: sync, BVH, mask pass, result file", weight):
+                    bpy.ops.render.render(write_still=True)
+            with step("reading pixels back"):
+                readback.read_result(root / "result.exr")
+            with step("sRGB, two PNGs and their files"):
+                write_shot(shot, settings.render, color, ids)
+    connection.send(
+        ("done", {name: ns / 1e9 / _SAMPLES / len(VIEWS) for name, ns in spent.items()})
+    )
+
+
+def main() -> bool:
+    from benchmarks.overhead import measure as importable  # a child cannot import `__main__`
+
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {"PYTHONPATH": str(Path(__file__).parent.parent)}
+        child = Child(importable, Path(scratch), log=Path(os.devnull), env=env)
+        kind, seconds = child.receive()
+        child.stop()
+    if kind != "done":
+        sys.exit(str(seconds))
+    print(machine())
+    print(table_text([["step", "ms"], *([name, f"{s * 1000:.1f}"] for name, s in seconds.items())]))
+    return target("seconds of one core an image", sum(seconds.values()), most=0.1)
+
+
+if __name__ == "__main__":
+    sys.exit(not main())

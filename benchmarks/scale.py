@@ -1,0 +1,100 @@
+"""Plans, splits and verifies the paper's number of samples and a tenth of it, then resumes it."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from benchmarks.common import machine, target
+from clevr_change.dataset.folder import Folder
+from clevr_change.pipeline.doctor import PAPER_SCENES
+from clevr_change.terminal import table_text
+
+_COMMAND = [sys.executable, "-m", "clevr_change"]
+
+
+def _memory_bytes(pid: int) -> int:
+    """Of a process and all its descendants."""
+    with suppress(OSError):
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return pages * os.sysconf("SC_PAGESIZE") + sum(_memory_bytes(int(c)) for c in children)
+    return 0
+
+
+def _run(*arguments: str) -> tuple[float, int, str]:
+    """Seconds, peak bytes and output."""
+    start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen([*_COMMAND, *arguments], stdout=output)
+        while process.poll() is None:
+            peak = max(peak, _memory_bytes(process.pid))
+            time.sleep(0.1)
+        output.seek(0)
+        if process.returncode:
+            sys.exit(f"{arguments[0]} failed: {output.read()[:2000]}")
+        return time.perf_counter() - start, peak, output.read()
+
+
+def _whole_job(root: Path, count: int) -> tuple[float, int, str]:
+    steps = {
+        "plan": _run("plan", str(root), f"--scenes={count}"),
+        "split": _run("split", str(root), "--seed=1"),
+        "verify": _run("verify", str(root), "--json"),
+    }
+    print(
+        f"{count:,} samples:",
+        *(f"{n} {s:.0f} s, {b / 1e9:.2f} GB;" for n, (s, b, _) in steps.items()),
+    )
+    seconds, peaks, outputs = zip(*steps.values(), strict=True)
+    return sum(seconds), max(peaks), outputs[-1]
+
+
+def _seconds_to_resume(root: Path) -> float:
+    """Until the first new picture is on disk. Resuming reads only names, so empty files serve."""
+    folder = Folder(root)
+    for series in folder.picture_series():
+        series.folder.mkdir(parents=True)
+        for index in range(PAPER_SCENES - 5):
+            series[index].touch()
+    start = time.perf_counter()
+    with subprocess.Popen([*_COMMAND, "render", str(root)], stdout=subprocess.DEVNULL) as process:
+        while not folder.images("before")[PAPER_SCENES - 5].exists():
+            if process.poll() is not None:
+                sys.exit("The resumed run ended before its first picture.")
+            time.sleep(0.05)
+        seconds = time.perf_counter() - start
+        process.terminate()
+    return seconds
+
+
+def main() -> bool:
+    print(machine())
+    with tempfile.TemporaryDirectory() as scratch:
+        tenth, _, _ = _whole_job(Path(scratch, "tenth"), PAPER_SCENES // 10)
+        seconds, peak, output = _whole_job(Path(scratch, "whole"), PAPER_SCENES)
+        resume = _seconds_to_resume(Path(scratch, "whole"))
+    figures = json.loads(output)["statistics"]
+    table, iou = figures["table"], figures["iou"]
+    rows = [
+        [name, *(row[name] for row in table.values())] for name in ("pairs", "captions", "boxes")
+    ]
+    print(table_text([["", *table], *rows]))
+    print("IoU mean {mean}, sd {sd};".format(**iou["groups"]["all"]), end=" ")
+    print(f"KS to the release {iou['ks_to_release']}, between splits {iou['ks_between_splits']}")
+    return all(
+        [
+            target("minutes in all", seconds / 60, most=20),
+            target("peak GB, all processes", peak / 1e9, most=2),
+            target("time against a tenth of the size (10 is linear)", seconds / tenth, most=12),
+            target("seconds from resuming to the first finished picture", resume, most=15),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(not main())

@@ -1,0 +1,125 @@
+"""Whether the smallest, most hidden objects keep their colour and material at `standard`.
+
+Each object's pixels in a `standard` picture are compared with a converged render of the scene, and
+that error is set beside what changing the object's material, or its colour, does to the same pixels.
+"""
+
+import os
+import sys
+import tempfile
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.common import CACHE, SEED, machine, rmse, target
+from clevr_change import studio
+from clevr_change.dataset.pictures import Pixels, to_srgb
+from clevr_change.geometry.sight import look
+from clevr_change.planning.sampler import plan_sample
+from clevr_change.processes.parent import Child, usable_cores
+from clevr_change.scene import Scene, SceneObject
+from clevr_change.settings import RenderParams, Settings
+from clevr_change.terminal import table_text
+
+SETTINGS = Settings(seed=SEED)
+SIZE = SETTINGS.width, SETTINGS.height
+_OBJECTS, _SEARCHED_SAMPLES, _ZOOM, _CELL = 30, 150, 3, 40
+
+Case = tuple[Scene, SceneObject]
+
+
+def hardest_cases() -> list[Case]:
+    """Each sample's least visible small object, and of those the least visible."""
+    cases = []
+    for index in range(_SEARCHED_SAMPLES):
+        own = []
+        for scene in plan_sample(SETTINGS, index).scenes.values():
+            sight = look(scene.objects, scene.camera, SIZE)
+            small = [item for item in scene.objects if item.size == "small"]
+            own += [(sight.visible_pixels(item.id), scene, item) for item in small]
+        cases += sorted(own, key=lambda case: case[0])[:1]
+    return [(scene, item) for _, scene, item in sorted(cases, key=lambda c: c[0])[:_OBJECTS]]
+
+
+def _variants(scene: Scene, item: SceneObject) -> list[Scene]:
+    """The scene, then with the other material, then with the nearest other colour."""
+    own = np.array(studio.COLORS[item.color])
+    others = (name for name in studio.COLORS if name != item.color)
+    color = min(others, key=lambda name: float(np.linalg.norm(studio.COLORS[name] - own)))
+    material = next(name for name in studio.MATERIALS if name != item.material)
+    return [
+        replace(
+            scene,
+            objects=tuple(new if other is item else other for other in scene.objects),
+            noise_seed=scene.noise_seed ^ 1,
+        )
+        for new in (item, replace(item, material=material), replace(item, color=color))
+    ]
+
+
+def render_crops(connection: Connection, cases: list[Case], scratch: Path) -> None:
+    from clevr_change.blender.renderer import Renderer
+
+    renderer = Renderer(SETTINGS.render, SIZE, len(usable_cores()), scratch)
+    pictures = [renderer.render(scene) for scene, _ in cases]
+    # Only the object's box is converged: with no denoiser, its pixels do not depend on the rest.
+    renderer = Renderer(RenderParams(1024, "none"), SIZE, len(usable_cores()), scratch)
+    frame, (width, height), results = renderer.stage.scene.render, SIZE, []
+    frame.use_border = True
+    for (scene, item), (color, ids) in zip(cases, pictures, strict=True):
+        rows, columns = np.nonzero(ids == item.id)
+        top, bottom, left, right = rows.min(), rows.max() + 1, columns.min(), columns.max() + 1
+        frame.border_min_x, frame.border_max_x = (left + 0.1) / width, (right + 0.1) / width
+        frame.border_min_y = (height - bottom + 0.1) / height
+        frame.border_max_y = (height - top + 0.1) / height
+        images = [color, *(renderer.render(variant)[0] for variant in _variants(scene, item))]
+        window = np.s_[top:bottom, left:right]
+        results.append((ids[window] == item.id, [to_srgb(image[window]) for image in images]))
+    connection.send(("done", results))
+
+
+def _contact_sheet(crops: list[list[Pixels]]) -> Image.Image:
+    """Six objects a row: `standard`, converged, and converged with the other material."""
+    sheet = Image.new("RGB", (_CELL * 20 - _CELL // 2, _CELL * -(-len(crops) // 6)), "white")
+    for number, images in enumerate(crops):
+        for column, image in enumerate(images[:3]):
+            place = (number % 6 * 10 + column * 3) * _CELL // 3, number // 6 * _CELL
+            sheet.paste(Image.fromarray(image[: _CELL - 1, : _CELL - 1]), place)
+    return sheet.resize((sheet.width * _ZOOM, sheet.height * _ZOOM), Image.Resampling.NEAREST)
+
+
+def main() -> bool:
+    from benchmarks.small_objects import render_crops as importable  # not from `__main__`
+
+    cases = hardest_cases()
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {"PYTHONPATH": str(Path(__file__).parent.parent)}
+        child = Child(importable, cases, Path(scratch), log=Path(os.devnull), env=env)
+        kind, results = child.receive()
+        child.stop()
+    if kind != "done":
+        sys.exit(str(results))
+    rows: list[list[object]] = [["object", "pixels", "error", "material", "colour"]]
+    figures, kept = [], 0
+    for (_, item), (mask, images) in zip(cases, results, strict=True):
+        standard, converged, *changed = (image[mask] for image in images)
+        figures.append([rmse(converged, other) for other in (standard, *changed)])
+        kept += all(rmse(standard, converged) < rmse(standard, other) for other in changed)
+        name = f"{item.color} {item.material} {item.shape}"
+        rows.append([name, int(mask.sum()), *(f"{figure:.1f}" for figure in figures[-1])])
+    rows.append(["median", "", *(f"{median(column):.1f}" for column in zip(*figures, strict=True))])
+    CACHE.mkdir(exist_ok=True)
+    _contact_sheet([images for _, images in results]).save(CACHE / "small-objects.png")
+    print(f"{machine()}. RMS difference from the converged render, in levels of 255:")
+    print(table_text(rows))
+    worst = min(material / error for error, material, _ in figures)
+    print(f"At worst, a material change is {worst:.1f} times the error.")
+    return target("objects nearest to their own colour and material", kept, least=len(cases))
+
+
+if __name__ == "__main__":
+    sys.exit(not main())

@@ -1,0 +1,189 @@
+"""Seconds an image through the real workers, and closeness to a converged render."""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from statistics import fmean
+
+from matplotlib.figure import Figure
+from skimage.metrics import structural_similarity
+
+from benchmarks.common import CACHE, SEED, machine, psnr, target
+from clevr_change.dataset.captioning import Captioner
+from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.manifest import Manifest
+from clevr_change.dataset.pictures import Pixels, Stamp, read_png
+from clevr_change.errors import ClevrChangeError
+from clevr_change.pipeline.devices import find_hardware, share_out
+from clevr_change.pipeline.stages import make_record
+from clevr_change.pipeline.supervisor import Key, Supervisor
+from clevr_change.pipeline.worker import Shot
+from clevr_change.processes.parent import usable_cores
+from clevr_change.scene import VIEWS, Scene
+from clevr_change.settings import QUALITIES, RenderParams, Settings
+from clevr_change.terminal import notice, table_text
+
+SETTINGS = Settings(seed=SEED)
+CONVERGED = RenderParams(1024, "none")
+PEERS = {
+    "Kubric": RenderParams(128, "high", "accurate", light_tree=True),
+    "BlenderProc": RenderParams(1024, "high", "accurate", light_tree=True, adaptive_threshold=0.01),
+}
+QUICK = ("draft", "standard")
+
+
+@dataclass
+class Row:
+    seconds: list[float] = field(default_factory=list)
+    start_up: list[float] = field(default_factory=list)
+    scores: dict[int, tuple[float, float, float]] = field(default_factory=dict)
+    """For each view: PSNR, PSNR on objects, SSIM."""
+
+    def score(self, column: int) -> float:
+        return fmean(scores[column] for scores in self.scores.values())
+
+
+class Bench:
+    def __init__(self, views: int, scratch: Path) -> None:
+        self.hardware, self.scratch = find_hardware("cpu"), scratch
+        self.slots = share_out(self.hardware, None, views, usable_cores(), os.environ)
+        self.rows = {name: Row() for name in QUALITIES | PEERS}
+        manifest, captioner, folder = (
+            Manifest.new(SETTINGS, views),
+            Captioner(None),
+            Folder(scratch),
+        )
+        start, self.scenes = time.perf_counter(), []
+        for index in range(views):
+            folder.write(folder.records[index], record := make_record(manifest, captioner, index))
+            self.scenes.append(Scene.from_json(record[VIEWS[index % len(VIEWS)]]))
+        self.planning_s = (time.perf_counter() - start) / views / len(VIEWS) / len(self.slots)
+        self.references = self._references()
+
+    def _render(self, params: RenderParams, shots: Sequence[Shot]) -> tuple[float, list[float]]:
+        """Start-up, and each shot's time from being handed out to being on disk, per worker."""
+        begun, started, seconds = time.perf_counter(), {}, {}
+
+        def shot_of(key: Key) -> Shot:
+            started[key] = time.perf_counter()
+            return shots[key[0]]
+
+        supervisor = Supervisor(self.slots, params, (SETTINGS.width, SETTINGS.height), self.scratch)
+        keys = [(number, "view") for number in range(len(shots))]
+        with closing(supervisor.run(keys, shot_of)) as events:
+            for event in events:
+                if event and event.written:
+                    seconds[event.written] = time.perf_counter() - started[event.written]
+        return min(started.values()) - begun, [seconds[key] / len(self.slots) for key in keys]
+
+    def _references(self) -> list[Pixels]:
+        shots = [
+            Shot(replace(scene, noise_seed=scene.noise_seed ^ 1), CACHE / f"{number}.png")
+            for number, scene in enumerate(self.scenes)
+        ]
+        if missing := [shot for shot in shots if not _cached(shot)]:
+            notice(f"Rendering {len(missing)} converged pictures into {CACHE}, once.")
+            self._render(CONVERGED, missing)
+        return [read_png(shot.image)[0] for shot in shots]
+
+    def measure(self, name: str, views: Sequence[int]) -> None:
+        # A first frame also loads the denoiser. That is start-up, and only matters in quick rows.
+        warm_up = len(self.slots) if name in QUICK else 0
+        shots = [
+            Shot(self.scenes[view], self.scratch / f"{n}.png", self.scratch / f"mask-{n}.png")
+            for n, view in enumerate([*views[:warm_up], *views])
+        ]
+        start_up, seconds = self._render((QUALITIES | PEERS)[name], shots)
+        row = self.rows[name]
+        row.start_up.append(start_up)
+        row.seconds += [each + self.planning_s for each in seconds[warm_up:]]
+        for number, view in enumerate(views, start=warm_up):
+            image, reference = read_png(shots[number].image)[0], self.references[view]
+            objects = read_png(self.scratch / f"mask-{number}.png")[0] > 0
+            ssim = structural_similarity(image, reference, channel_axis=2)
+            row.scores[view] = (
+                psnr(image, reference),
+                psnr(image[objects], reference[objects]),
+                ssim,
+            )
+        notice(f"{name}, views {list(views)}: {fmean(seconds[warm_up:]):.2f} s an image")
+
+    def speed(self, name: str) -> float:
+        return fmean(self.rows["classic"].seconds) / fmean(self.rows[name].seconds)
+
+    def report(self, plot: Path) -> bool:
+        rows = {name: row for name, row in self.rows.items() if row.seconds}
+        print(f"{machine()}, Blender {self.hardware.blender}, {len(self.scenes)} views")
+        table = [["", "s/image", "speed", "PSNR", "objects", "SSIM", "start-up s"]]
+        for name, row in rows.items():
+            times = f"{fmean(row.seconds):.2f}", f"{self.speed(name):.1f}x"
+            scores = f"{row.score(0):.2f}", f"{row.score(1):.2f}", f"{row.score(2):.4f}"
+            table.append([name, *times, *scores, f"{fmean(row.start_up):.1f}"])
+        print(table_text(table))
+        _plot(rows, plot)
+        draft, standard, high, classic = (rows[name] for name in QUALITIES)
+        return all(
+            [
+                target("draft speed", self.speed("draft"), least=150),
+                target("draft PSNR", draft.score(0), least=40),
+                target("standard speed", self.speed("standard"), least=60),
+                target("standard PSNR", standard.score(0), least=44),
+                target("standard PSNR on objects", standard.score(1), least=38),
+                target("standard SSIM", standard.score(2), least=classic.score(2)),
+                target("high speed", self.speed("high"), least=8),
+                target("high PSNR", high.score(0), least=classic.score(0)),
+            ]
+        )
+
+
+def _cached(shot: Shot) -> bool:
+    with suppress(ClevrChangeError):
+        pixels, stamp = read_png(shot.image)
+        return stamp == Stamp.of(shot.scene, CONVERGED, pixels)
+    return False
+
+
+def _plot(rows: dict[str, Row], path: Path) -> None:
+    figure = Figure(figsize=(7, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, row in rows.items():
+        point = fmean(row.seconds), row.score(0)
+        axes.plot(
+            *point, "s" if name in PEERS else "o", color="gray" if name in PEERS else "#3b6fb6"
+        )
+        axes.annotate(name, point, xytext=(0, 7), textcoords="offset points", ha="center")
+    axes.set(xscale="log", xlabel="seconds an image", ylabel="PSNR against a converged render, dB")
+    axes.margins(0.12)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=100)
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--views", type=int, default=8)
+    parser.add_argument("--no-peers", action="store_true", help="leave out Kubric and BlenderProc")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options.views, Path(scratch))
+        views, step = range(options.views), len(bench.slots)
+        # Rows take turns, so that a machine whose speed drifts treats them alike.
+        for start in views[::step]:
+            for slow in ("classic", "high"):
+                for name in QUICK:
+                    bench.measure(name, views)
+                bench.measure(slow, views[start : start + step])
+        met = bench.report(CACHE / "speed.png")
+        for name in () if options.no_peers else PEERS:
+            bench.measure(name, views)
+            bench.report(CACHE / "speed.png")
+    return met
+
+
+if __name__ == "__main__":
+    sys.exit(not main())

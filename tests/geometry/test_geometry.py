@@ -1,0 +1,104 @@
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clevr_change import studio
+from clevr_change.geometry import floor
+from clevr_change.geometry.camera import Camera
+from clevr_change.geometry.meshes import reach, unit_mesh
+from clevr_change.geometry.sight import look, mean_iou
+from clevr_change.scene import SceneObject, directions
+from tests.support.files import VIEWS, load, records
+
+STUDIO = tuple(studio.CAMERA["position"])
+
+
+def solid(shape, x=0.0, y=0.0, rotation=0.0, object_id=1):
+    z = studio.scale_of(shape, "large")
+    return SceneObject(object_id, shape, "large", "red", "metal", (x, y, z), rotation)
+
+
+@pytest.mark.parametrize(
+    ("shape", "volume"),
+    [
+        ("sphere", 4 / 3 * math.pi),
+        ("cylinder", 2 * math.pi),
+        (
+            "cube",
+            1.648**3 + 6 * 1.648**2 * 0.176 + 3 * 1.648 * math.pi * 0.176**2 + 4.19 * 0.176**3,
+        ),
+    ],
+)
+def test_meshes_are_closed_and_have_their_solids_volume(shape, volume):
+    mesh = unit_mesh(shape)
+    edges = Counter((t[k - 1], t[k]) for t in mesh.triangles.tolist() for k in range(3))
+    assert all(times == 1 and edges[b, a] == 1 for (a, b), times in edges.items())
+    assert np.linalg.det(mesh.vertices[mesh.triangles]).sum() / 6 == pytest.approx(
+        volume, rel=0.006
+    )
+    assert np.abs(mesh.vertices).max(axis=0) == pytest.approx([1, 1, 1])
+
+
+def test_a_turned_cube_reaches_past_its_scale():
+    assert reach("cube", "large") == pytest.approx(0.7 / 2**0.5 * (0.824 * 2**0.5 + 0.176))
+
+
+def test_directions_are_those_of_the_original_generator(shared):
+    theirs = load(shared / "clevr" / "CLEVR_scenes.json")["scenes"][0]["directions"]
+    for name, ours in directions(STUDIO).items():
+        assert ours == pytest.approx(theirs[name], abs=1e-4)
+
+
+def test_the_record_alone_projects_each_centre(planned):
+    for record, view in itertools.product(records(planned), VIEWS):
+        k, r, t = (np.array(record[view]["camera"][name]) for name in "KRt")
+        assert -r.T @ t == pytest.approx(record[view]["camera"]["position"], abs=1e-6)
+        for item in record[view]["objects"]:
+            x, y, depth = k @ (r @ item["3d_coords"] + t)
+            assert [x / depth, y / depth] == pytest.approx(item["pixel_coords"][:2], abs=0.5001)
+            assert depth == pytest.approx(item["pixel_coords"][2], abs=1e-4)
+
+
+@given(st.floats(-3, 1), st.floats(-3, 3), st.tuples(*[st.floats(-2, 2)] * 3))
+def test_a_spheres_pixels_are_the_rays_that_hit_it(x, y, shift):
+    position, ball = tuple(np.add(STUDIO, shift).tolist()), solid("sphere", x, y)
+    camera = Camera.at(position, 120, 80)
+    columns, rows = np.meshgrid(np.arange(120), np.arange(80))
+    rays = np.stack([columns, rows, np.ones_like(rows)], -1) @ np.linalg.inv(camera.K).T @ camera.R
+    rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
+    miss = np.linalg.norm(np.cross(rays, np.subtract(ball.position, position)), axis=-1)
+    shown = look([ball], position, (120, 80)).ids == 1
+    assert shown[miss < 0.695].all()
+    assert not shown[miss > 0.7].any()
+
+
+def test_the_nearer_object_hides_the_farther_in_any_order():
+    near, far = solid("cylinder", 1, -0.9), solid("sphere", -0.2, 0.3, object_id=2)
+    alone = {item.id: look([item], STUDIO, (480, 320)) for item in (near, far)}
+    for objects in ([near, far], [far, near]):
+        sight = look(objects, STUDIO, (480, 320))
+        assert sight.visible_pixels(1) == alone[1].visible_pixels(1)
+        assert 0 < sight.visible_pixels(2) < 0.8 * alone[2].visible_pixels(2)
+        assert sight.whole_box(2) == alone[2].visible_box(2) != sight.visible_box(2)
+
+
+def test_an_object_behind_the_camera_shows_nothing():
+    assert look([solid("cube", 9, -8)], (4, -3, 1.4), (48, 32)).visible_pixels(1) == 0
+
+
+def test_iou_of_a_sphere_seen_from_twice_as_far_is_about_a_quarter():
+    ball = SceneObject(1, "sphere", "small", "red", "metal", (0, 0, 0.35), 0)
+    near, far = (look([ball], (0.01, 0, z + 0.35), (480, 320)) for z in (10, 20))
+    assert mean_iou(near, far, [1]) == pytest.approx(0.25, abs=0.003)
+    assert mean_iou(near, near, [1]) == 1
+
+
+def test_the_floor_passes_through_the_studios_points_and_never_dips():
+    u, z = floor.profile().T
+    assert np.interp(studio.FLOOR["u"], u, z) == pytest.approx(studio.FLOOR["z"])
+    assert (np.diff(z) >= 0).all()

@@ -1,0 +1,166 @@
+"""Honest datasets pass, skewed ones fail, and skipped checks are said to be skipped."""
+
+import json
+import random
+import shutil
+
+import pytest
+
+from clevr_change import plan_dataset, split_dataset, verify_dataset
+from clevr_change.planning import sampler
+from tests.support.files import editing, fingerprint, image_path, load, record_path, save
+from tests.support.running import cli, sizes
+
+
+def kinds(folder):
+    return {finding.kind for finding in verify_dataset(folder).findings}
+
+
+def statuses(verification):
+    return {check.name: check.status for check in verification.checks}
+
+
+@pytest.mark.parametrize("plans", sizes(6, 50))
+def test_honest_plans_raise_no_false_alarm(tmp_path, plans):
+    rng = random.Random(plans)
+    variations = [
+        {},
+        {},
+        {"camera_jitter": 0},
+        {"light_jitter_per_view": True, "max_objects": 5},
+        {"width": 64, "height": 64},
+    ]
+    for number in range(plans):
+        folder, size = tmp_path / str(number), round(min(10 * plans, 400) ** rng.random())
+        config = save(tmp_path / "c.json", variations[number % 5] | {"seed": rng.randrange(10**9)})
+        plan_dataset(folder, scenes=size, config=config)
+        if number % 3 == 1:
+            split_dataset(folder, ratios=rng.choice(["80/20", "60/20/20", "98/1/1"]))
+        if number % 2:
+            plan_dataset(folder, scenes=size + rng.randint(1, size))
+        assert verify_dataset(folder).findings == ()
+
+
+def test_a_large_plan_passes_and_says_what_it_skipped(many):
+    verification = verify_dataset(many)
+    skipped = {name for name, status in statuses(verification).items() if status != "passed"}
+    assert (verification.findings, skipped) == (
+        (),
+        {"truth.masks", "files.images", "files.listing"},
+    )
+
+
+def test_a_rendered_dataset_passes_every_check_and_is_only_read(rendered):
+    before = fingerprint(rendered, ["**/*"])
+    assert set(statuses(verify_dataset(rendered)).values()) == {"passed"}
+    assert fingerprint(rendered, ["**/*"]) == before
+
+
+@pytest.mark.parametrize(
+    ("rank", "kind"),
+    [(lambda index, iou: iou, "uneven_difficulty"), (lambda index, iou: index % 5, "uneven_split")],
+)
+def test_a_skewed_split_fails(release, rank, kind):
+    types = {
+        int(n[:6]): k
+        for k, ns in enumerate(load(release / "type_mapping.json").values())
+        for n in ns
+    }
+    ious = load(release / "change_captions_by_IOU.json")
+    order = sorted(types, key=lambda index: rank(types[index], ious[str(index)]))
+    save(
+        release / "splits.json",
+        {"train": order[5973:], "val": order[3985:5973], "test": order[:3985]},
+    )
+    assert kind in kinds(release)
+
+
+def test_a_split_far_from_its_ratios_fails(planned_copy):
+    ids = list(range(40))
+    save(planned_copy / "splits.json", {"train": ids[:10], "val": ids[10:15], "test": ids[15:]})
+    assert kinds(planned_copy) == {"uneven_split"}
+
+
+@pytest.mark.parametrize(
+    ("only_for", "cause"), [(None, "a change from a distractor"), ("add", "add from the other")]
+)
+def test_a_generator_whose_camera_gives_the_change_away_fails(
+    tmp_path, monkeypatch, only_for, cause
+):
+    current, honest, plan = {}, sampler.draw_cameras, sampler.plan_sample
+
+    def cameras(settings, rng):
+        drawn = honest(settings, rng)
+        if only_for in (None, current.get("type")):
+            drawn["after"] = tuple(
+                (a + 4 * b) / 5 for a, b in zip(drawn["after"], drawn["before"], strict=True)
+            )
+        return drawn
+
+    def plan_sample(settings, index):
+        current["type"] = sampler.type_of(index)
+        return plan(settings, index)
+
+    monkeypatch.setattr(sampler, "draw_cameras", cameras)
+    monkeypatch.setattr("clevr_change.pipeline.stages.plan_sample", plan_sample)
+    findings = verify_dataset(plan_dataset(tmp_path, scenes=60).folder).findings
+    assert any(f.kind == "camera_shortcut" and cause in f.cause for f in findings)
+    assert {f.kind for f in findings} <= {"camera_shortcut", "not_uniform"}
+
+
+def test_the_releases_three_files_pass(release):
+    verification = verify_dataset(release)
+    assert (verification.ok, verification.samples) == (True, 39_803)
+    assert verification.statistics["iou"]["ks_to_release"] == 0
+    assert verification.statistics["table"]["add"] == {
+        "pairs": 7966,
+        "captions": None,
+        "boxes": None,
+    }
+    passed = {name for name, status in statuses(verification).items() if status == "passed"}
+    assert passed == {
+        "balance.types",
+        "balance.membership",
+        "balance.splits",
+        "difficulty.splits",
+        "files.schemas",
+    }
+    assert all(check.note for check in verification.checks if check.status == "skipped")
+
+
+def test_a_release_that_lost_most_of_a_type_fails(release):
+    with editing(release / "type_mapping.json") as types:
+        types["move"] = types["move"][:4000]
+    assert "uneven_types" in kinds(release)
+
+
+def test_the_released_layout_with_images_and_no_records(rendered_copy):
+    for name in ("scenes", "masks"):
+        shutil.rmtree(rendered_copy / name)
+    (rendered_copy / "dataset.json").unlink()
+    shutil.copy(image_path(rendered_copy, 0), image_path(rendered_copy, 10))  # no sample, no error
+    assert verify_dataset(rendered_copy).statistics["table"]["add"] == {
+        "pairs": 2,
+        "captions": 16,
+        "boxes": 2,
+    }
+    assert kinds(rendered_copy) == set()
+    shutil.copy(image_path(rendered_copy, 3), image_path(rendered_copy, 3, "after"))
+    image_path(rendered_copy, 4).write_bytes(b"")
+    assert [(f.kind, f.sample) for f in verify_dataset(rendered_copy).findings] == [
+        ("bad_image", 3),
+        ("bad_image", 4),
+    ]
+
+
+def test_the_command_draws_groups_and_sets_the_status(planned_copy):
+    text = cli("verify", planned_copy).stdout
+    assert "█" in text
+    assert "skipped  Masks agree with the geometry (the dataset is planned, not rendered)" in text
+    for index in range(8):
+        record_path(planned_copy, index).write_text("\x1b[2J")
+    text = cli("verify", planned_copy, status=1).stdout
+    assert "error: bad record, 8 times\n  scenes/000000.json: is not valid JSON" in text
+    assert text.count("--repair") == 1
+    result = json.loads(cli("verify", planned_copy, "--json", status=1).stdout)
+    assert (result["ok"], [f["sample"] for f in result["findings"]]) == (False, list(range(8)))
