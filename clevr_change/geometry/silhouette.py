@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from clevr_change.geometry import floor
 from clevr_change.geometry.camera import NEAR, Camera, Floats
 from clevr_change.geometry.meshes import Ints, unit_mesh
-from clevr_change.scene import SceneObject
+from clevr_change.scene import SceneObject, Vector
 
 Mask = NDArray[np.bool_]
 Extent = tuple[float, float, float, float]
@@ -21,8 +21,6 @@ Extent = tuple[float, float, float, float]
 class Silhouette:
     extent: Extent
     """Tight, and not clipped to the frame."""
-    in_front: bool
-    """False if the object reaches behind the camera. It then has no meaningful outline."""
     in_frame: bool
     window: tuple[slice, slice]
     """The rows and columns of the picture that `covered` stands for."""
@@ -48,43 +46,67 @@ def _edges(shape: str) -> tuple[Floats, Ints, Ints]:
     return planes, np.array(edges), np.array(faces)
 
 
-def silhouette(item: SceneObject, camera: Camera) -> Silhouette:
-    """Projects the edges between faces turned to the camera and faces turned away."""
-    planes, edges, faces = _edges(item.shape)
+def _boundary(item: SceneObject, viewpoint: Vector) -> Floats:
+    """(n, 2, 3) directed segments around the surface that faces the camera and is above the floor.
+
+    The floor rises a little towards the backdrop, and cuts off the foot of an object there.
+    """
+    mesh, (planes, edges, faces) = unit_mesh(item.shape), _edges(item.shape)
     cos, sin, scale = math.cos(item.rotation), math.sin(item.rotation), item.scale
     turn = np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]])
-    eye = turn @ np.subtract(camera.position, item.position) / scale
-    facing = planes @ (*eye, 1.0) > 0
+    facing = planes @ (*(turn @ np.subtract(viewpoint, item.position) / scale), 1.0) > 0
+    points = mesh.vertices @ (turn * scale) + item.position
+    heights = points[:, 2] - floor.height_at(points)
+    above = heights > 0
+
+    def at_floor(ends: Ints) -> Floats:
+        """Where (n, 2) edges with one end on each side pass through it."""
+        (start, end), (first, second) = points[ends.T], heights[ends.T, None]
+        return np.asarray(start + (end - start) * first / (first - second))
+
     along = facing[faces[0]]
-    contour = np.flatnonzero(along != facing[faces[1]])
-    points = unit_mesh(item.shape).vertices[edges[contour].ravel()] @ (turn * scale) + item.position
-    # The floor rises a little towards the backdrop, and hides the foot of an object there.
-    points[:, 2] = np.maximum(points[:, 2], floor.height_at(points))
-    pixels, depth = camera.project(points)
-    if not len(depth) or depth.min() <= NEAR:
-        return Silhouette((0, 0, 0, 0), False, False, np.s_[:0, :0], np.zeros((0, 0), bool))
+    between = np.flatnonzero(along != facing[faces[1]])
+    contour = np.where(along[between, None], edges[between], edges[between, ::-1])
+    contour = contour[above[contour].any(axis=1)]
+    segments = points[contour]
+    number, side = np.nonzero(~above[contour])
+    segments[number, side] = at_floor(contour[number])
+
+    # A triangle that the floor cuts has one edge that goes down through it, and one that comes up.
+    a, b, c = above[mesh.triangles.T]
+    corners = mesh.triangles[facing & ((a != b) | (b != c))]
+    sides = corners[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2)
+    starts_above, ends_above = above[sides.T]
+    cuts = [at_floor(sides[starts_above > ends_above]), at_floor(sides[starts_above < ends_above])]
+    return np.concatenate([segments, np.stack(cuts, axis=1)])
+
+
+def silhouette(item: SceneObject, camera: Camera) -> Silhouette:
+    pixels, depth = camera.project(_boundary(item, camera.position).reshape(-1, 3))
+    if not len(depth) or depth.min() <= NEAR:  # it reaches behind the camera: no outline
+        return Silhouette((0, 0, 0, 0), False, np.s_[:0, :0], np.zeros((0, 0), bool))
 
     x, y = pixels.T
     left, top, right, bottom = extent = (x.min(), y.min(), x.max(), y.max())
     in_frame = min(left, top) >= -0.5 and max(right - camera.width, bottom - camera.height) <= -0.5
     rows, columns = _span(top, bottom, camera.height), _span(left, right, camera.width)
-    covered = _fill(x - columns.start, y - rows.start, along[contour], len(rows), len(columns))
+    covered = _fill(x - columns.start, y - rows.start, len(rows), len(columns))
     window = np.s_[rows.start : rows.stop, columns.start : columns.stop]
-    return Silhouette(extent, True, bool(in_frame), window, covered)
+    return Silhouette(extent, bool(in_frame), window, covered)
 
 
 def _span(low: float, high: float, limit: int) -> range:
     return range(min(max(math.ceil(low), 0), limit), min(max(math.ceil(high), 0), limit))
 
 
-def _fill(x: Floats, y: Floats, forward: Mask, height: int, width: int) -> Mask:
-    """Non-zero winding fill. Edge k runs from point 2k to 2k + 1, or back if not `forward`."""
+def _fill(x: Floats, y: Floats, height: int, width: int) -> Mask:
+    """Non-zero winding fill. Edge k runs from point 2k to 2k + 1."""
     x0, x1, y0, y1 = x[::2], x[1::2], y[::2], y[1::2]
     rows = np.arange(height)[:, None]
     row, edge = np.nonzero((y0 <= rows) != (y1 <= rows))
     x0, x1, y0, y1 = x0[edge], x1[edge], y0[edge], y1[edge]
     crossing = np.ceil(x0 + (row - y0) * (x1 - x0) / (y1 - y0)).clip(0, width).astype(np.int64)
     winding = np.zeros((height, width + 1), dtype=np.int8)
-    np.add.at(winding, (row, crossing), np.where((y1 > y0) == forward[edge], 1, -1).astype(np.int8))
+    np.add.at(winding, (row, crossing), np.where(y1 > y0, 1, -1).astype(np.int8))
     covered: Mask = winding.cumsum(axis=1, dtype=np.int8)[:, :-1] != 0
     return covered

@@ -4,6 +4,9 @@ The stamp catches what happened to a file after it was written. The content chec
 that drew the wrong thing, and stamped it in good faith.
 """
 
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,13 +15,14 @@ import numpy as np
 from clevr_change import studio
 from clevr_change.dataset.pictures import Pixels, Stamp, read_png, to_srgb
 from clevr_change.errors import ClevrChangeError
-from clevr_change.geometry.camera import Floats
-from clevr_change.geometry.sight import Sight
-from clevr_change.scene import Scene
+from clevr_change.geometry.camera import Camera, Floats
+from clevr_change.geometry.sight import Sight, look
+from clevr_change.scene import Scene, vector
 from clevr_change.settings import Settings
 
-# Blender works in float32, so a few centres that lie on an outline fall on its other side.
+# Blender's rays miss the pixels' centres by about 0.001 px, so a few fall across an outline.
 _STRAY_MASK_PIXELS, _STRAY_MASK_SHARE = 3, 0.02
+_NUDGE_PX = 0.03
 _COLOR_PIXELS = 30
 _OWN_COLOR_SHARE = 0.1
 
@@ -51,6 +55,10 @@ def check_mask(path: Path, scene: Scene, sight: Sight, settings: Settings) -> No
     if ids.ndim != 2 or ids.dtype != np.uint8:
         raise ClevrChangeError("is not an 8-bit mask")
     differing = ids != sight.ids
+    if np.count_nonzero(differing) > _STRAY_MASK_PIXELS:
+        # A straight edge that runs through a row of pixel centres can flip the whole row.
+        for nudged in _nudged(scene, ids.shape[1], ids.shape[0]):
+            differing &= ids != nudged
     errors = np.bincount(np.concatenate([ids[differing], sight.ids[differing]]), minlength=1)
     for object_id in np.flatnonzero(errors[1:]).tolist():
         object_id += 1
@@ -62,6 +70,16 @@ def check_mask(path: Path, scene: Scene, sight: Sight, settings: Settings) -> No
                 f"differs from the geometry in {errors[object_id]} pixels of object {object_id}"
             )
     _check_stamp(stamp, Stamp.of(scene, settings.render, ids))
+
+
+def _nudged(scene: Scene, width: int, height: int) -> Iterator[Pixels]:
+    """The ids with every object shifted by a sliver of a pixel, each way."""
+    camera = Camera.at(scene.camera, width, height)
+    step = _NUDGE_PX * camera.t[2] / camera.K[0, 0]
+    for across, down in itertools.product((-step, step), repeat=2):
+        shift = across * camera.R[0] + down * camera.R[1]
+        objects = [replace(item, position=vector(item.position + shift)) for item in scene.objects]
+        yield look(objects, scene.camera, (width, height)).ids
 
 
 def _check_stamp(found: Stamp | None, expected: Stamp) -> None:

@@ -75,6 +75,9 @@ def test_planned_boxes_are_blenders_at_full_size(tmp_path, samples):
     print(f"differing mask pixels a view: mean {np.mean(differing):.1f}, most {max(differing)}")
     print("lowest shares of an object's own hue:", np.sort(colors)[:8].round(2))
     assert within >= 0.99
+    assert (
+        np.mean(differing) < 2
+    )  # the planner is exact, also where the floor cuts an object's foot
 
 
 @pytest.mark.acceptance
