@@ -1,7 +1,7 @@
 """Whether the smallest, most hidden objects keep their colour and material at `standard`.
 
 Each object's pixels in a `standard` picture are compared with a converged render of the scene, and
-that error is set beside what changing the object's material, or its colour, does to the same pixels.
+that error is set beside what changing the object's material or colour does to the same pixels.
 """
 
 import os

@@ -61,13 +61,13 @@ def _finite(text: str) -> float:
 
 
 def fold_keys(data: Any, source: str, error: type[ClevrChangeError] = UsageError) -> Any:
-    """The same data with every key in lower case, and `_` for `-`."""
+    """The same data with every key in lower case."""
     if not isinstance(data, dict):
         return data
     try:
         return _unique_keys(
             [
-                (str(key).strip().lower().replace("-", "_"), fold_keys(value, source, error))
+                (str(key).strip().lower(), fold_keys(value, source, error))
                 for key, value in data.items()
             ]
         )

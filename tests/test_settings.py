@@ -16,7 +16,7 @@ def settings_from(path, content, **options):
     [
         ("a.toml", CLEAN),
         ("a.TOML", CLEAN.upper().replace("\n", "\r\n\r\n").encode("utf-8-sig")),
-        ("a.toml", CLEAN.replace("_", "-").encode("utf-16")),
+        ("a.toml", CLEAN.encode("utf-16")),
         (
             "a.json",
             '{"Seed": 7.0, "quality": " Draft", "camera_jitter": 1, "render": {"samples": 3}}',

@@ -5,7 +5,7 @@ from dataclasses import replace
 from clevr_change.captions.claims import ATTRIBUTES, Claim, Description
 from clevr_change.captions.matching import bare, tokenize
 from clevr_change.captions.parser import Parser
-from clevr_change.captions.templates import Pattern, Templates
+from clevr_change.captions.templates import Templates
 from clevr_change.errors import TemplateError
 
 
@@ -17,7 +17,7 @@ def audit(templates: Templates, parser: Parser) -> None:
     full = Description(**{name: value[name] for name in ATTRIBUTES})
     phrase = patterns["phrase"][0].fill(word)
 
-    def expect(patterns: list[Pattern], sentence: str, claim: Claim) -> None:
+    def expect(sources: list[str], sentence: str, claim: Claim) -> None:
         readings = parser.readings(sentence)
         if readings != {claim}:
             others = sorted({other.type for other in readings - {claim}})
@@ -26,33 +26,46 @@ def audit(templates: Templates, parser: Parser) -> None:
                 if others
                 else "cannot be read back. Keep slots apart from the letters beside them"
             )
-            sources = " with ".join(pattern.source for pattern in patterns)
-            raise TemplateError(f"{sources} gives {sentence!r}, which {problem}.")
+            raise TemplateError(f"{' with '.join(sources)} gives {sentence!r}, which {problem}.")
 
     for pattern in patterns["no_change"]:
         sentence = pattern.fill({})
         if not 0 < len(bare(sentence).split()) <= templates.limits["max_words"]:
             raise TemplateError(f"{pattern.source} must have from one word to max_words.")
-        expect([pattern], sentence, Claim(type="no_change"))
+        expect([pattern.source], sentence, Claim(type="no_change"))
     for role in ("color", "material", "add", "drop", "move"):
         for pattern in patterns[role]:
             sentence = pattern.fill({"referent": phrase, "value": word.get(role, "")})
             claim = Claim(type=role, referent=full, value=value.get(role))
-            expect([pattern, patterns["phrase"][0]], sentence, claim)
+            expect([pattern.source, patterns["phrase"][0].source], sentence, claim)
 
     carrier, moved = patterns["move"][0], Claim(type="move", referent=full)
     noun_alone = dict.fromkeys(ATTRIBUTES, "") | {"shape": templates.words("shape", None)[0]}
     for pattern in patterns["phrase"]:
         for slots, description in ((word, full), (noun_alone, Description())):
             sentence = carrier.fill({"referent": pattern.fill(slots)})
-            expect([pattern], sentence, replace(moved, referent=description))
+            expect([pattern.source], sentence, replace(moved, referent=description))
     for pattern in patterns["relational"]:
         landmark = patterns["phrase"][0].fill(noun_alone)
         referent = pattern.fill(
             {"phrase": phrase, "relation": word["relation"], "landmark": landmark}
         )
         claim = replace(moved, relation=value["relation"], landmark=Description())
-        expect([pattern], carrier.fill({"referent": referent}), claim)
+        expect([pattern.source], carrier.fill({"referent": referent}), claim)
+    for (kind, name), words in templates.written.words.items():
+        for synonym in words if kind in ATTRIBUTES else ():
+            referent = patterns["phrase"][0].fill(noun_alone | {kind: synonym})
+            claim = replace(moved, referent=Description(**{kind: name}))
+            source = _word_source(templates, kind, name, synonym)
+            expect([source], carrier.fill({"referent": referent}), claim)
+
+
+def _entry(kind: str, value: str | None) -> str:
+    return f"{kind}.{value}" if value else "any_shape"
+
+
+def _word_source(templates: Templates, kind: str, value: str | None, word: str) -> str:
+    return f"{templates.paths['lexicon']}: {_entry(kind, value)} {word!r}"
 
 
 def _some_value(templates: Templates, kind: str) -> str:
@@ -65,9 +78,9 @@ def _some_value(templates: Templates, kind: str) -> str:
 def _audit_words(templates: Templates) -> None:
     owners: dict[tuple[str, ...], str] = {}
     for (kind, value), words in templates.written.words.items():
-        entry = f"{kind}.{value}" if value else "any_shape"
+        entry = _entry(kind, value)
         for word in words:
-            source = f"{templates.paths['lexicon']}: {entry} {word!r}"
+            source = _word_source(templates, kind, value, word)
             if not bare(word):
                 raise TemplateError(f"{source} is not a word.")
             if (owner := owners.setdefault(tuple(tokenize(word)), entry)) != entry:

@@ -40,7 +40,8 @@ class Claim:
     """The meaning of a sentence."""
 
     type: str
-    """`color`, `material`, `add`, `drop`, `move`, `no_change`, or `unread`."""
+    """`color`, `material`, `add`, `drop`, `move`, `no_change`, or `unread`. It is
+    `color_or_material` where the words leave that open ("the cube became a red metal cube")."""
     referent: Description | None = None
     relation: str | None = None
     """`left`, `right`, `front` or `behind`: where the referent is, seen from the landmark."""
@@ -49,6 +50,10 @@ class Claim:
     """The new colour or material."""
     result: Description | None = None
     """The object afterwards, where the sentence describes it ("... became a red ball")."""
+
+    def allows(self, change_type: str) -> bool:
+        """Whether the sentence speaks of a change of this type."""
+        return change_type in self.type.split("_or_")
 
 
 @dataclass(frozen=True, kw_only=True)

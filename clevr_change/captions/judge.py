@@ -19,7 +19,7 @@ def judge(claim: Claim, pair: Pair, margin: float) -> Verdict:
 def _type_fault(claim: Claim, pair: Pair) -> tuple[Reason, str] | None:
     if claim.type == "unread":
         return "unread", "The sentence fits no template, or fits several with different meanings."
-    if claim.type != pair.type:
+    if not claim.allows(pair.type):
         return "wrong_type", f"The caption says {claim.type}, but the pair shows {pair.type}."
     return None
 
@@ -66,9 +66,11 @@ def _object_fault(claim: Claim, pair: Pair, margin: float) -> tuple[Reason, str]
 
 
 def _value_fault(claim: Claim, pair: Pair) -> tuple[Reason, str] | None:
-    if claim.value is None or pair.afterwards is None:
+    if pair.afterwards is None:
         return None
-    stated = {claim.type: claim.value} | (claim.result.stated() if claim.result else {})
+    stated = claim.result.stated() if claim.result else {}
+    if claim.value:
+        stated[claim.type] = claim.value
     for name, value in stated.items():
         if (actual := pair.afterwards.value(name)) != value:
             return "wrong_value", f"Afterwards the {name} is {actual}, not {value}."

@@ -119,6 +119,8 @@ def _claim(role: str, slots: dict[str, Any]) -> Claim | None:
         old, new = referent["referent"].stated(), slots["result"].stated()
         changed = [name for name in new if name in old and old[name] != new[name]]
         changed = changed or [name for name in ("color", "material") if name in new.keys() - old]
+        if changed == ["color", "material"] and not old.keys() & changed:
+            return Claim(type="color_or_material", result=slots["result"], **referent)
         if changed not in (["color"], ["material"]):
             return None
         return Claim(type=changed[0], value=new[changed[0]], result=slots["result"], **referent)

@@ -13,6 +13,7 @@ from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.reading import read_data
 from clevr_change.scene import VIEWS
 from clevr_change.settings import PathLike
+from clevr_change.terminal import notice
 
 FORMAT_VERSION = 1
 
@@ -152,6 +153,11 @@ class Folder:
         """JSON, to a name at the top or to one of this folder's paths."""
         target = self.root / path if isinstance(path, str) else path
         atomic.write_bytes(target, atomic.encode_json(data, indent), self.work)
+
+
+def note_stale_report(folder: Folder) -> None:
+    if folder.has(REPORT):
+        notice(f"{REPORT} still shows the earlier state. {folder.command('report')} renews it.")
 
 
 class NewerFormatError(ClevrChangeError):

@@ -50,7 +50,7 @@ class Manifest:
 def read_manifest(folder: Folder) -> Manifest:
     if not folder.has(MANIFEST):
         raise UsageError(
-            f"{folder.root} has no {MANIFEST}. This needs a folder that clevr-change has planned."
+            f"{folder.root / MANIFEST} is missing. Only a folder that clevr-change made will do."
         )
     data, path = folder.read(MANIFEST), folder.root / MANIFEST
     schemas.require(data["settings"], "settings", f"{path}: settings", ClevrChangeError)

@@ -39,7 +39,8 @@ def height_at(points: Floats) -> Floats:
 
 def sheet() -> tuple[Floats, list[list[int]]]:
     """Vertices and quads of CLEVR's own floor."""
-    cuts = np.linspace(*FLOOR["w_range"], _STRIPS + 1).tolist()
+    low, high = FLOOR["w_range"]
+    cuts = np.linspace(low, high, _STRIPS + 1).tolist()
     return _strips([(profile(), w_range) for w_range in itertools.pairwise(cuts)])
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from clevr_change.dataset import atomic, locks
 from clevr_change.dataset.captioning import Captioner
 from clevr_change.dataset.derived import Labels, own_record, write_derived
-from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.folder import Folder, note_stale_report
 from clevr_change.dataset.manifest import Manifest, read_manifest
 from clevr_change.processes.pool import map_samples
 from clevr_change.settings import PathLike, templates_folder
@@ -29,6 +29,7 @@ def caption_dataset(folder: PathLike, *, templates: PathLike | None = None) -> i
             work = partial(_recaption, dataset, draft, manifest, captioner)
             samples = map_samples(work, range(manifest.count), "Captioning")
             write_derived(draft, samples)
+    note_stale_report(dataset)
     return sum(len(s.captions["change"]) + len(s.captions["distractor"]) for s in samples)
 
 

@@ -36,9 +36,12 @@ def violation(data: Any, name: str) -> str | None:
     message = error.message
     if len(message) > 200:
         message = f"{message[:60]} ... {message[-120:]}"
-    if error.schema_path[-1] == "additionalProperties" and isinstance(error.instance, dict):
-        for step in error.schema_path[:-1]:
-            schema = schema[step]
+    *steps, keyword = error.schema_path
+    for step in steps if keyword in ("enum", "additionalProperties") else ():
+        schema = schema[step]
+    if keyword == "enum":
+        message = unknown("value", str(error.instance), schema["enum"])
+    elif keyword == "additionalProperties" and isinstance(error.instance, dict):
         known = schema["properties"]
         message = unknown("key", next(key for key in error.instance if key not in known), known)
     where = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in error.instance_path)

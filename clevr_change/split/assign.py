@@ -109,11 +109,12 @@ def _fill_deficits(targets: Table, held: Table, waiting: dict[str, int], ratios:
     totals, wanted = _totals(held), _totals(targets)
     splits = [split for split, share in enumerate(ratios) if share]
 
-    def need(cell: tuple[str, int]) -> tuple[bool, bool, int, int]:
+    def need(cell: tuple[str, int]) -> tuple[bool, int, int]:
         kind, split = cell
         deficit = targets[kind][split] - held[kind][split] - added[kind][split]
         overall = wanted[split] - totals[split]
-        return not totals[split] and overall > 0, overall > 0, deficit, overall
+        # The type's own deficit comes before the split's: types take turns, and so could splits.
+        return not totals[split] and overall > 0, deficit, overall
 
     for _ in range(sum(waiting.values())):
         cells = ((kind, split) for kind in held if waiting[kind] for split in splits)

@@ -15,6 +15,7 @@ from clevr_change.dataset.folder import (
     SPLITS,
     TYPES,
     Folder,
+    note_stale_report,
 )
 from clevr_change.dataset.manifest import read_manifest
 from clevr_change.errors import ClevrChangeError, UsageError
@@ -102,6 +103,11 @@ def update_split(
             f"{folder.root / SPLITS} was chosen before ({stored or 'not by this tool'}), and a new "
             "split would move test samples into training. Add --fresh to replace it."
         )
+    if stored and not exists and not fresh:
+        notice(
+            f"{folder.root / SPLITS} is missing and is drawn again. If the dataset has grown since "
+            "it was first split, samples can change sides: restore the file to avoid that."
+        )
     replacing = exists and (fresh or differs)
     kept = _kept(folder, types) if exists and not replacing else {}
     assigned = assign(types, ious, choice.ratios, choice.seed, kept)
@@ -128,6 +134,7 @@ def update_split(
     if replacing:
         which = "earlier" if old.chosen_by_user else "default"
         notice(f"Replaced the {which} split ({choice} now). The old one is {folder.root / backup}.")
+        note_stale_report(folder)
     return splits
 
 

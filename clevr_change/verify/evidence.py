@@ -17,9 +17,14 @@ from clevr_change.processes.pool import map_samples
 from clevr_change.scene import VIEWS
 from clevr_change.split.store import Choice, read_choice
 from clevr_change.verify.findings import CHECKS, Fault
+from clevr_change.verify.released import label_faults
 from clevr_change.verify.samples import Outcome, Summary, check_released_sample, check_sample
 
 _NEED_RECORDS = [name for name in CHECKS if name.startswith(("truth.", "shortcuts."))]
+_NEED_SOUND_RECORDS = [
+    *_NEED_RECORDS,
+    *("balance.splits", "balance.duplicates", "difficulty.splits", "files.images"),
+]
 _NEED_PICTURES = ["truth.masks", "files.images", "files.listing"]
 _NEED_SPLITS = ["balance.membership", "balance.splits", "balance.duplicates", "difficulty.splits"]
 
@@ -61,7 +66,7 @@ class Evidence:
 
 
 def gather(folder: Folder) -> Evidence:
-    evidence = Evidence(folder, ours=folder.has(names.MANIFEST))
+    evidence = Evidence(folder, ours=folder.has(names.MANIFEST) or bool(folder.records.present()))
     if evidence.ours:
         evidence.manifest = evidence.attempt(
             "bad_manifest", names.MANIFEST, partial(read_manifest, folder)
@@ -75,7 +80,8 @@ def gather(folder: Folder) -> Evidence:
         evidence.skip(list(CHECKS), "the list of samples cannot be read")
         return evidence
     if evidence.ours or folder.has(names.SPLITS):
-        kind = "bad_split_file" if folder.has(names.SPLITS) else "bad_index_file"
+        ever_split = folder.has(names.SPLITS) or folder.has(names.SPLIT_CHOICE)
+        kind = "bad_split_file" if ever_split else "bad_index_file"
         evidence.splits = evidence.attempt(kind, names.SPLITS)
     evidence.choice = evidence.attempt(
         "bad_split_file", names.SPLIT_CHOICE, partial(read_choice, folder)
@@ -102,7 +108,14 @@ def gather_samples(evidence: Evidence, manifest: Manifest) -> None:
         cause = "is not one of this dataset's records"
         evidence.faults.append(Fault("stray_record", folder.records.folder / name, cause))
     check = partial(check_sample, folder, manifest, captioner, rendered)
-    _absorb(evidence, map_samples(check, evidence.samples, "Verifying"))
+    outcomes = map_samples(check, evidence.samples, "Verifying")
+    _absorb(evidence, outcomes)
+    if (complete := sum(outcome.complete for outcome in outcomes)) < len(outcomes):
+        reason = f"the records of {len(outcomes) - complete:,} samples are unusable"
+        if complete:
+            evidence.notes |= dict.fromkeys(_NEED_SOUND_RECORDS, f"in part: {reason}")
+        else:
+            evidence.skip(_NEED_SOUND_RECORDS, reason)
 
 
 def _has_pictures(folder: Folder) -> bool:
@@ -144,7 +157,9 @@ def _compare_derived(evidence: Evidence) -> None:
         if found is not None and name == names.NO_CHANGE_CAPTIONS:
             _check_distractors(evidence, found)
         if found is not None and comparable and found != (expected := build(labels)):
-            keys = [key for key in expected | found if found.get(key) != expected.get(key)]
+            keys = [
+                key for key in expected | found if found.get(key, ...) != expected.get(key, ...)
+            ]
             more = f" and {len(keys) - 1:,} more" if len(keys) > 1 else ""
             evidence.fault(
                 "stale_index_file", name, f"differs from the records at {keys[0]!r}{more}"
@@ -172,6 +187,7 @@ def _gather_released(evidence: Evidence) -> None:
         names.BOXES,
         names.CAPTIONS,
         names.NO_CHANGE_CAPTIONS,
+        names.REVERSE_CAPTIONS,
         names.COCO_CAPTIONS,
     ):
         if folder.has(name) and (content := evidence.attempt("bad_index_file", name)) is not None:
@@ -181,6 +197,11 @@ def _gather_released(evidence: Evidence) -> None:
         for index in evidence.samples if name in evidence.files else ():
             if key(index) not in evidence.files[name]:
                 evidence.fault("bad_index_file", name, f"has nothing for sample {index}", index)
+    evidence.faults += label_faults(folder, evidence.types, evidence.files)
+    for name, check_name in ((names.BOXES, "truth.geometry"), (names.CAPTIONS, "truth.captions")):
+        if name in evidence.files:
+            del evidence.skipped[check_name]
+            evidence.notes[check_name] = "no records: only against the change types"
     ious = evidence.files.get(names.IOU, {})
     evidence.ious = {index: ious[str(index)] for index in evidence.samples if str(index) in ious}
     if not evidence.ious:

@@ -46,6 +46,7 @@ CHECKS = {
 
 _REPAIR = "Run {repair}."
 _REPLAN = "Plan a new folder, with settings that are easier to meet if you changed them."
+_FOREIGN = "Restore the file from where the dataset came from."
 KINDS = {
     "bad_manifest": Kind("files.schemas", "Restore the file from a copy."),
     "bad_templates": Kind("truth.captions", "Mend or restore the templates, then run {caption}."),
@@ -61,6 +62,8 @@ KINDS = {
     "broken_rule": Kind("truth.rules", _REPAIR, Damage.SAMPLE),
     "wrong_geometry": Kind("truth.geometry", _REPAIR, Damage.SAMPLE),
     "false_caption": Kind("truth.captions", "Run {caption}.", Damage.RECORD),
+    "box_against_type": Kind("truth.geometry", _FOREIGN),
+    "caption_against_type": Kind("truth.captions", _FOREIGN),
     "missing_picture": Kind("files.listing", "Run {render}.", Damage.SAMPLE),
     "stray_file": Kind("files.listing", "Move it out: readers number images by their position."),
     "bad_image": Kind("files.images", _REPAIR, Damage.SAMPLE),
@@ -145,7 +148,7 @@ def word(faults: list[Fault], folder: Folder, ours: bool) -> tuple[Finding, ...]
             f"{{{n}}}" in kind.remedy for n in ("render", "repair", "plan", "caption")
         )
         if needs_records and not ours:
-            return "Restore the file from where the dataset came from."
+            return _FOREIGN
         return kind.remedy.format_map(commands)
 
     remedies = {name: remedy(kind) for name, kind in KINDS.items()}

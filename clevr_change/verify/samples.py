@@ -37,6 +37,8 @@ class Outcome:
     summary: Summary | None = None
     layout: str | None = None
     """The same for two samples with the same before scene."""
+    complete: bool = False
+    """Whether the record was sound enough for every check to run."""
 
 
 def check_sample(
@@ -70,7 +72,7 @@ def check_sample(
     if note("wrong_change", rules.change_faults(record, scenes)):
         return outcome
 
-    size = settings.width, settings.height
+    outcome.complete, size = True, (settings.width, settings.height)
     sights = {view: look(scene.objects, scene.camera, size) for view, scene in scenes.items()}
     note("broken_rule", rules.rule_faults(record, scenes, settings))
     note("wrong_geometry", _geometry_faults(record, scenes, sights))

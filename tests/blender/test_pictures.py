@@ -69,9 +69,7 @@ def test_planned_boxes_are_blenders_at_full_size(tmp_path, samples):
                     max(abs(x - mx), abs(y - my), abs(x + w - mx - mw), abs(y + h - my - mh))
                 )
     within = np.mean(np.array(errors) <= 2)
-    print(
-        f"{len(differing)} views, {len(errors)} objects: {within:.2%} within 2 px, worst {max(errors)}"
-    )
+    print(f"{len(errors)} objects: {within:.2%} within 2 px, worst {max(errors)}")
     print(f"differing mask pixels a view: mean {np.mean(differing):.1f}, most {max(differing)}")
     print("lowest shares of an object's own hue:", np.sort(colors)[:8].round(2))
     assert within >= 0.99
@@ -157,7 +155,10 @@ def test_the_record_alone_gives_its_picture_back_and_a_blend_file(rendered, tmp_
         blend,
     )
     assert picture.read_bytes() == image_path(rendered, 4, "after").read_bytes()
-    opened = "import bpy, sys; bpy.ops.wm.open_mainfile(filepath=sys.argv[1]); print(sum(o.pass_index > 0 for o in bpy.data.objects), 'objects')"
+    opened = (
+        "import bpy, sys; bpy.ops.wm.open_mainfile(filepath=sys.argv[1]); "
+        "print(sum(o.pass_index > 0 for o in bpy.data.objects), 'objects')"
+    )
     assert f"{len(load(record_path(rendered, 4))['after']['objects'])} objects" in python(
         opened, blend
     )

@@ -29,6 +29,12 @@ def test_a_written_word_outranks_one_that_is_only_read(tmp_path):
     assert own.parse("A box has moved.").referent.shape == "cylinder"
 
 
+def test_a_value_of_ones_own_gets_its_word(tmp_path):
+    own = CaptionEngine(override(tmp_path, "lexicon", color={"light-blue": ["pale blue"]}))
+    pair = scene(CUBE | {"color": "Light-Blue"}), scene()
+    assert own.check("the pale blue cube is gone", *pair).ok
+
+
 def test_a_language_with_no_spaces_and_another_word_order(tmp_path, planned):
     colors = ["gray", "red", "blue", "green", "brown", "purple", "cyan", "yellow"]
     lexicon = {
@@ -96,6 +102,7 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
             "lexicon.json: any_shape 'Ball' already stands for shape.sphere",
         ),
         ("lexicon", {"any_shape": [" "]}, "not a word"),
+        ("lexicon", {"any_shape": ["thing", "red block"]}, "any_shape 'red block' gives.*another"),
         ("lexicon", {"size": {}}, "size has no entries"),
         ("referents", {"phrase": ["the {color} {shape}"]}, r"referents.json: phrase\[0\]"),
         ("limits", {"max_words": 0}, "limits.json: max_words"),

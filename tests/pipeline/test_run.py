@@ -168,7 +168,9 @@ def test_a_terminal_gets_a_bar_and_blenders_output_goes_to_the_logs(tmp_path):
 
 
 def test_a_script_that_imported_bpy_first_can_render(rendered, tmp_path):
-    script = f"import bpy, sys, clevr_change; clevr_change.render_dataset(sys.argv[1], scenes=1, **{TINY})"
+    script = (
+        f"import bpy, sys, clevr_change as c; c.render_dataset(sys.argv[1], scenes=1, **{TINY})"
+    )
     python(script, tmp_path)
     assert fingerprint(tmp_path).items() <= fingerprint(rendered).items()
     assert image_count(tmp_path) == 3

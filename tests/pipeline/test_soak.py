@@ -1,4 +1,4 @@
-"""`make soak`: a long run neither grows nor slows. It is a measurement, so run it on an idle machine."""
+"""`make soak`: a long run neither grows nor slows. A measurement: run it on an idle machine."""
 
 import os
 import resource

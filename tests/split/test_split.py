@@ -79,9 +79,27 @@ def test_growing_moves_no_sample_and_keeps_the_shares(counts, ratios):
         assert len(assigned) == count
         for split, (total, share) in enumerate(zip(totals(assigned), ratios, strict=True)):
             assert count < 3 or bool(total) == bool(share)
-            assert abs(total - share * count) <= (10 if count >= 1000 else 2)
+            assert abs(total - share * count) <= (10 if count >= 1000 else 5)
             cells = Counter(type_of(index) for index in assigned if assigned[index] == split)
             assert all(abs(cells[type_of(k)] - total / 5) < 3 for k in range(5))
+
+
+@settings(max_examples=30)
+@given(st.integers(3, 100), st.integers(1, 7), RATIOS)
+def test_growing_in_small_steps_does_not_fill_a_split_with_one_type(first, step, ratios):
+    assigned = {}
+    for count in range(first, first + 60 * step, step):
+        assigned = run(count, ratios, kept=assigned)
+    cells = Counter((index % 5, split) for index, split in assigned.items())
+    for split, share in enumerate(ratios):
+        assert all(abs(cells[kind, split] - share * count / 5) < 2 for kind in range(5))
+
+
+def test_a_lost_split_is_not_drawn_again_in_silence(planned_copy, capsys):
+    (planned_copy / "splits.json").unlink()
+    assert "Restore the file" in verify_dataset(planned_copy).findings[0].remedy
+    plan_dataset(planned_copy)
+    assert "samples can change sides" in capsys.readouterr().err
 
 
 def test_the_seed_decides():

@@ -40,7 +40,10 @@ NO_CHANGE = {
     "no change has occurred",
     "there is no difference",
 }
-RELATION = r" (?:that is )?(?:(?:to the )?(left|right) of|on the (left|right) side of|in (front) of|(behind)) "
+RELATION = (
+    r" (?:that is )?(?:(?:to the )?(left|right) of|on the (left|right) side of"
+    r"|in (front) of|(behind)) "
+)
 PHRASE = "the (?:({}) )?(?:({}) )?(?:({}) )?({})".format(*("|".join(w) for w in WORDS.values()))
 
 

@@ -1,5 +1,8 @@
 """Each kind of damage is caught, under the right kind, with the right file named."""
 
+# The two tables read best at one line a case.
+# ruff: noqa: E501
+
 import shutil
 from dataclasses import replace
 
@@ -87,6 +90,7 @@ FILE_DAMAGE = {
     "missing index": ("type_mapping.json", lambda p, _: p.unlink(), "bad_index_file", "cannot be read"),
     "cut split": ("splits.json", lambda p, _: p.write_text("{"), "bad_split_file", "JSON"),
     "cut manifest": ("dataset.json", lambda p, _: p.write_text(""), "bad_manifest", "JSON"),
+    "lost manifest": ("dataset.json", lambda p, _: p.unlink(), "bad_manifest", "missing"),
     "no templates": ("templates", lambda p, _: shutil.rmtree(p), "bad_templates", "missing"),
 }  # fmt: skip
 
@@ -105,7 +109,7 @@ def put(data, path, value):
     data[last] = value(data[last]) if callable(value) else value
 
 
-RECORD = "scenes/000000.json"  # a yellow sphere, object 1 or 2 or 3, turns gray
+RECORD = "scenes/000000.json"  # of three objects, a yellow sphere turns gray
 JSON_DAMAGE = {
     "wrong new colour": (RECORD, "changes/0/to", "red", "wrong_change", "scenes show"),
     "wrong type": (RECORD, "changes/0/type", "move", "wrong_change", "scenes show"),
@@ -133,6 +137,7 @@ JSON_DAMAGE = {
     "stale captions": ("change_captions.json", "CLEVR_default_000003.png/0", "x", "stale_index_file", "000003"),
     "stale types": ("type_mapping.json", "add", lambda ids: ids[1:], "stale_index_file", "add"),
     "stale COCO": ("total_change_captions_reformat.json", "annotations/0/caption", "x", "stale_index_file", "annotations"),
+    "extra key": ("total_change_captions_reformat.json", "version", None, "stale_index_file", "version"),
     "sixth type": ("type_mapping.json", "replace", [], "bad_index_file", "replace"),
     "lost distractor": ("no_change_captions.json", None, lambda d: d.pop("CLEVR_default_000004.png"), "no_distractor", "sample 4"),
     "stale box": ("change_captions_with_bbox.json", None, lambda d: d["0"].update(bbox_after=None), "stale_index_file", "'0'"),

@@ -153,6 +153,26 @@ def test_the_released_layout_with_images_and_no_records(rendered_copy):
     ]
 
 
+def test_labels_with_no_records_still_have_to_fit_their_type(planned_copy):
+    shutil.rmtree(planned_copy / "scenes")
+    (planned_copy / "dataset.json").unlink()
+    with editing(planned_copy / "change_captions.json") as captions:
+        captions["CLEVR_default_000001.png"] += ["nothing has changed", "words of another grammar"]
+    with editing(planned_copy / "change_captions_with_bbox.json") as boxes:
+        boxes["4"]["bbox_after"] = None
+    found = [(f.kind, f.sample) for f in verify_dataset(planned_copy).findings]
+    assert found == [("caption_against_type", 1), ("box_against_type", 4)]
+
+
+def test_a_check_that_could_not_run_has_not_passed(planned_copy):
+    record_path(planned_copy, 0).unlink()
+    notes = {check.name: check.note for check in verify_dataset(planned_copy).checks}
+    assert notes["truth.captions"].startswith("in part")
+    shutil.rmtree(planned_copy / "scenes")
+    passed = {n for n, s in statuses(verify_dataset(planned_copy)).items() if s == "passed"}
+    assert passed == {"balance.distractors", "balance.membership"}
+
+
 def test_the_command_draws_groups_and_sets_the_status(planned_copy):
     text = cli("verify", planned_copy).stdout
     assert "█" in text
