@@ -3,6 +3,7 @@
 import codecs
 import json
 import math
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,14 @@ from clevr_change.errors import ClevrChangeError, UsageError
 
 MAX_INPUT_BYTES = 1_000_000
 """The limit on a file that a user writes: settings, templates, a scene."""
+
+
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """With `~` expanded, since neither make nor a settings file does that."""
+    try:
+        return Path(name).expanduser()
+    except RuntimeError:
+        raise UsageError(f"{name} starts with ~, but names no user's home folder.") from None
 
 
 def read_data(

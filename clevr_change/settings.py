@@ -10,7 +10,7 @@ import numpy as np
 
 from clevr_change import schemas
 from clevr_change.errors import UsageError
-from clevr_change.reading import fold_keys, read_data
+from clevr_change.reading import fold_keys, read_data, user_path
 from clevr_change.resources import data_folder
 from clevr_change.scene import Json
 
@@ -90,7 +90,7 @@ def read_request(config: PathLike | None = None, **options: Any) -> Request:
     """Checks the settings file and the options, and lays the options over the file."""
     values: Json = {}
     if config is not None:
-        path = Path(config).expanduser()
+        path = user_path(config)
         values = _checked(read_data(path), str(path))
         if "templates" in values:
             values["templates"] = path.parent / templates_folder(values["templates"])
@@ -114,7 +114,7 @@ def read_request(config: PathLike | None = None, **options: Any) -> Request:
 
 def templates_folder(name: PathLike) -> Path:
     """The word `default` stands for the templates that ship with the package."""
-    return data_folder("templates") if name == "default" else Path(name).expanduser()
+    return data_folder("templates") if name == "default" else user_path(name)
 
 
 def resolve(values: Mapping[str, Any], base: Settings | None = None) -> Settings:

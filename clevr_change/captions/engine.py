@@ -3,7 +3,6 @@
 import operator
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from random import Random
 
 from clevr_change.captions.audit import audit
@@ -15,6 +14,7 @@ from clevr_change.captions.templates import load_templates
 from clevr_change.captions.views import SceneLike
 from clevr_change.captions.writer import write
 from clevr_change.errors import UsageError
+from clevr_change.reading import user_path
 
 
 class CaptionEngine:
@@ -25,9 +25,7 @@ class CaptionEngine:
     """
 
     def __init__(self, templates: str | os.PathLike[str] | None = None) -> None:
-        self._templates = load_templates(
-            None if templates is None else Path(templates).expanduser()
-        )
+        self._templates = load_templates(None if templates is None else user_path(templates))
         written, also_read = self._templates.written, self._templates.also_read
         # The written grammar is tried alone first, so extra readings never change our own captions.
         self._parsers = (Parser([written]), Parser([written, also_read]))

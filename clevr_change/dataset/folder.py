@@ -10,7 +10,7 @@ from typing import Any
 from clevr_change import schemas
 from clevr_change.dataset import atomic
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.reading import read_data
+from clevr_change.reading import read_data, user_path
 from clevr_change.scene import VIEWS
 from clevr_change.settings import PathLike
 from clevr_change.terminal import notice
@@ -91,7 +91,7 @@ class Folder:
     def at(cls, path: PathLike) -> "Folder":
         if not os.fspath(path):
             raise UsageError("The dataset folder's name is empty.")
-        return cls(Path(path).expanduser())
+        return cls(user_path(path))
 
     @classmethod
     def existing(cls, path: PathLike) -> "Folder":

@@ -4,10 +4,13 @@ import os
 import shutil
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
+from clevr_change.changes import CHANGE_TYPES
 from clevr_change.dataset.atomic import encode_json
 from clevr_change.dataset.captioning import Captioner
 from clevr_change.dataset.derived import DERIVED, Labels
@@ -18,11 +21,13 @@ from clevr_change.pipeline.stages import make_record
 from clevr_change.pipeline.supervisor import Key, Supervisor
 from clevr_change.pipeline.worker import Shot
 from clevr_change.processes.parent import usable_cores
+from clevr_change.reading import user_path
 from clevr_change.scene import VIEWS, Scene
 from clevr_change.settings import PathLike, Settings, read_request, resolve
 from clevr_change.terminal import duration
 
 PAPER_SCENES = 39_803
+_MOST_FRAMES = 100_000
 
 
 @dataclass(frozen=True)
@@ -73,42 +78,43 @@ def diagnose(
                 f"{scenes:,} samples: about {duration(seconds * images)} and {_size(needed_bytes)}"
             )
             found += [Diagnosis(subject, True, frame), Diagnosis("Estimate", True, estimate)]
-    return [*found, _disk(Path(folder).expanduser().absolute(), needed_bytes)]
+    return [*found, _disk(user_path(folder).absolute(), needed_bytes)]
 
 
 def _trial(
     settings: Settings, hardware: devices.Hardware, workers: int | None
 ) -> tuple[float, int]:
-    """Seconds an image with all workers busy, and bytes a sample.
-
-    Each worker draws two frames, and the slower half is left out: it includes warming up.
-    """
+    """Seconds an image and bytes a sample. Every worker has to draw a frame after its first."""
     slots = devices.share_out(hardware, workers, devices.MAX_WORKERS, usable_cores(), os.environ)
     manifest, captioner = Manifest.new(settings, 1), Captioner(None)
-    records = [make_record(manifest, captioner, index) for index in range(2 * len(slots))]
+    records = [make_record(manifest, captioner, index) for index in range(len(CHANGE_TYPES))]
     root = Path(tempfile.mkdtemp(prefix="clevr-change-doctor-"))  # kept, for its logs, on a failure
 
     def shot_of(key: Key) -> Shot:
-        index, view = key
-        started[key] = time.monotonic()
-        return Shot(
-            Scene.from_json(records[index][view]), root / f"{index}.png", root / f"m{index}.png"
-        )
+        index = key[0] % len(records)
+        scene = Scene.from_json(records[index]["before"])
+        return Shot(scene, root / f"image-{index}.png", root / f"mask-{index}.png")
 
-    started: dict[Key, float] = {}
     supervisor = Supervisor(slots, settings.render, (settings.width, settings.height), root)
-    keys = [(index, VIEWS[0]) for index in range(len(records))]
+    finished: dict[int, list[float]] = defaultdict(list)
+    keys = [(number, "before") for number in range(_MOST_FRAMES)]
     with closing(supervisor.run(keys, shot_of)) as events:
-        times = sorted(time.monotonic() - started[e.written] for e in events if e and e.written)
-    if supervisor.failures:
-        raise ClevrChangeError(min(supervisor.failures.values()))
+        for event in events:
+            if supervisor.incidents:
+                raise ClevrChangeError(f"{supervisor.incidents[0]}. Try another --device.")
+            if event and event.written:
+                finished[event.worker].append(time.monotonic())
+            if sum(len(times) > 1 for times in finished.values()) == len(slots):
+                break
+    rate = sum((len(t) - 1) / (t[-1] - t[0]) for t in finished.values() if len(t) > 1)
     labels = [Labels.of(record) for record in records]
-    size = sum(path.stat().st_size for path in root.glob("*.png")) * len(VIEWS)
-    size += sum(
-        len(encode_json(data)) for data in (records, *(f(labels) for f in DERIVED.values()))
-    )
+    texts = (records, *(build(labels) for build in DERIVED.values()))
+    pictures = fmean(path.stat().st_size for path in root.glob("image-*"))
+    pictures += fmean(path.stat().st_size for path in root.glob("mask-*"))
     shutil.rmtree(root)
-    return times[len(slots) - 1] / len(slots), size // len(records)
+    return 1 / rate, round(
+        pictures * len(VIEWS) + sum(map(len, map(encode_json, texts))) / len(records)
+    )
 
 
 def _disk(folder: Path, needed_bytes: int | None) -> Diagnosis:

@@ -66,6 +66,10 @@ def open_dataset(folder: Folder, request: Request, alone: bool) -> Manifest:
         if count != request.scenes:
             notice(f"{folder.root} already has {count:,} samples, and keeps them all.")
     manifest = replace(stored, settings=settings, count=count)
+    if count < stored.count:
+        notice(f"{folder.root} is now to have {count:,} samples, not {stored.count:,}.")
+    if settings != stored.settings:
+        notice(f"{folder.root} has no picture yet, and takes the new quality ({settings.quality}).")
     if manifest != stored:
         write_manifest(folder, manifest)
     return manifest

@@ -49,9 +49,12 @@ def render_images(
     )
     supervisor = Supervisor(slots, settings.render, (settings.width, settings.height), folder.logs)
     status = Status(shard, manifest.plan_id)
+    failed_before: set[int] = set()
     for earlier in read_statuses(folder, manifest.plan_id):
         if earlier.shard == shard:
             status.rendered_by = earlier.rendered_by
+        failed_before.update(earlier.failed)
+    keys = sorted(keys, key=lambda key: key[0] in failed_before)
     events = supervisor.run(keys, partial(shot_of, folder, manifest))
     progress, ending = Progress("Rendering", len(keys), "images"), "stopped"
 

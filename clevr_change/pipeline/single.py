@@ -17,7 +17,7 @@ from clevr_change.pipeline import devices
 from clevr_change.pipeline.supervisor import Supervisor
 from clevr_change.pipeline.worker import Shot
 from clevr_change.processes.parent import usable_cores
-from clevr_change.reading import fold_keys, read_data
+from clevr_change.reading import fold_keys, read_data, user_path
 from clevr_change.scene import VIEWS, Scene
 from clevr_change.settings import PathLike, Settings, read_request, resolve
 from clevr_change.terminal import notice
@@ -39,7 +39,7 @@ def render_scene(
     `view` picks a record's scene (default `before`). A record inside its dataset is drawn with that
     dataset's settings, and gives that dataset's picture.
     """
-    source, image = Path(file).expanduser(), _output(output, ".png")
+    source, image = user_path(file), _output(output, ".png")
     blend_file = None if blend is None else _output(blend, ".blend")
     device = devices.check_options(device, None)
     request = read_request(quality=quality, width=width, height=height)
@@ -65,7 +65,7 @@ def render_shot(shot: Shot, settings: Settings, hardware: devices.Hardware) -> N
 
 
 def _output(name: PathLike, suffix: str) -> Path:
-    path = Path(name).expanduser()
+    path = user_path(name)
     if path.suffix.lower() != suffix or path.is_dir():
         raise UsageError(f"{path} has to be the name of a {suffix} file.")
     return path

@@ -1,9 +1,12 @@
 """`submit`: a run as a Slurm array of shards, and a last job that finishes and verifies."""
 
+import os
 import re
 import shutil
 import subprocess
 import time as clock
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -90,15 +93,21 @@ def submit_dataset(
     if opening.is_new(dataset):
         opening.check_new(request)
     with Locks(dataset) as locks, locks.entering() as alone:
-        opening.open_dataset(dataset, request, alone)
+        manifest = opening.open_dataset(dataset, request, alone)
 
     logs = dataset.logs / "slurm"
     executor = submitit.SlurmExecutor(logs, max_num_timeout=_MAX_REQUEUES)
     executor.update_parameters(job_name="clevr-change", array_parallelism=jobs, **parameters)
-    options = {"device": device, "workers": workers}
+    # Queued jobs hold no lock, so they carry the two settings that could change meanwhile.
+    options = {
+        "scenes": manifest.count,
+        "quality": manifest.settings.quality,
+        "device": device,
+        "workers": workers,
+    }
     shards: list[submitit.Job[None]] = []
     try:
-        with executor.batch():
+        with _outside_any_job(), executor.batch():
             batch = [
                 executor.submit(_Job(), dataset.root, shard=f"{number}/{jobs}", **options)
                 for number in range(1, jobs + 1)
@@ -106,7 +115,8 @@ def submit_dataset(
         shards, array = batch, batch[0].job_id.partition("_")[0]
         # afterany: what a failed shard left undone, the last job does.
         executor.update_parameters(job_name="clevr-change-finish", dependency=f"afterany:{array}")
-        final = executor.submit(_Job(), dataset.root, **options)
+        with _outside_any_job():
+            final = executor.submit(_Job(), dataset.root, **options)
     except submitit.core.utils.FailedJobError as cause:
         for job in shards:
             job.cancel(check=False)
@@ -115,6 +125,22 @@ def submit_dataset(
         notice(f"Waiting for jobs {array} and {final.job_id}. Ctrl-C leaves them running.")
         _wait(final, logs)
     return Submission(shard_jobs=tuple(j.job_id for j in shards), final_job=final.job_id, logs=logs)
+
+
+@contextmanager
+def _outside_any_job() -> Iterator[None]:
+    """Submitted from inside an allocation, jobs would inherit its cores, memory and cards."""
+    inherited = [
+        name
+        for name in (os.environ if "SLURM_JOB_ID" in os.environ else ())
+        if name.startswith(("SLURM_", "SLURMD_", "SRUN_", "SUBMITIT_", "CUDA_VISIBLE_DEVICES"))
+        and not name.startswith(("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT"))
+    ]
+    hidden = {name: os.environ.pop(name) for name in inherited}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
 
 
 def _wait(job: submitit.Job[None], logs: Path) -> None:

@@ -29,15 +29,18 @@ Key = tuple[int, str]
 class Policy:
     tries_per_image: int = 3
     strikes_per_worker: int = 12
-    """Failures in a row after which a worker is given up. A failed start counts as four."""
+    """Samples failed in a row after which a worker is given up. A failed start counts as four."""
     images_per_process: int = 1000
     start_timeout_s: float = 600.0
+    compile_timeout_s: float = 1800.0
+    """For a GPU worker's first image, once the cache is warm. The warm-up itself has no limit."""
     least_timeout_s: float = 60.0
     timeout_factor: float = 10.0
     """An image may take this many times the slowest so far."""
 
 
 class Event(NamedTuple):
+    worker: int
     by: RenderedBy
     written: Key | None
     """The image that is now on disk. None says that a worker is ready for its first."""
@@ -45,6 +48,7 @@ class Event(NamedTuple):
 
 @dataclass
 class _Worker:
+    number: int
     slot: Slot
     log: Path
     scratch: Path
@@ -55,7 +59,13 @@ class _Worker:
     writing: list[Key] = field(default_factory=list)
     images: int = 0
     silent_s: float = 0.0
-    strikes: int = 0
+    failed_starts: int = 0
+    failed_samples: set[int] = field(default_factory=set)
+    """Both since its last success."""
+
+    @property
+    def strikes(self) -> int:
+        return 4 * self.failed_starts + len(self.failed_samples)
 
 
 class Supervisor:
@@ -74,6 +84,7 @@ class Supervisor:
         self._slowest_s: float | None = None
         self.failures: dict[int, str] = {}
         """Why each sample that was given up failed."""
+        self.incidents: list[str] = []
 
     def run(
         self, keys: Sequence[Key], shot_of: Callable[[Key], Shot]
@@ -90,7 +101,7 @@ class Supervisor:
             )
         name = f"{socket.gethostname()}-{os.getpid()}"
         workers = [
-            _Worker(slot, self._logs / f"blender-{name}-{n}.log", Path(scratch.name) / str(n))
+            _Worker(n, slot, self._logs / f"blender-{name}-{n}.log", Path(scratch.name) / str(n))
             for n, slot in enumerate(self._slots, start=1)
         ]
         if self._warming():
@@ -101,7 +112,7 @@ class Supervisor:
         try:
             while self._queue or any(one.rendering or one.writing for one in workers):
                 fit = [one for one in workers if one.strikes < self._policy.strikes_per_worker]
-                for one in fit[:1] if self._warming() else fit:
+                for one in [min(fit, key=lambda one: one.strikes)] if self._warming() else fit:
                     self._feed(one, shot_of)
                 yield from self._listen(fit)
                 yield None
@@ -153,17 +164,17 @@ class Supervisor:
     def _handle(self, one: _Worker, kind: str, content: Any) -> Iterator[Event]:
         if kind == "ready":
             one.by = content
-            yield Event(content, None)
+            yield Event(one.number, content, None)
         elif kind == "rendered":
-            if not self._warming():
+            if one.images or one.slot.backend == "CPU":  # not one that may have compiled kernels
                 self._slowest_s = max(self._slowest_s or 0.0, one.silent_s)
             self._slowest_s = self._slowest_s or 0.0
             one.rendering, one.silent_s, one.images = None, 0.0, one.images + 1
             one.writing.append(content)
         elif kind == "written" and one.by:
             one.writing.remove(content)
-            one.strikes = 0
-            yield Event(one.by, content)
+            one.failed_starts, one.failed_samples = 0, set()
+            yield Event(one.number, one.by, content)
         elif isinstance(content, StorageError) or (
             isinstance(content, ClevrChangeError) and one.by is None
         ):
@@ -179,29 +190,34 @@ class Supervisor:
         policy = self._policy
         if one.by is None:
             return policy.start_timeout_s
-        gpu_compiling = one.slot.backend != "CPU" and not one.images
-        if gpu_compiling or not (one.rendering or one.writing):
+        if self._warming() or not (one.rendering or one.writing):
             return float("inf")
+        paths = self._size[0] * self._size[1] * self._params.samples
+        unmeasured = policy.least_timeout_s + paths * 1e-4  # thirty times what a slow core needs
+        if one.slot.backend != "CPU" and not one.images:  # another model of card compiles anew
+            return unmeasured + policy.compile_timeout_s
         if self._slowest_s:
             return max(policy.least_timeout_s, policy.timeout_factor * self._slowest_s)
-        paths = self._size[0] * self._size[1] * self._params.samples
-        return policy.least_timeout_s + paths * 1e-4  # thirty times what one slow core needs
+        return unmeasured
 
     def _replace(self, one: _Worker, what: str, writing_failed: bool = False) -> None:
         unfinished = [*one.writing, *([one.rendering] if one.rendering else [])]
-        one.strikes += 1 if one.by else 4
+        one.failed_starts += one.by is None
         self._stop(one)
         message = f"A worker {what}"
         if unfinished:
             # An error is about the oldest image, as a worker writes one before it reports the next.
-            index, view = suspect = unfinished[0 if writing_failed else -1]
+            index, view = suspect = unfinished.pop(0 if writing_failed else -1)
+            one.failed_samples.add(index)
             message += f" on sample {index} ({view})"
             self._tries[suspect] += 1
-            self._queue.extendleft(reversed(unfinished))
+            self._queue.extendleft(unfinished)
+            self._queue.append(suspect)  # last, so that a bad sample holds up no good one
             if self._tries[suspect] >= self._policy.tries_per_image:
                 self.failures[index] = f"{message}; see {one.log}"
                 self._queue = deque(key for key in self._queue if key[0] != index)
                 message += f", {self._tries[suspect]} times now. The other samples go on"
+        self.incidents.append(f"{message}; see {one.log}")
         retired = one.strikes >= self._policy.strikes_per_worker
         notice(
             f"{message}. " + ("It keeps failing and is given up." if retired else "Replacing it.")

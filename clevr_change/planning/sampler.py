@@ -19,7 +19,9 @@ from clevr_change.seeds import stream, subseed
 from clevr_change.settings import Settings
 
 # Cameras are kept for as long as possible: redrawing them lets their shift give the type away.
-_TRIES_PER_CAMERA_DRAW = (1000, 200, 200, 200, 200, 200)
+_TRIES_PER_CAMERA_DRAW = (1000, *[200] * 95)
+# A twentieth of that, so that settings which pass the probe do not fail later in a long run.
+_PROBE_TRIES = (200,) * 5
 
 
 class Obstacle(Enum):
@@ -50,12 +52,19 @@ class Sample:
 
 
 def plan_sample(settings: Settings, index: int) -> Sample:
+    try:
+        return _plan(settings, index, _TRIES_PER_CAMERA_DRAW)
+    except UsageError as cause:
+        raise UsageError(f"Sample {index}: {cause}\nOther settings need a new folder.") from None
+
+
+def _plan(settings: Settings, index: int, budget: tuple[int, ...]) -> Sample:
     setup = stream(settings.seed, index, "setup")
     count = int(setup.integers(settings.min_objects, settings.max_objects + 1))
     lights = draw_lights(settings, setup)
     rng = stream(settings.seed, index, "objects")
     obstacles: Counter[Obstacle] = Counter()
-    for tries in _TRIES_PER_CAMERA_DRAW:
+    for tries in budget:
         cameras = draw_cameras(settings, setup)
         ground = Ground(settings, cameras)
         empty = {
@@ -86,7 +95,7 @@ def probe(settings: Settings) -> None:
     """Fails now, rather than hours into a run, if the fullest or emptiest scenes are impossible."""
     for count in dict.fromkeys((settings.max_objects, settings.min_objects)):
         for index in range(len(CHANGE_TYPES)):
-            plan_sample(replace(settings, min_objects=count, max_objects=count), index)
+            _plan(replace(settings, min_objects=count, max_objects=count), index, _PROBE_TRIES)
 
 
 def _attempt(

@@ -9,6 +9,7 @@ from clevr_change.changes import CHANGE_TYPES, PAPER_NAMES
 from clevr_change.dataset import atomic
 from clevr_change.dataset.folder import REPORT, Folder
 from clevr_change.errors import UsageError
+from clevr_change.reading import user_path
 from clevr_change.report import charts
 from clevr_change.report.gallery import DIFFICULTIES, build_cards, data_uri
 from clevr_change.scene import Json
@@ -27,7 +28,7 @@ def write_report(folder: PathLike, *, to: PathLike | None = None) -> Path:
 
 
 def page_path(folder: Folder, to: PathLike | None = None) -> Path:
-    path = folder.root / REPORT if to is None else Path(to).expanduser()
+    path = folder.root / REPORT if to is None else user_path(to)
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise UsageError(f"--to: {path} has to be the name of an .html file.")
     return path

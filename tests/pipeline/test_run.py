@@ -238,6 +238,7 @@ def test_templates_that_lack_a_word_are_refused_before_planning(tmp_path):
         (["render", "d", "--shard=0/8"], "I from 1 to N"),
         (["render", "d", "--config=absent.toml"], "absent.toml cannot be read"),
         (["submit", "d", "--jobs=2", "--partition=a\nb"], "not a Slurm name"),
+        (["plan", "~nobody-by-this-name/d"], "home folder"),
         (["verify", "d"], "not a folder"),
         (["split", "."], "not a dataset"),
     ],

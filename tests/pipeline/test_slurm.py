@@ -34,7 +34,9 @@ def test_an_array_with_requeued_jobs_gives_the_same_dataset(slurm, tmp_path):
 
 
 @pytest.mark.render
-def test_waiting_reports_refusals_failure_and_success(slurm, tmp_path):
+def test_waiting_reports_refusals_failure_and_success(slurm, tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_ID", "4711")  # as in an interactive job with more resources
+    monkeypatch.setenv("SLURM_GRES", "gpu:8")
     plan_dataset(tmp_path, scenes=1, width=48, quality="draft")
     with pytest.raises(ClevrChangeError, match=r"(?s)Slurm refused.*partition"):
         submit_dataset(tmp_path, jobs=2, partition="absent", **SMALL)

@@ -4,11 +4,13 @@ import os
 import signal
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from clevr_change import diagnose
 from clevr_change.errors import ClevrChangeError
-from clevr_change.pipeline import worker
+from clevr_change.pipeline import devices, worker
 from clevr_change.pipeline.devices import Hardware, share_out
 from clevr_change.pipeline.supervisor import Policy, Supervisor
 from clevr_change.pipeline.worker import Shot
@@ -17,6 +19,7 @@ from clevr_change.scene import Scene
 from clevr_change.settings import QUALITIES
 from tests.support import standins
 from tests.support.running import ROOT, children
+from tests.support.scenes import thing
 
 pytestmark = pytest.mark.render
 
@@ -95,3 +98,42 @@ def test_a_gpu_that_keeps_failing_stops_the_run(tmp_path, monkeypatch):
         run(tmp_path, GPUS, None, 50, Policy(strikes_per_worker=2))
     assert list(tmp_path.glob("*.png")) == []
     assert "out of memory" in next(tmp_path.glob("*.log")).read_text()
+
+
+def test_one_broken_card_costs_no_sample_and_the_doctor_names_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(worker, "serve", standins.serve_with_one_broken_gpu)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    written = run(tmp_path, GPUS, None, 6)
+    assert sorted(event.written[0] for event in written) == list(range(6))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "99,98")
+    monkeypatch.setattr(devices, "find_hardware", lambda _: GPUS)
+    (problem,) = (entry for entry in diagnose(tmp_path, width=48, quality="draft") if not entry.ok)
+    assert (problem.subject, "out of memory" in problem.detail) == ("Test frame", True)
+
+
+def test_a_gpu_worker_that_hangs_on_its_first_image_is_replaced_too(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(worker, "serve", standins.serve_as_gpu)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    before, pending = set(children(os.getpid())), [signal.SIGSTOP]
+
+    def strike(key):
+        if key[0] == 1 and pending:
+            os.kill(workers_now(before).pop(), pending.pop())
+
+    policy = Policy(images_per_process=1, least_timeout_s=3, compile_timeout_s=2)
+    assert len(run(tmp_path, GPUS, 1, 2, policy, strike)) == 2
+    assert "gave no sign" in capsys.readouterr().err
+
+
+def test_bad_samples_hold_up_no_good_one(tmp_path):
+    teapot = Scene.from_json({"objects": [thing("large red metal teapot", 0, 0)]})
+    slots = share_out(CPU, 1, 1, usable_cores(), {})
+    policy = Policy(tries_per_image=2, strikes_per_worker=3)
+    supervisor = Supervisor(slots, QUALITIES["draft"], (48, 32), tmp_path, policy)
+
+    def shot_of(key):
+        return Shot(teapot if key[0] < 2 else replace(teapot, objects=()), tmp_path / "a.png")
+
+    events = supervisor.run([(n, "before") for n in range(5)], shot_of)
+    assert [event.written[0] for event in events if event and event.written] == [2, 3, 4]
+    assert sorted(supervisor.failures) == [0, 1]

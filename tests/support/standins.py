@@ -22,3 +22,8 @@ def serve_on_a_broken_gpu(connection, slot, *rest):
     devices.use_gpu = lambda *_: "CUDA stand-in"
     renderer.Renderer.render = fail
     serve(connection, slot, *rest)
+
+
+def serve_with_one_broken_gpu(connection, slot, *rest):
+    broken = os.environ["CUDA_VISIBLE_DEVICES"] == "98"
+    (serve_on_a_broken_gpu if broken else serve_as_gpu)(connection, slot, *rest)
