@@ -50,6 +50,14 @@ venv_from_uv() {
   return 1
 }
 
+venv_from_conda() {
+  local conda
+  conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+  "$conda" create --quiet --yes --prefix "$(realpath -m "$venv-python")" --override-channels \
+    --channel conda-forge "python=${versions[0]}" >&2 &&
+    "$venv-python/bin/python" -m venv --clear "$venv"
+}
+
 venv_works() {
   local version
   for version in 3.11 3.13; do
@@ -66,8 +74,9 @@ install_package() {
     if [ -e "$venv/.installed-run" ] || [ -e "$venv/bin/pip" ]; then
       fail "$venv has no working Python 3.11 or 3.13. Remove the folder and run make again."
     fi
-    venv_from_path || venv_from_uv || fail "Blender's Python module needs Python 3.11 or 3.13," \
-      "and no such Python is on PATH or could be got through uv." \
+    venv_from_path || venv_from_uv || venv_from_conda || fail \
+      "Blender's Python module needs Python 3.11 or 3.13," \
+      "and no such Python is on PATH or could be got through uv or conda." \
       "Install one, or uv (https://docs.astral.sh/uv/), and run make again."
   fi
   [ "$kind" = dev ] && target='.[dev]'
