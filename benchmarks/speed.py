@@ -174,10 +174,8 @@ def main() -> bool:
         views, step = range(options.views), len(bench.slots)
         # Rows take turns, so that a machine whose speed drifts treats them alike.
         for start in views[::step]:
-            for slow in ("classic", "high"):
-                for name in QUICK:
-                    bench.measure(name, views)
-                bench.measure(slow, views[start : start + step])
+            for name in QUALITIES:
+                bench.measure(name, views if name in QUICK else views[start : start + step])
         met = bench.report(CACHE / "speed.png")
         for name in () if options.no_peers else PEERS:
             bench.measure(name, views)

@@ -23,7 +23,7 @@ JUDGING_WIDTH = 480
 @dataclass(frozen=True)
 class RenderParams:
     samples: int
-    denoiser: str = "balanced"
+    denoiser: str = "fast"
     """OpenImageDenoise's quality, or `none`."""
     prefilter: str = "fast"
     light_tree: bool = False
@@ -34,7 +34,7 @@ class RenderParams:
 
 # Powers of two: with blue-noise sampling, the counts in between are barely better, or worse.
 QUALITIES = {
-    "draft": RenderParams(samples=2, denoiser="fast"),
+    "draft": RenderParams(samples=2),
     "standard": RenderParams(samples=8),
     "high": RenderParams(samples=64, denoiser="high", prefilter="none"),
     "classic": RenderParams(samples=512, denoiser="none", light_tree=True),
