@@ -41,8 +41,10 @@ test: lint
 acceptance: setup-dev
 	$(BIN)/pytest -m acceptance -s
 	for python in 3.11 3.13; do \
-		CLEVR_CHANGE_VENV=.venv-$$python CLEVR_CHANGE_PYTHONS=$$python bash scripts/setup.sh dev && \
-		.venv-$$python/bin/pytest -m 'render and not acceptance and not soak and not gpu' || exit; \
+		CLEVR_CHANGE_VENV=.venv-$$python CLEVR_CHANGE_PYTHONS=$$python CLEVR_CHANGE_EXTRAS=dev \
+			bash scripts/setup.sh dev && \
+		.venv-$$python/bin/pytest --ignore tests/exports \
+			-m 'render and not acceptance and not soak and not gpu' || exit; \
 	done
 	$(MAKE) soak bench
 
@@ -55,6 +57,7 @@ test-gpu: setup-dev
 bench: setup-dev
 	$(BIN)/python -m benchmarks.captions
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.exports
 	$(BIN)/python -m benchmarks.overhead
 	$(BIN)/python -m benchmarks.small_objects
 	$(BIN)/python -m benchmarks.speed

@@ -1,7 +1,13 @@
 """What the benchmarks share."""
 
+import os
 import platform
 import re
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +18,7 @@ from clevr_change.processes.parent import usable_cores
 SEED = 2026
 """The qualities were tuned on other scenes than this seed's."""
 CACHE = Path(__file__).parent / ".cache"
+COMMAND = [sys.executable, "-m", "clevr_change"]
 
 
 def machine() -> str:
@@ -35,3 +42,26 @@ def target(name: str, value: float, *, least: float = -np.inf, most: float = np.
     bound = f"at least {least:,.5g}" if np.isfinite(least) else f"at most {most:,.5g}"
     print(f"{'met   ' if met else 'MISSED'} {name}: {value:,.5g} ({bound})", flush=True)
     return met
+
+
+def _memory_bytes(pid: int) -> int:
+    """Of a process and all its descendants."""
+    with suppress(OSError):
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return pages * os.sysconf("SC_PAGESIZE") + sum(_memory_bytes(int(c)) for c in children)
+    return 0
+
+
+def run_command(*arguments: str) -> tuple[float, int, str]:
+    """Seconds, peak bytes and output."""
+    start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen([*COMMAND, *arguments], stdout=output)
+        while process.poll() is None:
+            peak = max(peak, _memory_bytes(process.pid))
+            time.sleep(0.1)
+        output.seek(0)
+        if process.returncode:
+            sys.exit(f"{arguments[0]} failed: {output.read()[:2000]}")
+        return time.perf_counter() - start, peak, output.read()

@@ -65,7 +65,8 @@ def measure(connection: Connection, root: Path) -> None:
                 with step("render call: sync, BVH, mask pass, result file", weight):
                     bpy.ops.render.render(write_still=True)
             with step("reading pixels back"):
-                readback.read_result(root / "result.exr")
+                result = readback.Result(root / "result.exr")
+                result.stacked("Combined", "RGB"), result.ids()
             with step("sRGB, two PNGs and their files"):
                 write_shot(shot, settings.render, color, ids)
     connection.send(

@@ -1,50 +1,23 @@
 """Plans, splits and verifies the paper's number of samples and a tenth of it, then resumes it."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.common import machine, target
+from benchmarks.common import COMMAND, machine, run_command, target
 from clevr_change.dataset.folder import Folder
 from clevr_change.pipeline.doctor import PAPER_SCENES
 from clevr_change.terminal import table_text
 
-_COMMAND = [sys.executable, "-m", "clevr_change"]
-
-
-def _memory_bytes(pid: int) -> int:
-    """Of a process and all its descendants."""
-    with suppress(OSError):
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        return pages * os.sysconf("SC_PAGESIZE") + sum(_memory_bytes(int(c)) for c in children)
-    return 0
-
-
-def _run(*arguments: str) -> tuple[float, int, str]:
-    """Seconds, peak bytes and output."""
-    start, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile("w+") as output:
-        process = subprocess.Popen([*_COMMAND, *arguments], stdout=output)
-        while process.poll() is None:
-            peak = max(peak, _memory_bytes(process.pid))
-            time.sleep(0.1)
-        output.seek(0)
-        if process.returncode:
-            sys.exit(f"{arguments[0]} failed: {output.read()[:2000]}")
-        return time.perf_counter() - start, peak, output.read()
-
 
 def _whole_job(root: Path, count: int) -> tuple[float, int, str]:
     steps = {
-        "plan": _run("plan", str(root), f"--scenes={count}"),
-        "split": _run("split", str(root), "--seed=1"),
-        "verify": _run("verify", str(root), "--json"),
+        "plan": run_command("plan", str(root), f"--scenes={count}"),
+        "split": run_command("split", str(root), "--seed=1"),
+        "verify": run_command("verify", str(root), "--json"),
     }
     print(
         f"{count:,} samples:",
@@ -62,7 +35,7 @@ def _seconds_to_resume(root: Path) -> float:
         for index in range(PAPER_SCENES - 5):
             series[index].touch()
     start = time.perf_counter()
-    with subprocess.Popen([*_COMMAND, "render", str(root)], stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*COMMAND, "render", str(root)], stdout=subprocess.DEVNULL) as process:
         while not folder.images("before")[PAPER_SCENES - 5].exists():
             if process.poll() is not None:
                 sys.exit("The resumed run ended before its first picture.")

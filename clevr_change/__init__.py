@@ -8,21 +8,25 @@ from clevr_change.errors import ClevrChangeError, UsageError
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from clevr_change.exports.run import export_dataset
     from clevr_change.pipeline.doctor import diagnose
     from clevr_change.pipeline.recaption import caption_dataset
     from clevr_change.pipeline.run import plan_dataset, render_dataset
     from clevr_change.pipeline.single import render_scene
     from clevr_change.pipeline.slurm import submit_dataset
     from clevr_change.pipeline.status import dataset_status
+    from clevr_change.reader.dataset import Dataset
     from clevr_change.report.page import write_report
     from clevr_change.split.store import split_dataset
     from clevr_change.verify.run import verify_dataset
 
 # Loaded on first use, so that importing the caption engine does not pay for numpy and the rest.
 _HOMES = {
+    "Dataset": "reader.dataset",
     "caption_dataset": "pipeline.recaption",
     "dataset_status": "pipeline.status",
     "diagnose": "pipeline.doctor",
+    "export_dataset": "exports.run",
     "plan_dataset": "pipeline.run",
     "render_dataset": "pipeline.run",
     "render_scene": "pipeline.single",
@@ -34,10 +38,12 @@ _HOMES = {
 
 __all__ = [
     "ClevrChangeError",
+    "Dataset",
     "UsageError",
     "caption_dataset",
     "dataset_status",
     "diagnose",
+    "export_dataset",
     "plan_dataset",
     "render_dataset",
     "render_scene",

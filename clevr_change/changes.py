@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from clevr_change import schemas
+from clevr_change.errors import UsageError
 from clevr_change.scene import Json, Vector
 
 CHANGE_TYPES = ("color", "material", "add", "drop", "move")
@@ -12,6 +14,23 @@ PAPER_NAMES = {
     "drop": "DROP",
     "move": "MOVE",
 }
+
+
+NO_CHANGE = "no_change"
+
+
+def read_type(name: str) -> str:
+    """A pair's type as a user may type it."""
+    given = str(name).strip().lower().replace(" ", "_").replace("-", "_")
+    kind = {"texture": "material", "distractor": NO_CHANGE}.get(given, given)
+    if kind not in (known := (*CHANGE_TYPES, NO_CHANGE)):
+        raise UsageError(schemas.unknown("change type", given, known))
+    return kind
+
+
+def reverse_of(kind: str) -> str:
+    """The type of a pair that is shown after-then-before."""
+    return {"add": "drop", "drop": "add"}.get(kind, kind)
 
 
 def type_of(index: int) -> str:

@@ -18,6 +18,7 @@ PathLike = str | os.PathLike[str]
 
 DEFAULT_SCENES = 10
 JUDGING_WIDTH = 480
+PASSES = ("depth", "normal", "flow")
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ class Request:
     values: Mapping[str, Any]
     scenes: int | None = None
     templates: Path | None = None
+    passes: tuple[str, ...] = ()
 
 
 def read_request(config: PathLike | None = None, **options: Any) -> Request:
@@ -105,10 +107,12 @@ def read_request(config: PathLike | None = None, **options: Any) -> Request:
         values.pop("render", None)  # the option outranks the file's render parameters too
     values |= _checked(given, "Option")
     scenes, templates = values.pop("scenes", None), values.pop("templates", None)
+    passes = tuple(values.pop("passes", ()))
     return Request(
         values,
         None if scenes is None else int(scenes),
         None if templates is None else templates_folder(templates),
+        passes,
     )
 
 
@@ -155,6 +159,10 @@ def _typed(values: Mapping[str, Any], like: Any) -> Json:
 def _checked(data: Any, source: str) -> Json:
     values: Json = fold_keys(data, source)
     if isinstance(values, dict):
+        if isinstance(passes := values.get("passes"), str):
+            passes = passes.replace(",", " ").split()
+        if isinstance(passes, list | tuple):
+            values["passes"] = [str(name).strip().lower() for name in passes]
         for table in (values, values.get("render")):
             for name in ("quality", "denoiser", "prefilter"):
                 if isinstance(table, dict) and isinstance(table.get(name), str):

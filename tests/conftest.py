@@ -2,8 +2,10 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+from PIL import Image
 
 import clevr_change
+from tests.support.files import editing, pixels
 from tests.support.running import SHARED, TINY
 
 settings.register_profile(
@@ -66,3 +68,24 @@ def release(shared, tmp_path):
     for name in ("splits.json", "type_mapping.json", "change_captions_by_IOU.json"):
         shutil.copyfile(shared / "release" / name, folder / name)
     return folder
+
+
+@pytest.fixture
+def released_layout(rendered_copy):
+    """Pictures and index files as the release has them: no records or masks, and an id left out."""
+    for name in ("scenes", "masks", "templates"):
+        shutil.rmtree(rendered_copy / name)
+    for name in (
+        "dataset",
+        "split_settings",
+        "reverse_change_captions",
+        "no_change_captions_by_IOU",
+    ):
+        (rendered_copy / f"{name}.json").unlink()
+    with editing(rendered_copy / "type_mapping.json") as types:
+        types["color"].remove("000005.png")
+    with editing(rendered_copy / "splits.json") as splits:
+        splits.update({name: [k for k in ids if k != 5] for name, ids in splits.items()})
+    for path in rendered_copy.glob("*images/*"):
+        Image.fromarray(pixels(path)).convert("RGBA").save(path)
+    return rendered_copy

@@ -34,6 +34,14 @@ def test_links_and_options_exist(page):
         assert set(re.findall(r"--[\w-]+", rest)) <= known
 
 
+def test_the_readers_example_runs(rendered, tmp_path, monkeypatch):
+    (tmp_path / "data").symlink_to(rendered)
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    exec(re.findall(r"```python\n(.*?)```", page, re.S)[0], names := {})
+    assert (len(names["pairs"]), names["image"].shape) == (16, (64, 96, 3))
+
+
 def test_every_setting_and_quality_is_documented():
     text = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
     assert [

@@ -20,13 +20,20 @@ def write_results_to(scene: Any, path: Path) -> None:
     scene.render.filepath = str(path)
 
 
-def read_result(path: Path) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
-    """(height, width, 3) linear colour and (height, width) object ids. Removes the file."""
-    channels = _read_channels(path)
-    path.unlink()  # so that a failed render can never hand back the picture before it
-    ids = next(channels[name] for name in _INDEX_PASSES if name in channels)
-    color = np.stack([channels[f"Combined.{name}"] for name in "RGB"], axis=-1)
-    return color, np.rint(ids).astype(np.uint8)
+class Result:
+    """The passes of one render. Reading removes the file, so no later render can pass for it."""
+
+    def __init__(self, path: Path) -> None:
+        self._channels = _read_channels(path)
+        path.unlink()
+
+    def stacked(self, name: str, channels: str) -> NDArray[np.float32]:
+        """(height, width, channels) of one pass."""
+        return np.stack([self._channels[f"{name}.{channel}"] for channel in channels], axis=-1)
+
+    def ids(self) -> NDArray[np.uint8]:
+        ids = next(self._channels[name] for name in _INDEX_PASSES if name in self._channels)
+        return np.rint(ids).astype(np.uint8)
 
 
 def _read_channels(path: Path) -> dict[str, NDArray[np.float32]]:

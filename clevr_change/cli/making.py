@@ -12,6 +12,7 @@ from clevr_change.cli.options import given
 @click.command()
 @options.folder
 @options.settings
+@options.passes
 @options.device
 @options.workers
 @click.option("--shard", metavar="I/N", help="Do only part I of N. A run without it finishes DIR.")
@@ -87,6 +88,7 @@ def split(folder: str, **values: Any) -> None:
 @options.folder
 @click.option("--jobs", type=int, required=True, help="Shards, each one job of the array.")
 @options.settings
+@options.passes
 @click.option("--partition", metavar="NAME", help="Slurm's partition.")
 @click.option("--account", metavar="NAME", help="Slurm's account.")
 @click.option("--gpus", type=int, help="For each job (1). With 0 it renders on the CPU.")
@@ -109,4 +111,18 @@ def submit(folder: str, **values: Any) -> None:
         )
 
 
-COMMANDS = [render, plan, render_scene, caption, split, submit]
+@click.command()
+@options.folder
+@click.option(
+    "--format",
+    required=True,
+    metavar="NAME",
+    help="duda, parquet, webdataset, coco, chat or clevr.",
+)
+@click.option("--to", metavar="FOLDER", help="Where to write it (DIR/exports/NAME).")
+def export(folder: str, format: str, to: str | None) -> None:
+    """Write the dataset in another tool's format."""
+    click.echo(clevr_change.export_dataset(folder, format, to=to))
+
+
+COMMANDS = [render, plan, render_scene, caption, split, submit, export]

@@ -47,4 +47,7 @@ workers = click.option(
     type=int,
     help="Render processes in all (one for each GPU, or for each core up to 8).",
 )
+passes = click.option(
+    "--passes", metavar="LIST", help="More ground truth: any of depth,normal,flow."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

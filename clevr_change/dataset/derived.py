@@ -7,6 +7,7 @@ from functools import partial
 from clevr_change.changes import CHANGE_TYPES
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.folder import Folder, NewerFormatError, image_name, pair_id
+from clevr_change.dataset.manifest import Manifest
 from clevr_change.dataset.records import changed_object, read_record
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.sight import Box
@@ -20,6 +21,7 @@ class Labels:
     index: int
     type: str
     iou: float
+    distractor_iou: float
     captions: Mapping[str, list[str]]
     boxes: Mapping[str, Box | None]
 
@@ -29,8 +31,10 @@ class Labels:
             f"bbox_{view}": item["bbox"] if (item := changed_object(record, view)) else None
             for view in ("before", "after")
         }
-        kind, iou = record["changes"][0]["type"], record["iou"]["change"]
-        return cls(int(record["index"]), kind, iou, record["captions"], boxes)
+        kind, iou = record["changes"][0]["type"], record["iou"]
+        return cls(
+            int(record["index"]), kind, iou["change"], iou["distractor"], record["captions"], boxes
+        )
 
 
 def own_record(folder: Folder, plan_id: str, index: int) -> Json:
@@ -81,6 +85,7 @@ def _coco(samples: Sequence[Labels]) -> Json:
 DERIVED: dict[str, Callable[[Sequence[Labels]], Json]] = {
     names.TYPES: _types,
     names.IOU: lambda samples: {str(sample.index): sample.iou for sample in samples},
+    names.NO_CHANGE_IOU: lambda samples: {str(s.index): s.distractor_iou for s in samples},
     names.BOXES: lambda samples: {str(sample.index): sample.boxes for sample in samples},
     names.CAPTIONS: partial(_captions, "change"),
     names.NO_CHANGE_CAPTIONS: partial(_captions, "distractor"),
@@ -94,18 +99,27 @@ def write_derived(folder: Folder, samples: Sequence[Labels]) -> None:
         folder.write(name, build(samples))
 
 
-def read_types(folder: Folder) -> dict[int, str]:
-    """Each sample's change type, by index. In the release this file says which samples exist."""
+def read_types(folder: Folder, manifest: Manifest | None = None) -> dict[int, str]:
+    """Each sample's change type, by index. In the release this file says which samples exist.
+
+    With a `manifest`, the file has to list all its samples.
+    """
     types: dict[int, str] = {}
-    for kind, ids in folder.read(names.TYPES).items():
+    for kind, ids in (folder.read(names.TYPES) if folder.has(names.TYPES) else {}).items():
         for name in ids:
             if (index := int(name[:6])) in types:
                 raise ClevrChangeError(f"{folder.root / names.TYPES} lists {name} twice.")
             types[index] = kind
+    if manifest and (len(types), max(types, default=0)) != (manifest.count, manifest.count - 1):
+        raise ClevrChangeError(
+            f"The dataset is not finished: {folder.root / names.TYPES} lists {len(types):,} of its "
+            f"{manifest.count:,} samples. Run {folder.command('plan')} or "
+            f"{folder.command('render')}."
+        )
     if not types:
         raise ClevrChangeError(f"{folder.root / names.TYPES} lists no sample.")
     return dict(sorted(types.items()))
 
 
-def read_ious(folder: Folder) -> dict[int, float]:
-    return {int(index): iou for index, iou in folder.read(names.IOU).items()}
+def read_ious(folder: Folder, name: str = names.IOU) -> dict[int, float]:
+    return {int(index): iou for index, iou in folder.read(name).items()}

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,11 +23,13 @@ SPLITS = "splits.json"
 SPLIT_CHOICE = "split_settings.json"
 TYPES = "type_mapping.json"
 IOU = "change_captions_by_IOU.json"
+NO_CHANGE_IOU = "no_change_captions_by_IOU.json"
 BOXES = "change_captions_with_bbox.json"
 CAPTIONS = "change_captions.json"
 NO_CHANGE_CAPTIONS = "no_change_captions.json"
 REVERSE_CAPTIONS = "reverse_change_captions.json"
 COCO_CAPTIONS = "total_change_captions_reformat.json"
+RECEIPT = "duda_export.json"
 REPORT = "report.html"
 
 _SCHEMAS = {
@@ -35,6 +38,8 @@ _SCHEMAS = {
     SPLIT_CHOICE: "split_choice",
     TYPES: "type_mapping",
     IOU: "iou",
+    NO_CHANGE_IOU: "iou",
+    RECEIPT: "receipt",
     BOXES: "boxes",
     CAPTIONS: "captions",
     NO_CHANGE_CAPTIONS: "captions",
@@ -50,6 +55,11 @@ _IMAGES = {
 
 def image_name(index: int, view: str = "before") -> str:
     return f"{_IMAGES[view][1]}{index:06d}.png"
+
+
+def views_of_pass(name: str) -> tuple[str, ...]:
+    """Flow leads from the before picture to each of the other two."""
+    return VIEWS[1:] if name == "flow" else VIEWS
 
 
 def pair_id(index: int, distractor: bool = False) -> str:
@@ -114,8 +124,15 @@ class Folder:
     def masks(self, view: str) -> Series:
         return Series(self.root / "masks" / view, "", ".png")
 
-    def picture_series(self) -> list[Series]:
-        return [series(view) for series in (self.images, self.masks) for view in VIEWS]
+    def passes(self, name: str, view: str) -> Series:
+        return Series(self.root / "passes" / name / view, "", ".npz")
+
+    def picture_series(self, passes: Iterable[str] = ()) -> list[Series]:
+        """Images, masks, and the files of those passes."""
+        pictures = [series(view) for series in (self.images, self.masks) for view in VIEWS]
+        return pictures + [
+            self.passes(name, view) for name in passes for view in views_of_pass(name)
+        ]
 
     def rendered(self) -> dict[str, set[int]]:
         """For each view, the samples that have both their image and their mask."""
@@ -124,6 +141,10 @@ class Folder:
     @property
     def templates(self) -> Path:
         return self.root / "templates"
+
+    @property
+    def exports(self) -> Path:
+        return self.root / "exports"
 
     @property
     def logs(self) -> Path:

@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from clevr_change import __version__, schemas
 from clevr_change.dataset.folder import FORMAT_VERSION, MANIFEST, Folder
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.scene import Json
-from clevr_change.settings import Settings, resolve
+from clevr_change.settings import PASSES, Settings, resolve
 
 
 def digest(data: Any) -> str:
@@ -30,10 +31,15 @@ class Manifest:
     """Names the settings that records depend on. Each record carries it."""
     rendered_by: frozenset[RenderedBy] = frozenset()
     tool_version: str = __version__
+    passes: tuple[str, ...] = ()
 
     @classmethod
     def new(cls, settings: Settings, count: int) -> "Manifest":
         return cls(settings, count, digest(settings.plan_json()))
+
+    def with_passes(self, names: Iterable[str]) -> "Manifest":
+        wanted = {*self.passes, *names}
+        return replace(self, passes=tuple(name for name in PASSES if name in wanted))
 
     def to_json(self) -> Json:
         return {
@@ -43,6 +49,7 @@ class Manifest:
             "seed": self.settings.seed,
             "count": self.count,
             "settings": self.settings.to_json(),
+            "passes": list(self.passes),
             "rendered_by": [vars(entry) for entry in sorted(self.rendered_by)],
         }
 
@@ -54,7 +61,7 @@ def read_manifest(folder: Folder) -> Manifest:
         )
     data, path = folder.read(MANIFEST), folder.root / MANIFEST
     schemas.require(data["settings"], "settings", f"{path}: settings", ClevrChangeError)
-    if strays := {"scenes", "templates"} & data["settings"].keys():
+    if strays := {"scenes", "templates", "passes"} & data["settings"].keys():
         raise ClevrChangeError(f"{path}: settings: {min(strays)!r} does not belong here.")
     settings = resolve(data["settings"])
     stored = {
@@ -66,9 +73,10 @@ def read_manifest(folder: Folder) -> Manifest:
             "use a new folder for other settings."
         )
     rendered_by = frozenset(RenderedBy(**entry) for entry in data["rendered_by"])
-    return Manifest(
+    manifest = Manifest(
         settings, int(data["count"]), data["plan_id"], rendered_by, data["tool_version"]
     )
+    return manifest.with_passes(data.get("passes", ()))
 
 
 def write_manifest(folder: Folder, manifest: Manifest) -> None:

@@ -2,6 +2,8 @@
 
 import io
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -55,16 +57,35 @@ def encode_png(pixels: Pixels, stamp: Stamp) -> bytes:
     return buffer.getvalue()
 
 
+def read_undecoded(path: Path) -> tuple[bytes, Stamp | None]:
+    """The file's content, after checking its checksums."""
+    with _decoding(path):
+        content = path.read_bytes()
+        image = Image.open(io.BytesIO(content), formats=["PNG"])
+        _, *parts = str(image.info.get(_KEY, "")).split(" ")
+        image.verify()
+    return content, Stamp(*parts) if len(parts) == len(Stamp._fields) else None
+
+
 def read_png(path: Path) -> tuple[Pixels, Stamp | None]:
     """(height, width) for a mask, (height, width, channels) for an image."""
+    content, stamp = read_undecoded(path)
+    with _decoding(path):
+        return np.asarray(Image.open(io.BytesIO(content), formats=["PNG"])), stamp
+
+
+def require_scene(path: Path, stamp: Stamp | None, scene: Scene) -> None:
+    """Keeps a swapped picture from reaching a model under another's labels."""
+    if stamp and stamp.scene != digest(scene.to_json()):
+        raise ClevrChangeError(f"{path} is the picture of another scene than its record's.")
+
+
+@contextmanager
+def _decoding(path: Path) -> Iterator[None]:
     try:
-        content = path.read_bytes()
-        Image.open(io.BytesIO(content), formats=["PNG"]).verify()  # decoding skips the checksums
-        image = Image.open(io.BytesIO(content), formats=["PNG"])
-        pixels = np.asarray(image)
+        yield
     except UnidentifiedImageError:
-        raise ClevrChangeError(f"{path} is not a PNG file ({len(content):,} bytes).") from None
+        size = path.stat().st_size
+        raise ClevrChangeError(f"{path} is not a PNG file ({size:,} bytes).") from None
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as cause:
         raise ClevrChangeError(f"{path} cannot be decoded: {cause}.") from None
-    _, *parts = str(image.info.get(_KEY, "")).split(" ")
-    return pixels, Stamp(*parts) if len(parts) == len(Stamp._fields) else None

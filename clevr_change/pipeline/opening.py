@@ -46,6 +46,7 @@ def open_dataset(folder: Folder, request: Request, alone: bool) -> Manifest:
     """For a caller inside `Locks.entering`."""
     if not folder.has(MANIFEST):
         manifest = Manifest.new(resolve(request.values), request.scenes or DEFAULT_SCENES)
+        manifest = manifest.with_passes(request.passes)
         with atomic.transaction(folder.root, folder.work) as draft:
             Captioner(request.templates).store_templates(Folder(draft))
             atomic.write_bytes(draft / MANIFEST, atomic.encode_json(manifest.to_json(), indent=2))
@@ -65,7 +66,7 @@ def open_dataset(folder: Folder, request: Request, alone: bool) -> Manifest:
         count = max(count, min(planned, stored.count))
         if count != request.scenes:
             notice(f"{folder.root} already has {count:,} samples, and keeps them all.")
-    manifest = replace(stored, settings=settings, count=count)
+    manifest = replace(stored, settings=settings, count=count).with_passes(request.passes)
     if count < stored.count:
         notice(f"{folder.root} is now to have {count:,} samples, not {stored.count:,}.")
     if settings != stored.settings:

@@ -1,10 +1,11 @@
-"""The render stage: every image that a shard still lacks."""
+"""The render stage: every image and pass that a shard still lacks."""
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from typing import NamedTuple
 
 from clevr_change.dataset.derived import own_record
 from clevr_change.dataset.folder import Folder
@@ -12,10 +13,12 @@ from clevr_change.dataset.manifest import Manifest
 from clevr_change.dataset.shards import Shard, Status, read_statuses
 from clevr_change.errors import ClevrChangeError, StorageError
 from clevr_change.pipeline.devices import Hardware, share_out
+from clevr_change.pipeline.passes import ONE_RAY, missing_surveys, survey_of
 from clevr_change.pipeline.supervisor import Key, Supervisor
-from clevr_change.pipeline.worker import Shot
+from clevr_change.pipeline.worker import Job, Shot
 from clevr_change.processes.parent import usable_cores
 from clevr_change.scene import VIEWS, Scene
+from clevr_change.settings import RenderParams
 from clevr_change.terminal import Progress, notice
 
 _STATUS_EVERY_S = 10.0
@@ -32,30 +35,57 @@ def shot_of(folder: Folder, manifest: Manifest, key: Key) -> Shot:
     return Shot(scene, folder.images(view)[index], folder.masks(view)[index], staging=folder.work)
 
 
-def render_images(
+class Stage(NamedTuple):
+    """Work for the render workers."""
+
+    what: str
+    params: RenderParams
+    keys: Sequence[Key]
+    job_of: Callable[[Key], Job]
+
+
+def missing_work(folder: Folder, manifest: Manifest, samples: Sequence[int]) -> tuple[Stage, Stage]:
+    """The pictures, then the passes."""
+    settings = manifest.settings
+    return (
+        Stage(
+            f"{settings.quality} images",
+            settings.render,
+            missing_images(folder, samples),
+            partial(shot_of, folder, manifest),
+        ),
+        Stage(
+            f"views' {', '.join(manifest.passes)}",
+            ONE_RAY,
+            missing_surveys(folder, manifest, samples),
+            partial(survey_of, folder, manifest),
+        ),
+    )
+
+
+def render_stage(
     folder: Folder,
     manifest: Manifest,
     shard: Shard,
-    keys: Sequence[Key],
+    stage: Stage,
     hardware: Hardware,
     workers: int | None,
 ) -> None:
-    settings = manifest.settings
-    slots = share_out(hardware, workers, len(keys), usable_cores(), os.environ)
+    size = manifest.settings.width, manifest.settings.height
+    slots = share_out(hardware, workers, len(stage.keys), usable_cores(), os.environ)
     notice(
-        f"Rendering {len(keys):,} images ({settings.width}x{settings.height}, {settings.quality}) "
-        f"on {hardware} with Blender {hardware.blender}, {len(slots)} at a time. "
-        f"Logs: {folder.logs}"
+        f"Rendering {len(stage.keys):,} {stage.what} at {size[0]}x{size[1]} on {hardware} "
+        f"with Blender {hardware.blender}, {len(slots)} at a time. Logs: {folder.logs}"
     )
-    supervisor = Supervisor(slots, settings.render, (settings.width, settings.height), folder.logs)
+    supervisor = Supervisor(slots, stage.params, size, folder.logs)
     status = Status(shard, manifest.plan_id)
     failed_before: set[int] = set()
     for earlier in read_statuses(folder, manifest.plan_id):
         if earlier.shard == shard:
             status.rendered_by = earlier.rendered_by
         failed_before.update(earlier.failed)
-    keys = sorted(keys, key=lambda key: key[0] in failed_before)
-    events = supervisor.run(keys, partial(shot_of, folder, manifest))
+    keys = sorted(stage.keys, key=lambda key: key[0] in failed_before)
+    events = supervisor.run(keys, stage.job_of)
     progress, ending = Progress("Rendering", len(keys), "images"), "stopped"
 
     def report(state: str) -> None:

@@ -1,5 +1,6 @@
 """`plan` and `render`: everything that a folder still lacks, in order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from clevr_change.dataset.manifest import Manifest, write_manifest
 from clevr_change.dataset.shards import Shard, with_shards_renderers
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.pipeline import devices, opening, stages
-from clevr_change.pipeline.rendering import missing_images, render_images
+from clevr_change.pipeline.rendering import missing_work, render_stage
 from clevr_change.report.page import write_page
 from clevr_change.settings import PathLike, read_request
 from clevr_change.terminal import notice
@@ -74,6 +75,7 @@ def render_dataset(
     height: int | None = None,
     templates: PathLike | None = None,
     config: PathLike | None = None,
+    passes: str | Sequence[str] | None = None,
     device: str = "auto",
     workers: int | None = None,
     shard: str | None = None,
@@ -84,6 +86,7 @@ def render_dataset(
 
     With `shard` ("2/8") it plans and renders that shard's samples, and nothing else. `repair`
     first discards damaged samples. `force` continues under another Blender release line.
+    `passes` adds `depth`, `normal` or `flow`, also to a finished dataset.
     Raises `ClevrChangeError` unless every sample is complete and verified.
     """
     request = read_request(
@@ -94,6 +97,7 @@ def render_dataset(
         width=width,
         height=height,
         templates=templates,
+        passes=passes,
     )
     find_hardware = cache(partial(devices.find_hardware, devices.check_options(device, workers)))
     part = Shard() if shard is None else Shard.parse(shard)
@@ -109,29 +113,28 @@ def render_dataset(
             manifest = opening.open_dataset(dataset, request, alone)
         samples = part.samples(manifest.count)
         damage = find_damage(dataset, manifest) if repair else {}
-        keys = missing_images(dataset, samples)
-        if (
-            (keys or Damage.SAMPLE in damage.values())
-            and (hardware := find_hardware())
-            and not force
-        ):
-            opening.refuse_other_blender(dataset, manifest, hardware.blender)
+        work = missing_work(dataset, manifest, samples)
+        if any(stage.keys for stage in work) or Damage.SAMPLE in damage.values():
+            blender = find_hardware().blender
+            if not force:
+                opening.refuse_other_blender(dataset, manifest, blender)
         if damage:
-            _discard(dataset, damage)
-            keys = missing_images(dataset, samples)
+            _discard(dataset, manifest, damage)
+            work = missing_work(dataset, manifest, samples)
         stages.plan_missing(dataset, manifest, samples)
-        if keys:
-            render_images(dataset, manifest, part, keys, find_hardware(), workers)
+        for stage in work:
+            if stage.keys:
+                render_stage(dataset, manifest, part, stage, find_hardware(), workers)
         if shard is None:
             _finish(dataset, manifest)
-    return RunResult(folder=dataset.root, samples=manifest.count, images_rendered=len(keys))
+    return RunResult(folder=dataset.root, samples=manifest.count, images_rendered=len(work[0].keys))
 
 
-def _discard(folder: Folder, damage: dict[int, Damage]) -> None:
+def _discard(folder: Folder, manifest: Manifest, damage: dict[int, Damage]) -> None:
     shown = ", ".join(map(str, sorted(damage)[:10])) + (", ..." if len(damage) > 10 else "")
     notice(f"Repairing {len(damage):,} of the samples: {shown}")
     for index, extent in damage.items():
-        pictures = folder.picture_series() if extent is Damage.SAMPLE else []
+        pictures = folder.picture_series(manifest.passes) if extent is Damage.SAMPLE else []
         for series in (*pictures, folder.records):
             with atomic.storage_errors(series[index]):
                 series[index].unlink(missing_ok=True)

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import time as clock
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,6 +53,7 @@ def submit_dataset(
     height: int | None = None,
     templates: PathLike | None = None,
     config: PathLike | None = None,
+    passes: str | Sequence[str] | None = None,
     partition: str | None = None,
     account: str | None = None,
     gpus: int = 1,
@@ -76,6 +77,7 @@ def submit_dataset(
         width=width,
         height=height,
         templates=templates,
+        passes=passes,
     )
     device = devices.check_options(device or ("gpu" if gpus else "cpu"), workers)
     _check_range("--jobs", jobs, 1, MAX_SHARDS)

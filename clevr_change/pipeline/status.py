@@ -31,7 +31,7 @@ class DatasetStatus:
     samples: int
     planned: int
     rendered: int
-    """Samples that have all three images and masks."""
+    """Samples that have all three images and masks, and any passes asked for."""
     shards: tuple[ShardStatus, ...]
 
 
@@ -40,7 +40,7 @@ def dataset_status(folder: PathLike) -> DatasetStatus:
     dataset = Folder.existing(folder)
     manifest = read_manifest(dataset)
     everything = set(range(manifest.count))
-    done = everything.intersection(*dataset.rendered().values())
+    done = everything.intersection(*(s.present() for s in dataset.picture_series(manifest.passes)))
     statuses = sorted(read_statuses(dataset, manifest.plan_id), key=lambda status: status.updated)
     reported = {status.shard: status for status in statuses}
     of = statuses[-1].shard.of if statuses else 0

@@ -16,7 +16,7 @@ from clevr_change.dataset.manifest import RenderedBy
 from clevr_change.errors import ClevrChangeError, StorageError
 from clevr_change.pipeline import worker
 from clevr_change.pipeline.devices import Slot, kernel_cache_env
-from clevr_change.pipeline.worker import Shot
+from clevr_change.pipeline.worker import Job
 from clevr_change.processes.parent import Child
 from clevr_change.settings import RenderParams
 from clevr_change.terminal import notice
@@ -87,7 +87,7 @@ class Supervisor:
         self.incidents: list[str] = []
 
     def run(
-        self, keys: Sequence[Key], shot_of: Callable[[Key], Shot]
+        self, keys: Sequence[Key], job_of: Callable[[Key], Job]
     ) -> Generator[Event | None, None, None]:
         """Yields events as they happen, and None at least once a second.
 
@@ -113,7 +113,7 @@ class Supervisor:
             while self._queue or any(one.rendering or one.writing for one in workers):
                 fit = [one for one in workers if one.strikes < self._policy.strikes_per_worker]
                 for one in [min(fit, key=lambda one: one.strikes)] if self._warming() else fit:
-                    self._feed(one, shot_of)
+                    self._feed(one, job_of)
                 yield from self._listen(fit)
                 yield None
         finally:
@@ -125,7 +125,7 @@ class Supervisor:
     def _warming(self) -> bool:
         return self._slowest_s is None and any(slot.backend != "CPU" for slot in self._slots)
 
-    def _feed(self, one: _Worker, shot_of: Callable[[Key], Shot]) -> None:
+    def _feed(self, one: _Worker, job_of: Callable[[Key], Job]) -> None:
         worn = one.images >= self._policy.images_per_process
         if worn and not one.writing:
             self._stop(one)
@@ -140,7 +140,7 @@ class Supervisor:
                 one.child = Child(worker.serve, *arguments, log=one.log, env=env)
         elif one.by and not one.rendering and not worn:
             one.rendering, one.silent_s = self._queue.popleft(), 0.0
-            one.child.send((one.rendering, shot_of(one.rendering)))
+            one.child.send((one.rendering, job_of(one.rendering)))
 
     def _listen(self, fit: list[_Worker]) -> Iterator[Event]:
         running = [(one, one.child) for one in fit if one.child]

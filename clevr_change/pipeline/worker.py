@@ -1,4 +1,4 @@
-"""A render worker: takes shots from the parent, and writes each while it renders the next.
+"""A render worker: takes jobs from the parent, and writes each while it renders the next.
 
 Its messages: `("ready", renderer)`, `("rendered", key)`, `("written", key)`, `("error", error)`.
 """
@@ -6,12 +6,13 @@ Its messages: `("ready", renderer)`, `("rendered", key)`, `("written", key)`, `(
 import os
 import shutil
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,17 @@ from clevr_change.processes.child import portable
 from clevr_change.scene import Scene
 from clevr_change.settings import RenderParams
 
-_RESULT_BYTES_PER_PIXEL = 32
+if TYPE_CHECKING:
+    from clevr_change.blender.renderer import Renderer
+
+_RESULT_BYTES_PER_PIXEL = 48
+
+Writing = Callable[[], None]
+
+
+class Job(Protocol):
+    def render(self, renderer: "Renderer") -> Writing:
+        """Does the part that needs Blender, and returns the rest for another thread."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,13 @@ class Shot:
     mask: Path | None = None
     blend: Path | None = None
     staging: Path | None = None
+
+    def render(self, renderer: "Renderer") -> Writing:
+        color, ids = renderer.render(self.scene)
+        if self.blend:
+            with atomic.replacing(self.blend) as temporary:
+                renderer.save_blend(temporary.absolute())
+        return partial(write_shot, self, renderer.params, color, ids)
 
 
 def serve(
@@ -56,9 +74,9 @@ def serve(
         with sending:
             connection.send(message)
 
-    def write(key: Hashable, shot: Shot, color: NDArray[np.float32], ids: Pixels) -> None:
+    def write(key: Hashable, rest: Writing) -> None:
         try:
-            write_shot(shot, params, color, ids)
+            rest()
             send("written", key)
         except Exception as error:
             send("error", portable(error))
@@ -67,20 +85,19 @@ def serve(
     writer = ThreadPoolExecutor(1)
     writing: Future[None] | None = None
     while True:
-        key, shot = connection.recv()
+        key, job = connection.recv()
         try:
-            color, ids = renderer.render(shot.scene)
+            rest = job.render(renderer)
+        except StorageError:
+            raise
         except (RuntimeError, ClevrChangeError):
             _require_room(scratch, size)
             raise
         finally:
             if writing:
                 writing.result()  # one picture at most waits in memory for a slow disk
-        if shot.blend:
-            with atomic.replacing(shot.blend) as temporary:
-                renderer.save_blend(temporary.absolute())
         send("rendered", key)
-        writing = writer.submit(write, key, shot, color, ids)
+        writing = writer.submit(write, key, rest)
 
 
 def keep_to(cores: tuple[int, ...]) -> None:

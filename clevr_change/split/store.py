@@ -13,7 +13,6 @@ from clevr_change.dataset.folder import (
     MANIFEST,
     SPLIT_CHOICE,
     SPLITS,
-    TYPES,
     Folder,
     note_stale_report,
 )
@@ -55,12 +54,7 @@ def split_dataset(
         schemas.require({"seed": seed}, "settings", "Option")
     dataset = Folder.existing(folder)
     with locks.exclusive(dataset):
-        types = read_types(dataset) if dataset.has(TYPES) else {}
-        if dataset.has(MANIFEST) and list(types) != list(range(read_manifest(dataset).count)):
-            raise ClevrChangeError(
-                f"{dataset.root / TYPES} does not list this dataset's samples yet. "
-                f"Run {dataset.command('plan')} or {dataset.command('render')} first."
-            )
+        types = read_types(dataset, read_manifest(dataset) if dataset.has(MANIFEST) else None)
         if not dataset.has(IOU):
             notice(f"Skipped evening out the difficulty: {dataset.root} has no {IOU}.")
         ious = read_ious(dataset) if dataset.has(IOU) else {}

@@ -8,6 +8,7 @@ from typing import Any
 
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.captioning import Captioner
+from clevr_change.dataset.dependents import stale_files
 from clevr_change.dataset.derived import DERIVED, read_types
 from clevr_change.dataset.folder import Folder, NewerFormatError
 from clevr_change.dataset.manifest import Manifest, read_manifest
@@ -79,6 +80,10 @@ def gather(folder: Folder) -> Evidence:
     if not evidence.samples:
         evidence.skip(list(CHECKS), "the list of samples cannot be read")
         return evidence
+    for name, cause in (
+        evidence.attempt("bad_receipt", names.RECEIPT, lambda: list(stale_files(folder))) or ()
+    ):
+        evidence.fault("stale_export", name, cause)
     if evidence.ours or folder.has(names.SPLITS):
         ever_split = folder.has(names.SPLITS) or folder.has(names.SPLIT_CHOICE)
         kind = "bad_split_file" if ever_split else "bad_index_file"
@@ -134,12 +139,13 @@ def _absorb(evidence: Evidence, outcomes: list[Outcome]) -> None:
 
 def _check_listing(evidence: Evidence, count: int | None) -> None:
     """With no `count` the folder is the release's, which has images beyond its samples."""
-    folder = evidence.folder
-    for series in folder.picture_series() if count else map(folder.images, VIEWS):
+    folder, passes = evidence.folder, evidence.manifest.passes if evidence.manifest else ()
+    for series in folder.picture_series(passes) if count else map(folder.images, VIEWS):
         present, others = series.scan()
         # Readers number images by position, so even an id that is no sample must not be left out.
         for index in sorted(set(range(evidence.samples[-1] + 1)) - present):
-            evidence.faults.append(Fault("missing_picture", series[index], "is missing", index))
+            kind = "missing_picture" if series.suffix == ".png" else "missing_pass"
+            evidence.faults.append(Fault(kind, series[index], "is missing", index))
         beyond = [series[index].name for index in sorted(present) if count and index >= count]
         for name in others + beyond:
             evidence.faults.append(

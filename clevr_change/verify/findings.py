@@ -19,7 +19,7 @@ class Damage(Enum):
 class Kind(NamedTuple):
     check: str
     remedy: str
-    """With `{render}`, `{repair}`, `{plan}`, `{caption}` and `{resplit}` for those commands."""
+    """With `{render}`, `{repair}`, `{plan}`, and so on for those commands."""
     damage: Damage | None = None
     severity: str = "error"
 
@@ -67,6 +67,10 @@ KINDS = {
     "missing_picture": Kind("files.listing", "Run {render}.", Damage.SAMPLE),
     "stray_file": Kind("files.listing", "Move it out: readers number images by their position."),
     "bad_image": Kind("files.images", _REPAIR, Damage.SAMPLE),
+    "bad_pass": Kind("files.images", "Delete it and run {render}.", Damage.SAMPLE),
+    "missing_pass": Kind("files.listing", "Run {render}."),
+    "stale_export": Kind("truth.derived", "Run {duda}."),
+    "bad_receipt": Kind("files.schemas", "Delete it and the files it lists, then run {duda}."),
     "bad_mask": Kind("truth.masks", _REPAIR, Damage.SAMPLE),
     "uneven_types": Kind("balance.types", _REPAIR),
     "no_distractor": Kind("balance.distractors", "Run {plan}."),
@@ -141,6 +145,7 @@ class Verification:
 def word(faults: list[Fault], folder: Folder, ours: bool) -> tuple[Finding, ...]:
     commands = {name: folder.command(name) for name in ("render", "plan", "caption", "split")}
     commands["repair"] = folder.command("render", "--repair")
+    commands["duda"] = folder.command("export", "--format duda")
     commands["resplit"] = folder.command("split", "--fresh")
 
     def remedy(kind: Kind) -> str:

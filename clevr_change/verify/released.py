@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from clevr_change.captions import CaptionEngine
+from clevr_change.changes import NO_CHANGE, reverse_of
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.folder import Folder
 from clevr_change.verify.findings import Fault
-
-_REVERSED = {"add": "drop", "drop": "add"}
 
 
 def label_faults(
@@ -23,8 +22,8 @@ def label_faults(
                     yield Fault("box_against_type", folder.root / names.BOXES, cause, index)
         for name, due in (
             (names.CAPTIONS, kind),
-            (names.NO_CHANGE_CAPTIONS, "no_change"),
-            (names.REVERSE_CAPTIONS, _REVERSED.get(kind, kind)),
+            (names.NO_CHANGE_CAPTIONS, NO_CHANGE),
+            (names.REVERSE_CAPTIONS, reverse_of(kind)),
         ):
             for caption in files.get(name, {}).get(names.image_name(index), ()):
                 if not (claim := engine.parse(caption)).allows(due) and claim.type != "unread":

@@ -9,8 +9,9 @@ from typing import Any
 from clevr_change import studio
 from clevr_change.dataset.captioning import Captioner
 from clevr_change.dataset.derived import Labels
-from clevr_change.dataset.folder import Folder, NewerFormatError, image_name
+from clevr_change.dataset.folder import Folder, NewerFormatError, image_name, views_of_pass
 from clevr_change.dataset.manifest import Manifest, digest
+from clevr_change.dataset.passes import pass_stamp, read_pass
 from clevr_change.dataset.records import pair_ious, read_record
 from clevr_change.errors import CaptionError, ClevrChangeError
 from clevr_change.geometry.annotation import annotate
@@ -24,7 +25,6 @@ from clevr_change.verify.findings import Fault
 @dataclass(frozen=True, slots=True)
 class Summary:
     labels: Labels
-    distractor_iou: float
     shifts: Mapping[str, Vector]
     """The before camera from the studio's, and the other two from the before camera."""
     looks: tuple[tuple[str, ...], ...]
@@ -91,7 +91,21 @@ def check_sample(
                     check(file, scenes[view], sights[view], settings)
             except ClevrChangeError as error:
                 outcome.faults.append(Fault.from_error(kind, file, error, index))
+    outcome.faults += _pass_faults(folder, manifest, scenes, index)
     return outcome
+
+
+def _pass_faults(
+    folder: Folder, manifest: Manifest, scenes: Mapping[str, Scene], index: int
+) -> Iterator[Fault]:
+    for name in manifest.passes:
+        for view in views_of_pass(name):
+            file = folder.passes(name, view)[index]
+            try:
+                if file.exists():
+                    read_pass(file, pass_stamp(name, scenes[view], scenes["before"]))
+            except ClevrChangeError as error:
+                yield Fault.from_error("bad_pass", file, error, index)
 
 
 def check_released_sample(folder: Folder, size: tuple[int, int] | None, index: int) -> Outcome:
@@ -159,4 +173,4 @@ def _summary(record: Json, scenes: Mapping[str, Scene]) -> Summary:
     looks = tuple(
         tuple(getattr(o, name) for name in studio.ATTRIBUTE_VALUES) for o in before.objects
     )
-    return Summary(Labels.of(record), record["iou"]["distractor"], shifts, looks)
+    return Summary(Labels.of(record), shifts, looks)

@@ -79,7 +79,7 @@ def _difficulty(evidence: Evidence) -> Json:
     groups = {"all": ious, **by_split}
     for kind in CHANGE_TYPES:
         groups[kind] = np.array([v for k, v in evidence.ious.items() if evidence.types[k] == kind])
-    groups["distractor"] = np.array([s.distractor_iou for s in evidence.summaries.values()])
+    groups["distractor"] = np.array([s.labels.distractor_iou for s in evidence.summaries.values()])
     theirs = np.array(release()["iou_histogram"])
     ours = _histogram(ious, len(theirs))
     gap = np.abs(ours.cumsum() / ours.sum() - theirs.cumsum() / theirs.sum()).max()

@@ -239,6 +239,8 @@ def test_templates_that_lack_a_word_are_refused_before_planning(tmp_path):
         (["render", "d", "--config=absent.toml"], "absent.toml cannot be read"),
         (["submit", "d", "--jobs=2", "--partition=a\nb"], "not a Slurm name"),
         (["plan", "~nobody-by-this-name/d"], "home folder"),
+        (["render", "d", "--passes=depth,normals"], "Did you mean 'normal'"),
+        (["export", "d", "--format=parket"], "Did you mean 'parquet'"),
         (["verify", "d"], "not a folder"),
         (["split", "."], "not a dataset"),
     ],

@@ -1,0 +1,40 @@
+"""Files that an export adds to the folder. A receipt of hashes shows when they have gone stale."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from clevr_change.dataset.folder import FORMAT_VERSION, RECEIPT, Folder
+from clevr_change.scene import Json
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def receipt(inputs: Iterable[Path], outputs: Iterable[Path]) -> Json:
+    return {
+        "format_version": FORMAT_VERSION,
+        "inputs": {path.name: file_hash(path) for path in inputs},
+        "outputs": {path.name: file_hash(path) for path in outputs},
+    }
+
+
+def stale_files(folder: Folder) -> Iterator[tuple[str, str]]:
+    """Each added file that can no longer be trusted, and why."""
+    if not folder.has(RECEIPT):
+        return
+    stored = folder.read(RECEIPT)
+
+    def changed(name: str, known: str) -> bool:
+        return not (folder.root / name).is_file() or file_hash(folder.root / name) != known
+
+    newer = [name for name, known in stored["inputs"].items() if changed(name, known)]
+    for name, known in stored["outputs"].items():
+        if not folder.has(name):
+            continue
+        if changed(name, known):
+            yield name, "has changed since it was exported"
+        elif newer:
+            yield name, f"was exported from an earlier {newer[0]}"

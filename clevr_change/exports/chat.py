@@ -1,0 +1,28 @@
+"""Two-image conversations as JSON Lines, for fine-tuning a vision-language model."""
+
+from pathlib import Path
+
+from clevr_change.dataset.atomic import encode_json
+from clevr_change.errors import ClevrChangeError
+from clevr_change.exports.job import Job
+
+PROMPT = (
+    "The first image shows a scene before, and the second shows it after. The camera may have "
+    "moved; ignore that. Say in one sentence what changed, or that nothing did."
+)
+
+
+def write(job: Job, target: Path) -> None:
+    # Every part has the same keys, since Arrow-based loaders need one type for a list's items.
+    image = {"type": "image", "text": None}
+    question = {"role": "user", "content": [image, image, {"type": "text", "text": PROMPT}]}
+    for split, pairs in job.splits():
+        with (target / f"{split}.jsonl").open("wb") as file:
+            for pair in pairs:
+                if not (captions := pair.captions):
+                    raise ClevrChangeError(f"{job.folder.root} has no caption for {pair.id}.")
+                answer = {"role": "assistant", "content": [{"type": "text", "text": captions[0]}]}
+                images = [job.relative(pair.before), job.relative(pair.after)]
+                file.write(
+                    encode_json({"messages": [question, answer], "images": images} | pair._labels())
+                )

@@ -1,0 +1,108 @@
+"""What every format gets: a finished dataset's pairs by split, and its files checked as they go."""
+
+import importlib
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+
+from clevr_change.dataset import folder as names
+from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.pictures import read_undecoded, require_scene
+from clevr_change.errors import ClevrChangeError
+from clevr_change.reader.dataset import Dataset
+from clevr_change.reader.pair import Pair, View
+from clevr_change.scene import VIEWS, Json, Scene
+from clevr_change.split import SPLIT_NAMES
+from clevr_change.terminal import Progress
+
+# pyarrow's newest releases refuse the numpy that bpy 4.5 needs.
+_REQUIREMENTS = {"pyarrow": "pyarrow<25" if sys.version_info < (3, 12) else "pyarrow"}
+
+
+def import_extra(module: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as cause:
+        package = module.partition(".")[0]
+        command = shlex.join(
+            [sys.executable, "-m", "pip", "install", _REQUIREMENTS.get(package, package)]
+        )
+        raise ClevrChangeError(
+            f"This format needs {package} ({cause}). Install it with:\n  {command}"
+        ) from None
+
+
+class Job:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self.everything = Dataset(folder.root)
+        self.source = self.everything._source
+        self._require_finished()
+
+    def _require_finished(self) -> None:
+        folder, ours = self.folder, self.source.manifest is not None
+        series = [*folder.picture_series(), folder.records] if ours else map(folder.images, VIEWS)
+        lacking = [
+            f"{len(missing):,} in {each.folder} (the first is {each[min(missing)].name})"
+            for each in series
+            if (missing := self.source.types.keys() - each.present())
+        ]
+        needed = names.SPLITS, names.CAPTIONS, names.NO_CHANGE_CAPTIONS
+        lacking += [str(folder.root / name) for name in needed if not folder.has(name)]
+        if lacking:
+            remedy = f"\nRun {folder.command('render')}." if ours else ""
+            raise ClevrChangeError(
+                "\n  ".join(["The dataset is not finished. Missing:", *lacking]) + remedy
+            )
+
+    def splits(self) -> Iterator[tuple[str, Iterator[Pair]]]:
+        """Each split that has samples. Go through a split's pairs before asking for the next."""
+        for name in SPLIT_NAMES:
+            if members := set(self.everything._members(name)):
+                codes = [n for n, code in enumerate(self.everything._pairs) if code // 2 in members]
+                yield name, self._counted(f"Exporting {name}", codes)
+
+    def _counted(self, label: str, positions: list[int]) -> Iterator[Pair]:
+        with Progress(label, len(positions), "pairs") as progress:
+            for position in positions:
+                yield self.everything[position]
+                progress.advance()
+
+    def record(self, pair: Pair) -> Json:
+        if (record := self.source.record(pair.sample)) is None:
+            raise ClevrChangeError(
+                f"This format needs scene records, and {self.folder.root} has none."
+            )
+        return record
+
+    def relative(self, view: View) -> str:
+        """The path of a checked image within the dataset folder."""
+        self._checked(view, view.path)
+        return view.path.relative_to(self.source.folder.root).as_posix()
+
+    def pictures(self, pair: Pair) -> dict[str, bytes]:
+        """The PNG files of `before` and `after`, and of their masks if the dataset has masks."""
+        files = {}
+        for side, view in (("before", pair.before), ("after", pair.after)):
+            files[side] = self._checked(view, view.path)
+            if self.source.manifest:
+                files[f"{side}_mask"] = self._checked(
+                    view, self.folder.masks(view._name)[pair.sample]
+                )
+        return files
+
+    def _checked(self, view: View, path: Path) -> bytes:
+        content, stamp = read_undecoded(path)
+        if record := self.source.record(view._index):
+            require_scene(path, stamp, Scene.from_json(record[view._name]))
+        return content
+
+    def labels(self, pair: Pair) -> Json:
+        labels = pair._labels()
+        if record := self.source.record(pair.sample):
+            kind = "distractor" if pair.type == "no_change" else "reverse"
+            labels["reverse_captions"] = record["captions"][kind]
+            labels |= {"before_scene": record["before"], "after_scene": record[pair.after._name]}
+        return labels

@@ -1,0 +1,89 @@
+"""`export`: writes a format into a folder that appears whole."""
+
+import shutil
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from clevr_change import schemas
+from clevr_change.dataset import atomic, locks
+from clevr_change.dataset.folder import FORMAT_VERSION, Folder, read_stored
+from clevr_change.errors import UsageError
+from clevr_change.exports import chat, clevr, coco, duda, parquet, webdataset
+from clevr_change.exports.job import Job
+from clevr_change.reading import user_path
+from clevr_change.settings import PathLike
+
+FORMATS: dict[str, Callable[[Job, Path], None]] = {
+    "duda": duda.write,
+    "parquet": parquet.write,
+    "webdataset": webdataset.write,
+    "coco": coco.write,
+    "chat": chat.write,
+    "clevr": clevr.write,
+}
+
+_LISTING = ".clevr-change-export.json"
+
+
+def export_dataset(folder: PathLike, format: str, *, to: PathLike | None = None) -> Path:
+    """Writes a finished dataset in another format, and returns the folder that holds it.
+
+    That is `to`, by default `exports/FORMAT` in the dataset. `duda` adds to the dataset itself.
+    """
+    name = str(format).strip().lower()
+    if name not in FORMATS:
+        raise UsageError(f"--format: {schemas.unknown('format', name, FORMATS)}")
+    dataset = Folder.existing(folder)
+    if name == "duda":
+        if to is not None:
+            raise UsageError("--format duda adds its files to the dataset folder. Leave --to out.")
+        with locks.exclusive(dataset), atomic.transaction(dataset.root, dataset.work) as draft:
+            duda.write(Job(dataset), draft)
+        return dataset.root
+
+    target = dataset.exports / name if to is None else user_path(to)
+    place = target.resolve()
+    own = [series.folder for series in (dataset.records, *dataset.picture_series())]
+    if any(place.is_relative_to(path.resolve()) for path in own):
+        raise UsageError(f"--to: {target} is among the dataset's own files. Name another folder.")
+    _require_replaceable(place)
+    job = Job(dataset)
+    draft, old = (place.with_name(f".tmp-{place.name}-{uuid.uuid4().hex}") for _ in range(2))
+    try:
+        with atomic.storage_errors(target):
+            draft.mkdir(parents=True)
+            FORMATS[name](job, draft)
+            listing = {"format_version": FORMAT_VERSION, "format": name, "files": _files(draft)}
+            (draft / _LISTING).write_bytes(atomic.encode_json(listing, indent=2))
+            _require_replaceable(place)
+            if place.exists():
+                place.rename(old)
+            draft.rename(place)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    shutil.rmtree(old, ignore_errors=True)
+    return target
+
+
+def _files(root: Path) -> list[str]:
+    paths = (path for path in root.rglob("*") if not path.is_dir() and path.name != _LISTING)
+    return sorted(path.relative_to(root).as_posix() for path in paths)
+
+
+def _require_replaceable(place: Path) -> None:
+    """An empty folder, or one that holds an earlier export and nothing else."""
+    if not place.exists():
+        return
+    if not place.is_dir():
+        raise UsageError(f"--to: {place} is a file. An export needs a folder.")
+    if place == Path.cwd():
+        raise UsageError("--to: an export replaces its folder, so it cannot be the current one.")
+    if (place / _LISTING).exists():
+        foreign = set(_files(place)) - set(read_stored(place / _LISTING, "folder#export")["files"])
+    else:
+        foreign = {path.name for path in place.iterdir()}
+    if foreign:
+        raise UsageError(
+            f"{place} holds files that no export made ({min(foreign)}). Name a new or empty folder."
+        )

@@ -1,0 +1,32 @@
+"""Writes a JSON object whose lists are too long to hold in memory."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from clevr_change.dataset.atomic import encode_json
+from clevr_change.scene import Json
+
+
+@contextmanager
+def json_with_lists(
+    path: Path, head: Json, keys: Sequence[str]
+) -> Iterator[Callable[[str, Json], None]]:
+    """Yields a function that appends to the list under one of `keys`. `head` must not be empty."""
+    with ExitStack() as stack:
+        lists = {key: stack.enter_context(tempfile.TemporaryFile(dir=path.parent)) for key in keys}
+
+        def append(key: str, item: Json) -> None:
+            lists[key].write(b"," * bool(lists[key].tell()) + encode_json(item))
+
+        yield append
+        with path.open("wb") as file:
+            file.write(encode_json(head).rstrip()[:-1])
+            for key, items in lists.items():
+                file.write(b',"%s":[\n' % key.encode())
+                items.seek(0)
+                shutil.copyfileobj(items, file)
+                file.write(b"]")
+            file.write(b"}\n")

@@ -1,0 +1,27 @@
+"""WebDataset: tar shards in which a pair's files share a name."""
+
+import io
+import itertools
+import tarfile
+from pathlib import Path
+
+from clevr_change.dataset.atomic import encode_json
+from clevr_change.exports.job import Job
+
+_SHARD_BYTES = 256_000_000
+
+
+def write(job: Job, target: Path) -> None:
+    for split, pairs in job.splits():
+        for number, first in enumerate(pairs):
+            with tarfile.open(target / f"{split}-{number:06d}.tar", "w") as shard:
+                for pair in itertools.chain([first], pairs):
+                    # The format takes everything after a name's first dot for the field.
+                    key = f"{pair.sample:06d}" + "_n" * (pair.type == "no_change")
+                    files = {f"{name}.png": png for name, png in job.pictures(pair).items()}
+                    for field, content in (files | {"json": encode_json(job.labels(pair))}).items():
+                        entry = tarfile.TarInfo(f"{key}.{field}")
+                        entry.size = len(content)
+                        shard.addfile(entry, io.BytesIO(content))
+                    if shard.offset > _SHARD_BYTES:
+                        break

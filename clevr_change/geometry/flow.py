@@ -1,0 +1,57 @@
+"""Where each pixel of one picture is in another, from the two pictures' depth."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clevr_change.geometry.camera import NEAR, Camera, Floats
+from clevr_change.geometry.sight import Ids
+from clevr_change.geometry.silhouette import Mask
+from clevr_change.scene import Scene
+
+_SAME_SURFACE_PX = 2.0
+
+
+class Surface(NamedTuple):
+    """What each pixel's centre shows."""
+
+    scene: Scene
+    ids: Ids
+    depth: NDArray[np.float32]
+    """(height, width), along the camera's axis."""
+    normal: NDArray[np.float32]
+    """(height, width, 3), in world coordinates."""
+
+    @property
+    def camera(self) -> Camera:
+        return Camera.at(self.scene.camera, *self.depth.shape[::-1])
+
+    def points(self) -> Floats:
+        """(height, width, 3), in world coordinates."""
+        camera, (rows, columns) = self.camera, np.indices(self.depth.shape)
+        rays = np.stack([columns, rows, np.ones_like(rows)], axis=-1) @ np.linalg.inv(camera.K).T
+        return np.asarray((rays * self.depth[..., None] - camera.t) @ camera.R)
+
+
+def correspondence(source: Surface, target: Surface) -> tuple[NDArray[np.float32], Mask]:
+    """(height, width, 2) steps in x and y, and where the target does not show the same point."""
+    height, width = source.depth.shape
+    points, camera = source.points(), target.camera
+    places = {item.id: item.position for item in target.scene.objects}
+    for item in source.scene.objects:
+        points[source.ids == item.id] += np.subtract(
+            places.get(item.id, item.position), item.position
+        )
+    pixels, depth = camera.project(points.reshape(-1, 3))
+    pixels, depth = pixels.reshape(height, width, 2), depth.reshape(height, width)
+
+    nearest = np.rint(pixels).clip(0, (width - 1, height - 1)).astype(np.int64)
+    there = nearest[..., 1], nearest[..., 0]
+    in_frame = (np.abs(pixels - nearest) <= 0.5).all(axis=-1) & (depth > NEAR)
+    facing = ((camera.position - points) * source.normal).sum(axis=-1) > 0
+    # Distance from the tangent plane, since depth itself changes fast across a slanted surface.
+    apart = np.abs(((points - target.points()[there]) * target.normal[there]).sum(axis=-1))
+    same = (target.ids[there] == source.ids) & (apart < _SAME_SURFACE_PX * depth / camera.K[0, 0])
+    flow = pixels - np.stack(np.indices((height, width))[::-1], axis=-1)
+    return flow.astype(np.float32), ~(in_frame & facing & same)

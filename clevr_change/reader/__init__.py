@@ -1,0 +1,1 @@
+"""Reads a dataset, ours or the released one, as a lazy sequence of pairs."""

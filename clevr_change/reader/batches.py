@@ -1,0 +1,27 @@
+"""Lets PyTorch's default `DataLoader` batch pairs, without this package importing torch."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from clevr_change.reader.pair import Pair
+
+_COLLATE = "torch.utils.data._utils.collate"
+
+
+def teach_torch() -> None:
+    """Through the table that `default_collate` documents for custom types."""
+    if module := sys.modules.get(_COLLATE):
+        module.default_collate_fn_map.setdefault(Pair, _collate)
+
+
+def _collate(pairs: Sequence[Pair], **_: Any) -> dict[str, Any]:
+    """Arrays become tensors. Labels stay lists: captions vary in number, and boxes can be None."""
+    stack, labels = sys.modules[_COLLATE].default_collate, [pair._labels() for pair in pairs]
+    batch = {key: [row[key] for row in labels] for key in labels[0]}
+    for side in ("before", "after"):
+        views = [getattr(pair, side) for pair in pairs]
+        batch[side] = stack([view.image for view in views])
+        for name in ("mask", "change_mask", "camera") if views[0].mask is not None else ():
+            batch[f"{side}_{name}"] = stack([getattr(view, name) for view in views])
+    return batch

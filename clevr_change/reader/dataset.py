@@ -1,0 +1,112 @@
+"""The sequence of pairs, and its filters."""
+
+import copy
+from collections.abc import Iterable, Iterator, Sequence
+from typing import overload
+
+from clevr_change import schemas
+from clevr_change.changes import CHANGE_TYPES, NO_CHANGE, read_type, reverse_of
+from clevr_change.dataset.folder import IOU, SPLITS, Folder, pair_id
+from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.reader.batches import teach_torch
+from clevr_change.reader.pair import Pair, View
+from clevr_change.reader.source import Source
+from clevr_change.settings import PathLike
+from clevr_change.split import SPLIT_NAMES
+
+
+class Dataset(Sequence[Pair]):
+    """A dataset's pairs: for each sample its change, then its distractor.
+
+    `types` keeps those change types (`no_change` is the distractors), and `iou` the pairs from a
+    lowest to a highest IoU. `reverse` shows each pair after-then-before.
+    """
+
+    def __init__(
+        self,
+        folder: PathLike,
+        split: str | None = None,
+        *,
+        types: str | Iterable[str] | None = None,
+        iou: tuple[float, float] | None = None,
+        reverse: bool = False,
+    ) -> None:
+        self._source = source = Source(Folder(Folder.existing(folder).root.absolute()))
+        self._reverse = reverse
+        wanted = {*CHANGE_TYPES, NO_CHANGE}
+        if types is not None:
+            wanted = set(map(read_type, types.split(",") if isinstance(types, str) else types))
+        samples = list(source.types) if split is None else self._members(split)
+        # Twice the sample's index, plus one for its distractor.
+        self._pairs = [
+            code
+            for index in samples
+            for code in (2 * index, 2 * index + 1)
+            if self._type(code) in wanted
+        ]
+        if iou is not None:
+            low, high = self._checked_range(iou)
+            self._pairs = [
+                c for c in self._pairs if (v := self._iou(c)) is not None and low <= v <= high
+            ]
+
+    def _members(self, split: str) -> list[int]:
+        name, source = str(split).strip().lower(), self._source
+        name = "val" if name == "validation" else name
+        if name not in SPLIT_NAMES:
+            raise UsageError(f"split: {schemas.unknown('split', name, SPLIT_NAMES)}")
+        if unsplit := source.types.keys() - source.split_of.keys():
+            raise ClevrChangeError(
+                f"{source.folder.root / SPLITS} gives no split for sample {min(unsplit)}. "
+                f"Run {source.folder.command('split')}."
+            )
+        return [index for index in source.types if source.split_of[index] == name]
+
+    def _checked_range(self, iou: tuple[float, float]) -> tuple[float, float]:
+        try:
+            low, high = map(float, iou)
+            if not 0 <= low <= high <= 1:
+                raise ValueError
+        except (TypeError, ValueError):
+            raise UsageError(f"iou takes (lowest, highest) within 0 to 1, not {iou!r}.") from None
+        if not self._source.ious["change"]:
+            raise ClevrChangeError(f"{self._source.folder.root} has no {IOU} to filter by.")
+        return low, high
+
+    def _type(self, code: int) -> str:
+        kind = NO_CHANGE if code % 2 else self._source.types[code // 2]
+        return reverse_of(kind) if self._reverse else kind
+
+    def _iou(self, code: int) -> float | None:
+        return self._source.ious["distractor" if code % 2 else "change"].get(code // 2)
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    @overload
+    def __getitem__(self, position: int) -> Pair: ...
+    @overload
+    def __getitem__(self, position: slice) -> "Dataset": ...
+    def __getitem__(self, position: int | slice) -> "Pair | Dataset":
+        if isinstance(position, slice):
+            part = copy.copy(self)
+            part._pairs = self._pairs[position]
+            return part
+        teach_torch()
+        code, source = self._pairs[position], self._source
+        index, distractor = code // 2, bool(code % 2)
+        before, after = (
+            View(source, index, name, not distractor, source.folder.images(name)[index])
+            for name in ("before", "distractor" if distractor else "after")[
+                :: -1 if self._reverse else 1
+            ]
+        )
+        split, iou = source.split_of.get(index), self._iou(code)
+        name = pair_id(index, distractor)
+        return Pair(source, name, index, split, self._type(code), iou, self._reverse, before, after)
+
+    def __iter__(self) -> Iterator[Pair]:
+        return (self[position] for position in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<Dataset of {len(self):,} pairs in {self._source.folder.root}>"

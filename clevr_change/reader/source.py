@@ -1,0 +1,55 @@
+"""A folder's labels, each file read when it is first needed."""
+
+from functools import cached_property
+from typing import Any
+
+from clevr_change.dataset import folder as names
+from clevr_change.dataset.derived import own_record, read_ious, read_types
+from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.manifest import read_manifest
+from clevr_change.scene import Json
+
+
+class Source:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self.manifest = read_manifest(folder) if folder.has(names.MANIFEST) else None
+        self._files: dict[str, Any] = {}
+        self._latest: Json | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what was read, so that a pair is small when it is sent between processes."""
+        return {"folder": self.folder, "manifest": self.manifest, "_files": {}, "_latest": None}
+
+    @cached_property
+    def types(self) -> dict[int, str]:
+        return read_types(self.folder, self.manifest)
+
+    @cached_property
+    def split_of(self) -> dict[int, str]:
+        splits = self.folder.read(names.SPLITS) if self.folder.has(names.SPLITS) else {}
+        return {int(index): name for name, members in splits.items() for index in members}
+
+    @cached_property
+    def ious(self) -> dict[str, dict[int, float]]:
+        """For `change` and `distractor` pairs. The release has none for distractors."""
+        files = {"change": names.IOU, "distractor": names.NO_CHANGE_IOU}
+        return {
+            kind: read_ious(self.folder, name) if self.manifest or self.folder.has(name) else {}
+            for kind, name in files.items()
+        }
+
+    def record(self, index: int) -> Json | None:
+        if self.manifest is None:
+            return None
+        record = self._latest
+        if record is None or record["index"] != index:
+            self._latest = record = own_record(self.folder, self.manifest.plan_id, index)
+        return record
+
+    def table(self, name: str) -> Json:
+        """One of the released layout's files, or nothing if the folder lacks it."""
+        if name not in self._files:
+            self._files[name] = self.folder.read(name) if self.folder.has(name) else {}
+        table: Json = self._files[name]
+        return table

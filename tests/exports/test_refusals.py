@@ -1,0 +1,62 @@
+import shutil
+import sys
+
+import pytest
+
+from clevr_change import ClevrChangeError, UsageError, export_dataset
+from clevr_change.exports.run import FORMATS
+from tests.support.files import fingerprint, image_path, mask_path
+from tests.support.running import cli
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_an_unfinished_dataset_is_refused_with_what_is_missing(rendered_copy, name):
+    image_path(rendered_copy, 3, "after").unlink()
+    mask_path(rendered_copy, 4).unlink()
+    with pytest.raises(ClevrChangeError, match=r"(?s)CLEVR_semantic_000003.*masks/before.*render"):
+        export_dataset(rendered_copy, name)
+    assert not (rendered_copy / "exports").exists()
+
+
+@pytest.mark.parametrize("name", ["parquet", "webdataset", "coco", "chat"])
+def test_an_export_that_fails_half_way_leaves_the_earlier_one(rendered_copy, name):
+    export_dataset(rendered_copy, name)
+    before = fingerprint(rendered_copy, ["exports/**/*"])
+    assert cli("export", rendered_copy, "--format", name).stdout.strip().endswith(f"exports/{name}")
+    shutil.copy(image_path(rendered_copy, 8), image_path(rendered_copy, 9))
+    with pytest.raises(ClevrChangeError, match=r"000009\.png is the picture of another scene"):
+        export_dataset(rendered_copy, name)
+    assert fingerprint(rendered_copy, ["exports/**/*"]) == before
+
+
+def test_no_one_elses_files_are_replaced(rendered_copy, tmp_path):
+    (export_dataset(rendered_copy, "chat") / "notes.txt").write_text("mine")
+    (rendered_copy / "labels.h5").write_text("mine")
+    before = fingerprint(rendered_copy, ["*", "exports/**/*", "images/*"])
+    for to in (
+        None,
+        rendered_copy,
+        tmp_path,
+        rendered_copy / "images" / "x",
+        rendered_copy / "labels.h5",
+    ):
+        with pytest.raises(UsageError):
+            export_dataset(rendered_copy, "chat", to=to)
+    with pytest.raises(ClevrChangeError, match=r"labels\.h5 was not made by this export"):
+        export_dataset(rendered_copy, "duda")
+    assert fingerprint(rendered_copy, ["*", "exports/**/*", "images/*"]) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "module"), [("duda", "h5py"), ("parquet", "pyarrow"), ("coco", "pycocotools.mask")]
+)
+def test_a_missing_package_comes_with_its_command(rendered_copy, monkeypatch, name, module):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(ClevrChangeError, match=f"pip install '?{module.partition('.')[0]}"):
+        export_dataset(rendered_copy, name)
+
+
+@pytest.mark.parametrize("name", ["coco", "clevr"])
+def test_formats_that_need_records_say_so(released_layout, name):
+    with pytest.raises(ClevrChangeError, match="needs scene records"):
+        export_dataset(released_layout, name)
