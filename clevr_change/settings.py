@@ -28,7 +28,7 @@ class RenderParams:
     """OpenImageDenoise's quality, or `none`."""
     prefilter: str = "fast"
     light_tree: bool = False
-    """Cycles' default. With four lights it costs time and gains nothing."""
+    """Cycles' default. At few samples it costs time, and the denoiser hides what it gains."""
     adaptive_threshold: float = 0.0
     """0 turns adaptive sampling off."""
 

@@ -1,5 +1,6 @@
 """Two-image conversations as JSON Lines, for fine-tuning a vision-language model."""
 
+import json
 from pathlib import Path
 
 from clevr_change.dataset.atomic import encode_json
@@ -23,6 +24,8 @@ def write(job: Job, target: Path) -> None:
                     raise ClevrChangeError(f"{job.folder.root} has no caption for {pair.id}.")
                 answer = {"role": "assistant", "content": [{"type": "text", "text": captions[0]}]}
                 images = [job.relative(pair.before), job.relative(pair.after)]
-                file.write(
-                    encode_json({"messages": [question, answer], "images": images} | pair._labels())
-                )
+                labels = pair._labels()
+                # As text, since no loader can infer the type of a box that is null throughout.
+                boxes = json.dumps({key: labels.pop(key) for key in ("before_box", "after_box")})
+                row = {"messages": [question, answer], "images": images, **labels, "boxes": boxes}
+                file.write(encode_json(row))

@@ -35,7 +35,7 @@ def write(job: Job, target: Path) -> None:
                 record = job.record(pair)
                 for view in [pair.after] if pair.type == "no_change" else [pair.before, pair.after]:
                     image_id = pair.sample * len(VIEWS) + VIEWS.index(view._name) + 1
-                    height, width = np.shape(view.mask)
+                    height, width = np.asarray(view.mask).shape
                     image = {
                         "id": image_id,
                         "file_name": job.relative(view),

@@ -28,7 +28,8 @@ def tokens(caption: str) -> list[str]:
 
 def write(job: Job, target: Path) -> None:
     h5py = import_extra("h5py")
-    used, longest = set(), _LONGEST
+    used: set[str] = set()
+    longest = _LONGEST
     for _, _, captions in _tokenized(job, "Reading captions"):
         used.update(*captions)
         longest = max(longest, *map(len, captions))

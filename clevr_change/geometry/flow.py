@@ -53,5 +53,5 @@ def correspondence(source: Surface, target: Surface) -> tuple[NDArray[np.float32
     # Distance from the tangent plane, since depth itself changes fast across a slanted surface.
     apart = np.abs(((points - target.points()[there]) * target.normal[there]).sum(axis=-1))
     same = (target.ids[there] == source.ids) & (apart < _SAME_SURFACE_PX * depth / camera.K[0, 0])
-    flow = pixels - np.stack(np.indices((height, width))[::-1], axis=-1)
+    flow = pixels - np.indices((height, width))[::-1].transpose(1, 2, 0)
     return flow.astype(np.float32), ~(in_frame & facing & same)

@@ -143,6 +143,7 @@ def test_chat(rendered, tmp_path):
         ).items()
     }
     for row in (row for split in rows.values() for row in split):
+        row |= json.loads(row["boxes"])
         question, answer = row["messages"]
         assert (question["role"], [part["type"] for part in question["content"]]) == (
             "user",
