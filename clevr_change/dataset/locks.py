@@ -1,6 +1,7 @@
 """Keeps two commands from working on the same files. The kernel frees a dead process's locks."""
 
 import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
@@ -55,6 +56,16 @@ def exclusive(folder: Folder) -> Iterator[None]:
     with Locks(folder) as locks:
         with locks.entering():
             pass  # the door closes again here, so that others are refused and do not wait
+        yield
+
+
+@contextmanager
+def reading(folder: Folder, name: str) -> Iterator[None]:
+    """Keeps out commands that rewrite labels. A folder that cannot be written needs no lock."""
+    with Locks(folder) as locks:
+        if os.access(folder.root, os.W_OK):
+            with locks.entering(name):
+                pass
         yield
 
 

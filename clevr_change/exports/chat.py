@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 from clevr_change.dataset.atomic import encode_json
-from clevr_change.errors import ClevrChangeError
 from clevr_change.exports.job import Job
 
 PROMPT = (
@@ -20,9 +19,10 @@ def write(job: Job, target: Path) -> None:
     for split, pairs in job.splits():
         with (target / f"{split}.jsonl").open("wb") as file:
             for pair in pairs:
-                if not (captions := pair.captions):
-                    raise ClevrChangeError(f"{job.folder.root} has no caption for {pair.id}.")
-                answer = {"role": "assistant", "content": [{"type": "text", "text": captions[0]}]}
+                answer = {
+                    "role": "assistant",
+                    "content": [{"type": "text", "text": pair.captions[0]}],
+                }
                 images = [job.relative(pair.before), job.relative(pair.after)]
                 labels = pair._labels()
                 # As text, since no loader can infer the type of a box that is null throughout.

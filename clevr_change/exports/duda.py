@@ -13,7 +13,7 @@ from clevr_change.dataset import folder as names
 from clevr_change.dataset.dependents import file_hash, receipt
 from clevr_change.errors import ClevrChangeError
 from clevr_change.exports.job import Job, import_extra
-from clevr_change.terminal import Progress, notice
+from clevr_change.terminal import notice
 
 _SPECIAL = ("<NULL>", "<UNK>", "<START>", "<END>")
 _START, _END = 2, 3
@@ -70,12 +70,8 @@ def write(job: Job, target: Path) -> None:
 
 
 def _tokenized(job: Job, label: str) -> Iterator[tuple[str, int, list[list[str]]]]:
-    with Progress(label, len(job.everything), "pairs") as progress:
-        for pair in job.everything:
-            if not (captions := pair.captions):
-                raise ClevrChangeError(f"{job.folder.root} has no caption for {pair.id}.")
-            yield "neg_" * (pair.type == "no_change"), pair.sample, list(map(tokens, captions))
-            progress.advance()
+    for pair in job.counted(label, range(len(job.everything))):
+        yield "neg_" * (pair.type == "no_change"), pair.sample, list(map(tokens, pair.captions))
 
 
 def _grammar_words(grammar: Grammar) -> set[str]:
@@ -101,8 +97,10 @@ def _refuse_overwriting(job: Job, outputs: list[Path]) -> None:
     ours = folder.read(names.RECEIPT)["outputs"] if folder.has(names.RECEIPT) else {}
     for new in outputs:
         old = folder.root / new.name
-        if old.exists() and new.name not in ours and file_hash(old) != file_hash(new):
-            raise ClevrChangeError(f"{old} was not made by this export. Move it away first.")
+        if old.exists() and file_hash(old) not in (ours.get(new.name), file_hash(new)):
+            raise ClevrChangeError(
+                f"{old} was not made by this export, or was edited. Move it away."
+            )
 
 
 class _Table:

@@ -3,7 +3,7 @@
 import importlib
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 
@@ -15,7 +15,7 @@ from clevr_change.reader.dataset import Dataset
 from clevr_change.reader.pair import Pair, View
 from clevr_change.scene import VIEWS, Json, Scene
 from clevr_change.split import SPLIT_NAMES
-from clevr_change.terminal import Progress
+from clevr_change.terminal import Progress, notice
 
 # pyarrow's newest releases refuse the numpy that bpy 4.5 needs.
 _REQUIREMENTS = {"pyarrow": "pyarrow<25" if sys.version_info < (3, 12) else "pyarrow"}
@@ -40,6 +40,8 @@ class Job:
         self.everything = Dataset(folder.root)
         self.source = self.everything._source
         self._require_finished()
+        if self.source.manifest is None and not folder.has(names.BOXES):
+            notice(f"Warning: {folder.root} has no {names.BOXES}, so every box is null.")
 
     def _require_finished(self) -> None:
         folder, ours = self.folder, self.source.manifest is not None
@@ -62,12 +64,14 @@ class Job:
         for name in SPLIT_NAMES:
             if members := set(self.everything._members(name)):
                 codes = [n for n, code in enumerate(self.everything._pairs) if code // 2 in members]
-                yield name, self._counted(f"Exporting {name}", codes)
+                yield name, self.counted(f"Exporting {name}", codes)
 
-    def _counted(self, label: str, positions: list[int]) -> Iterator[Pair]:
+    def counted(self, label: str, positions: Sequence[int]) -> Iterator[Pair]:
         with Progress(label, len(positions), "pairs") as progress:
             for position in positions:
-                yield self.everything[position]
+                if not (pair := self.everything[position]).captions:
+                    raise ClevrChangeError(f"{self.folder.root} has no caption for {pair.id}.")
+                yield pair
                 progress.advance()
 
     def record(self, pair: Pair) -> Json:

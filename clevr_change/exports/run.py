@@ -2,11 +2,12 @@
 
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from clevr_change import schemas
 from clevr_change.dataset import atomic, locks
+from clevr_change.dataset.dependents import file_hash
 from clevr_change.dataset.folder import FORMAT_VERSION, Folder, read_stored
 from clevr_change.errors import UsageError
 from clevr_change.exports import chat, clevr, coco, duda, parquet, webdataset
@@ -47,43 +48,51 @@ def export_dataset(folder: PathLike, format: str, *, to: PathLike | None = None)
     own = [series.folder for series in (dataset.records, *dataset.picture_series())]
     if any(place.is_relative_to(path.resolve()) for path in own):
         raise UsageError(f"--to: {target} is among the dataset's own files. Name another folder.")
-    _require_replaceable(place)
-    job = Job(dataset)
+    _require_replaceable(place, name)
+    with locks.reading(dataset, f"export-{name}"):
+        _write(Job(dataset), name, place)
+    return target
+
+
+def _write(job: Job, name: str, place: Path) -> None:
     draft, old = (place.with_name(f".tmp-{place.name}-{uuid.uuid4().hex}") for _ in range(2))
     try:
-        with atomic.storage_errors(target):
+        with atomic.storage_errors(place):
             draft.mkdir(parents=True)
             FORMATS[name](job, draft)
-            listing = {"format_version": FORMAT_VERSION, "format": name, "files": _files(draft)}
+            files = {file: file_hash(draft / file) for file in _files(draft)}
+            listing = {"format_version": FORMAT_VERSION, "format": name, "files": files}
             (draft / _LISTING).write_bytes(atomic.encode_json(listing, indent=2))
-            _require_replaceable(place)
+            _require_replaceable(place, name)
             if place.exists():
                 place.rename(old)
             draft.rename(place)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     shutil.rmtree(old, ignore_errors=True)
-    return target
 
 
-def _files(root: Path) -> list[str]:
-    paths = (path for path in root.rglob("*") if not path.is_dir() and path.name != _LISTING)
-    return sorted(path.relative_to(root).as_posix() for path in paths)
+def _files(root: Path) -> Iterator[str]:
+    for path in sorted(root.rglob("*")):
+        if (path.is_symlink() or not path.is_dir()) and path.name != _LISTING:
+            yield path.relative_to(root).as_posix()
 
 
-def _require_replaceable(place: Path) -> None:
-    """An empty folder, or one that holds an earlier export and nothing else."""
+def _require_replaceable(place: Path, name: str) -> None:
+    """An empty folder, or one that holds an untouched export of this format and nothing else."""
     if not place.exists():
         return
     if not place.is_dir():
         raise UsageError(f"--to: {place} is a file. An export needs a folder.")
     if place == Path.cwd():
         raise UsageError("--to: an export replaces its folder, so it cannot be the current one.")
+    foreign = (path.name for path in place.iterdir())
     if (place / _LISTING).exists():
-        foreign = set(_files(place)) - set(read_stored(place / _LISTING, "folder#export")["files"])
-    else:
-        foreign = {path.name for path in place.iterdir()}
-    if foreign:
+        listing = read_stored(place / _LISTING, "folder#export")
+        known = listing["files"] if listing["format"] == name else {}
+        foreign = (f for f in _files(place) if f not in known or file_hash(place / f) != known[f])
+    if example := next(foreign, None):
         raise UsageError(
-            f"{place} holds files that no export made ({min(foreign)}). Name a new or empty folder."
+            f"{place} holds {example}, which is edited or not from a {name} export. "
+            "Name a new or empty folder."
         )

@@ -3,11 +3,15 @@
 from functools import cached_property
 from typing import Any
 
+from clevr_change.changes import type_of
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.derived import own_record, read_ious, read_types
 from clevr_change.dataset.folder import Folder
 from clevr_change.dataset.manifest import read_manifest
+from clevr_change.errors import ClevrChangeError
 from clevr_change.scene import Json
+from clevr_change.split import SPLIT_NAMES
+from clevr_change.split.store import read_assignment
 
 
 class Source:
@@ -23,12 +27,18 @@ class Source:
 
     @cached_property
     def types(self) -> dict[int, str]:
-        return read_types(self.folder, self.manifest)
+        types = read_types(self.folder, self.manifest)
+        if self.manifest and (wrong := [k for k, kind in types.items() if kind != type_of(k)]):
+            raise ClevrChangeError(
+                f"{self.folder.root / names.TYPES} gives sample {wrong[0]} the wrong type. "
+                f"Run {self.folder.command('plan')}, which writes it again from the records."
+            )
+        return types
 
     @cached_property
     def split_of(self) -> dict[int, str]:
-        splits = self.folder.read(names.SPLITS) if self.folder.has(names.SPLITS) else {}
-        return {int(index): name for name, members in splits.items() for index in members}
+        stored = read_assignment(self.folder, self.types) if self.folder.has(names.SPLITS) else {}
+        return {index: SPLIT_NAMES[number] for index, number in stored.items()}
 
     @cached_property
     def ious(self) -> dict[str, dict[int, float]]:

@@ -103,7 +103,7 @@ def update_split(
             "it was first split, samples can change sides: restore the file to avoid that."
         )
     replacing = exists and (fresh or differs)
-    kept = _kept(folder, types) if exists and not replacing else {}
+    kept = read_assignment(folder, types) if exists and not replacing else {}
     assigned = assign(types, ious, choice.ratios, choice.seed, kept)
     splits = {
         name: sorted(index for index in assigned if assigned[index] == number)
@@ -132,7 +132,8 @@ def update_split(
     return splits
 
 
-def _kept(folder: Folder, types: Mapping[int, str]) -> dict[int, int]:
+def read_assignment(folder: Folder, types: Mapping[int, str]) -> dict[int, int]:
+    """Each listed sample's split, as a position in `SPLIT_NAMES`."""
     kept: dict[int, int] = {}
     try:
         stored = folder.read(SPLITS)

@@ -4,8 +4,10 @@ import sys
 import pytest
 
 from clevr_change import ClevrChangeError, UsageError, export_dataset
+from clevr_change.dataset import locks
+from clevr_change.dataset.folder import Folder
 from clevr_change.exports.run import FORMATS
-from tests.support.files import fingerprint, image_path, mask_path
+from tests.support.files import editing, fingerprint, image_path, mask_path
 from tests.support.running import cli
 
 
@@ -60,3 +62,32 @@ def test_a_missing_package_comes_with_its_command(rendered_copy, monkeypatch, na
 def test_formats_that_need_records_say_so(released_layout, name):
     with pytest.raises(ClevrChangeError, match="needs scene records"):
         export_dataset(released_layout, name)
+
+
+def test_an_edited_export_or_another_formats_is_kept(rendered_copy):
+    folder = export_dataset(rendered_copy, "parquet")
+    with pytest.raises(UsageError, match="not from a chat export"):
+        export_dataset(rendered_copy, "chat", to=folder)
+    (folder / "images").symlink_to(rendered_copy / "images")
+    with pytest.raises(UsageError, match="holds images"):
+        export_dataset(rendered_copy, "parquet")
+    (folder / "README.md").write_text("my card")
+    with pytest.raises(UsageError, match=r"holds README\.md"):
+        export_dataset(rendered_copy, "parquet")
+    (export_dataset(rendered_copy, "duda") / "vocab.json").write_text("{}")
+    with pytest.raises(ClevrChangeError, match=r"vocab\.json .*edited"):
+        export_dataset(rendered_copy, "duda")
+
+
+def test_a_folder_that_is_being_captioned_is_refused(rendered_copy):
+    with locks.exclusive(Folder(rendered_copy)), pytest.raises(ClevrChangeError, match="Another"):
+        export_dataset(rendered_copy, "chat")
+
+
+def test_gaps_in_the_released_layout_are_named(released_layout, capsys):
+    (released_layout / "change_captions_with_bbox.json").unlink()
+    with editing(released_layout / "change_captions.json") as captions:
+        del captions["CLEVR_default_000001.png"]
+    with pytest.raises(ClevrChangeError, match=r"no caption for 000001\.png"):
+        export_dataset(released_layout, "webdataset")
+    assert "every box is null" in capsys.readouterr().err

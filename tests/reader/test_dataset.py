@@ -130,3 +130,14 @@ def test_the_release_itself(release, shared):
         "color",
         *[(320, 480, 3)] * 2,
     )
+
+
+def test_edited_index_files_never_become_wrong_labels(planned_copy):
+    with editing(planned_copy / "splits.json") as splits:
+        splits["train"].append(splits["test"][0])
+    with pytest.raises(ClevrChangeError, match="twice"):
+        Dataset(planned_copy, "train")
+    with editing(planned_copy / "type_mapping.json") as types:
+        types["add"], types["drop"] = types["drop"], types["add"]
+    with pytest.raises(ClevrChangeError, match="sample 2 the wrong type"):
+        Dataset(planned_copy)
