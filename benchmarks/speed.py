@@ -30,7 +30,7 @@ from clevr_change.settings import QUALITIES, RenderParams, Settings
 from clevr_change.terminal import notice, table_text
 
 SETTINGS = Settings(seed=SEED)
-CONVERGED = RenderParams(1024, "none")
+CONVERGED = replace(QUALITIES["classic"], samples=1024)
 PEERS = {
     "Kubric": RenderParams(128, "high", "accurate", light_tree=True),
     "BlenderProc": RenderParams(1024, "high", "accurate", light_tree=True, adaptive_threshold=0.01),

@@ -8,6 +8,7 @@ from clevr_change.errors import ClevrChangeError, UsageError
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from clevr_change.evaluation.run import evaluate_predictions
     from clevr_change.exports.run import export_dataset
     from clevr_change.pipeline.doctor import diagnose
     from clevr_change.pipeline.recaption import caption_dataset
@@ -26,6 +27,7 @@ _HOMES = {
     "caption_dataset": "pipeline.recaption",
     "dataset_status": "pipeline.status",
     "diagnose": "pipeline.doctor",
+    "evaluate_predictions": "evaluation.run",
     "export_dataset": "exports.run",
     "plan_dataset": "pipeline.run",
     "render_dataset": "pipeline.run",
@@ -43,6 +45,7 @@ __all__ = [
     "caption_dataset",
     "dataset_status",
     "diagnose",
+    "evaluate_predictions",
     "export_dataset",
     "plan_dataset",
     "render_dataset",

@@ -79,7 +79,7 @@ install_package() {
       "and no such Python is on PATH or could be got through uv or conda." \
       "Install one, or uv (https://docs.astral.sh/uv/), and run make again."
   fi
-  [ "$kind" = dev ] && target=".[${CLEVR_CHANGE_EXTRAS:-dev,duda,coco,parquet,consumers}]"
+  [ "$kind" = dev ] && target=".[${CLEVR_CHANGE_EXTRAS:-dev,duda,coco,evaluate,parquet,consumers}]"
   say "Installing clevr-change and Blender into $venv (about 400 MB to download, once)"
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$target" >&2 ||
     fail "pip could not install clevr-change; its reason is above. Blender's wheels need" \
@@ -100,12 +100,12 @@ install_libraries() {
 install_test_programs() {
   local packages=() pair
   for pair in chromium:chromium chromedriver:chromium-driver munged:munge sbatch:slurm-client \
-    slurmctld:slurmctld slurmd:slurmd; do
+    slurmctld:slurmctld slurmd:slurmd java:default-jre-headless; do
     PATH=$PATH:/usr/sbin command -v "${pair%:*}" >/dev/null || packages+=("${pair#*:}")
   done
   [ ${#packages[@]} = 0 ] && return
   can_apt && apt_install "${packages[@]}" && return
-  say "The browser or Slurm tests will be skipped. To run them: sudo apt-get install ${packages[*]}"
+  say "The browser, Slurm or Java tests will be skipped. To run them: sudo apt-get install ${packages[*]}"
 }
 
 # Shards that start together wait here for the first one. Some file systems have no locks.

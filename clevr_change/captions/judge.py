@@ -1,7 +1,10 @@
 """Resolves a claim against the scenes. It uses no generated text, and no code of the writer."""
 
+from collections.abc import Sequence
+
 from clevr_change.captions.claims import Claim, Description, Reason, Verdict
 from clevr_change.captions.pairs import Pair
+from clevr_change.captions.views import Directions, Thing
 from clevr_change.errors import CaptionError
 from clevr_change.scene import offset
 
@@ -9,8 +12,8 @@ from clevr_change.scene import offset
 def judge(claim: Claim, pair: Pair, margin: float) -> Verdict:
     reason, explanation = (
         _type_fault(claim, pair)
-        or _object_fault(claim, pair, margin)
-        or _value_fault(claim, pair)
+        or object_fault(claim, pair, margin)
+        or value_fault(claim, pair)
         or ("right", "The caption is true and unambiguous.")
     )
     return Verdict(reason=reason, explanation=explanation, claim=claim)
@@ -24,48 +27,62 @@ def _type_fault(claim: Claim, pair: Pair) -> tuple[Reason, str] | None:
     return None
 
 
-def _fitting(description: Description, pair: Pair) -> list[int]:
-    indices = list(range(len(pair.things)))
+def _fitting(description: Description, things: Sequence[Thing]) -> list[int]:
+    indices = list(range(len(things)))
     for name, value in description.stated().items():
-        indices = [index for index in indices if pair.things[index].value(name) == value]
+        indices = [index for index in indices if things[index].value(name) == value]
     return indices
 
 
-def _object_fault(claim: Claim, pair: Pair, margin: float) -> tuple[Reason, str] | None:
+def _offsets(
+    claim: Claim, thing: Thing, things: Sequence[Thing], views: Sequence[Directions]
+) -> list[float]:
+    """How far the claim's relation holds for `thing`, from each landmark and in each view."""
+    assert claim.relation
+    assert claim.landmark
+    if not views:
+        raise CaptionError(
+            "The caption uses a relation, but a scene has neither 'directions' nor a 'camera'."
+        )
+    return [
+        offset(thing.position, things[landmark].position, view[claim.relation])
+        for landmark in _fitting(claim.landmark, things)
+        for view in views
+    ]
+
+
+def fitting_objects(
+    claim: Claim, things: Sequence[Thing], views: Sequence[Directions]
+) -> list[int]:
+    """The indices of all the objects that the claim's referent could mean."""
+    candidates = _fitting(claim.referent, things) if claim.referent else []
+    if claim.relation is None:
+        return candidates
+    return [k for k in candidates if max(_offsets(claim, things[k], things, views), default=0) > 0]
+
+
+def object_fault(claim: Claim, pair: Pair, margin: float) -> tuple[Reason, str] | None:
     if claim.referent is None:
         return None
-    candidates, name = _fitting(claim.referent, pair), f"'{claim.referent}'"
-    doubt = None
-    if claim.relation and claim.landmark and candidates:
-        if not pair.views:
-            raise CaptionError(
-                "The caption uses a relation, but a scene has neither 'directions' nor a 'camera'."
-            )
-        landmarks, relation = _fitting(claim.landmark, pair), claim.relation
-        name += f" with the relation {relation} to '{claim.landmark}'"
-        offsets = {
-            index: [
-                offset(pair.things[index].position, pair.things[landmark].position, view[relation])
-                for landmark in landmarks
-                for view in pair.views
-            ]
-            for index in candidates
-        }
-        candidates = [index for index in candidates if max(offsets[index], default=0) > 0]
-        if len(landmarks) > 1:
-            doubt = f"'{claim.landmark}' fits {len(landmarks)} objects."
-        elif pair.target in candidates and min(offsets[pair.target]) <= margin:
-            doubt = f"The relation {relation} does not hold clearly from every camera."
+    candidates, name = fitting_objects(claim, pair.things, pair.views), f"'{claim.referent}'"
+    if claim.landmark:
+        name += f" with the relation {claim.relation} to '{claim.landmark}'"
     if not candidates:
         return "no_such_object", f"The scene has no {name}."
+    target = pair.things[pair.target]
     if pair.target not in candidates:
-        return "wrong_object", f"What changed is the {pair.things[pair.target]}, not {name}."
+        return "wrong_object", f"What changed is the {target}, not {name}."
     if len(candidates) > 1:
-        doubt = f"{name} fits {len(candidates)} objects."
-    return ("ambiguous_object", doubt) if doubt else None
+        return "ambiguous_object", f"{name} fits {len(candidates)} objects."
+    if claim.landmark and (count := len(_fitting(claim.landmark, pair.things))) > 1:
+        return "ambiguous_object", f"'{claim.landmark}' fits {count} objects."
+    if claim.landmark and min(_offsets(claim, target, pair.things, pair.views)) <= margin:
+        doubt = f"The relation {claim.relation} does not hold clearly from every camera."
+        return "ambiguous_object", doubt
+    return None
 
 
-def _value_fault(claim: Claim, pair: Pair) -> tuple[Reason, str] | None:
+def value_fault(claim: Claim, pair: Pair) -> tuple[Reason, str] | None:
     if pair.afterwards is None:
         return None
     stated = claim.result.stated() if claim.result else {}

@@ -24,8 +24,8 @@ _PAIRS = {
 
 class Captioner:
     def __init__(self, templates: Path | None) -> None:
-        self._engine = CaptionEngine(templates)
-        self._templates = self._engine._templates
+        self.engine = CaptionEngine(templates)
+        self._templates = self.engine._templates
         for attribute, values in studio.ATTRIBUTE_VALUES.items():
             for value in values:
                 self._templates.words(attribute, value)  # a missing word is named before any work
@@ -53,7 +53,7 @@ class Captioner:
         index, further = record["index"], [record["distractor"]]
         try:
             captions = {
-                kind: self._engine.describe(
+                kind: self.engine.describe(
                     record[first], record[second], subseed(seed, index, kind), also_from=further
                 )
                 for kind, (first, second) in _PAIRS.items()
@@ -73,7 +73,7 @@ class Captioner:
             if len(set(captions)) < len(captions):
                 yield f"a {kind} caption is there twice"
             for caption in captions:
-                verdict = judge(self._engine.parse(caption), pair, RELATION_MARGIN)
+                verdict = judge(self.engine.parse(caption), pair, RELATION_MARGIN)
                 if not verdict.ok:
                     yield f"{kind} caption {caption!r} is {verdict.reason}: {verdict.explanation}"
                 elif len(caption.split()) > limit:

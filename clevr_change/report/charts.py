@@ -23,7 +23,7 @@ def iou_against_release(groups: Json) -> bytes:
     scaled = np.array(theirs["histogram"]) * own["count"] / theirs["count"]
     axes.stairs(scaled, _EDGES, color=_ORANGE, linewidth=2, label="CLEVR-Change, scaled")
     _iou_axes(axes, "change pairs")
-    return _svg(figure)
+    return svg(figure)
 
 
 def iou_by_group(groups: Json, panels: Sequence[Sequence[str]]) -> bytes:
@@ -33,7 +33,7 @@ def iou_by_group(groups: Json, panels: Sequence[Sequence[str]]) -> bytes:
             shares = np.cumsum([0, *groups[name]["histogram"]]) / groups[name]["count"]
             axes.plot(_EDGES, shares, label=name, linewidth=1.3)
         _iou_axes(axes, "share of pairs up to it")
-    return _svg(figure)
+    return svg(figure)
 
 
 def attribute_bars(attributes: Mapping[str, Mapping[str, int]]) -> bytes:
@@ -46,7 +46,7 @@ def attribute_bars(attributes: Mapping[str, Mapping[str, int]]) -> bytes:
         axes.tick_params(axis="x", rotation=0 if name == "objects" else 90)
         axes.tick_params(labelsize=8)
         axes.spines[["top", "right"]].set_visible(False)
-    return _svg(figure)
+    return svg(figure)
 
 
 def _iou_axes(axes: Axes, label: str) -> None:
@@ -55,7 +55,7 @@ def _iou_axes(axes: Axes, label: str) -> None:
     axes.legend(frameon=False, fontsize=9)
 
 
-def _svg(figure: Figure) -> bytes:
+def svg(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "clevr-change"}):  # the same data, the same bytes
         figure.savefig(buffer, format="svg", metadata={"Date": None})

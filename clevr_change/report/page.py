@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import jinja2
-
 from clevr_change import __version__
 from clevr_change.changes import CHANGE_TYPES, PAPER_NAMES
 from clevr_change.dataset import atomic
@@ -11,7 +9,9 @@ from clevr_change.dataset.folder import REPORT, Folder
 from clevr_change.errors import UsageError
 from clevr_change.reading import user_path
 from clevr_change.report import charts
-from clevr_change.report.gallery import DIFFICULTIES, build_cards, data_uri
+from clevr_change.report.gallery import DIFFICULTIES, build_cards
+from clevr_change.report.templating import render_page
+from clevr_change.report.thumbnails import data_uri
 from clevr_change.scene import Json
 from clevr_change.settings import PathLike
 from clevr_change.split import SPLIT_NAMES
@@ -36,15 +36,8 @@ def page_path(folder: Folder, to: PathLike | None = None) -> Path:
 
 def write_page(folder: Folder, examination: Examination, path: Path | None = None) -> Path:
     verification, evidence = examination
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["number"] = lambda value: "n/a" if value is None else f"{value:,}"
-    page = environment.get_template("report.html").render(
+    page = render_page(
+        Path(__file__).with_name("report.html"),
         name=folder.root.resolve().name,
         version=__version__,
         manifest=evidence.manifest,

@@ -1,0 +1,1 @@
+"""Scores a model's captions and attention maps against a dataset."""

@@ -1,0 +1,58 @@
+"""The tables for a terminal, Markdown and LaTeX. Names from outside stay text in each."""
+
+import re
+
+from clevr_change.evaluation.results import Evaluation
+from clevr_change.evaluation.tables import all_tables, remarks
+from clevr_change.terminal import table_text
+
+_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "`": r"\`{}",
+    "±": r"$\pm$",
+}
+
+
+def terminal(evaluation: Evaluation) -> str:
+    tables = [f"{table.title}\n{table_text(table.rows)}" for table in all_tables(evaluation)]
+    return "\n\n".join([*tables, "\n".join(remarks(evaluation))])
+
+
+def markdown(evaluation: Evaluation) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|#&~$@!]|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
+
+    blocks = []
+    for title, rows in all_tables(evaluation):
+        lines = [f"| {' | '.join(map(escaped, row))} |" for row in rows]
+        lines.insert(1, "|---" + "|--:" * (len(rows[0]) - 1) + "|")
+        blocks += [f"### {escaped(title)}", "\n".join(lines)]
+    return "\n\n".join([*blocks, *map(escaped, remarks(evaluation))]) + "\n"
+
+
+def latex(evaluation: Evaluation) -> str:
+    """Tables to `\\input`, with no package needed."""
+
+    def escaped(text: str) -> str:
+        return "".join(_LATEX.get(character, character) for character in text)
+
+    blocks = ["\n".join(f"% {remark}" for remark in remarks(evaluation))]
+    for title, rows in all_tables(evaluation):
+        header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in rows)
+        lines = [
+            r"\begin{table*}\centering\footnotesize",
+            rf"\caption{{{escaped(title)}}}",
+            rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}",
+            *(r"\hline", header, r"\hline", *body, r"\hline"),
+            r"\end{tabular}",
+            r"\end{table*}",
+        ]
+        blocks.append("\n".join(lines))
+    return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,66 @@
+"""A score as statistics for each pair and a formula on their sum, which makes resampling cheap."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from clevr_change.geometry.camera import Floats
+
+TITLES = {
+    "text": {
+        **{f"bleu_{n}": f"BLEU-{n}" for n in range(1, 5)},
+        "meteor": "METEOR",
+        "rouge_l": "ROUGE-L",
+        "cider": "CIDEr",
+        "spice": "SPICE",
+    },
+    "exact": {
+        "all_right": "All right",
+        "detected": "Detected",
+        "type_right": "Type",
+        "object_right": "Object",
+        "value_right": "Value",
+        "false_alarm": "False alarm",
+        "unread": "Unread",
+        "ambiguous": "Ambiguous",
+    },
+    "pointing": {"pointing": "Pointing", "pointing_chance": "Pointing by chance"},
+    "reversed": {
+        "reversed_all_right": "All right, reversed",
+        "reversible": "Reversible",
+        "inconsistent": "Inconsistent",
+        "collapsed": "Collapsed",
+        "reversed_unread": "Unread, reversed",
+    },
+}
+"""By family, in the order of the tables."""
+TITLE = {name: title for family in TITLES.values() for name, title in family.items()}
+
+
+class NotRun(Exception):
+    """A measure cannot be had here. The message gives the reason and the remedy."""
+
+
+def ratio(sums: Floats) -> Floats:
+    """NaN where nothing was counted."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return sums[:, 0] / sums[:, 1]
+
+
+@dataclass(frozen=True)
+class Measure:
+    statistics: Callable[[Sequence[int]], Floats]
+    """(pairs, k) for the cases at these positions."""
+    formula: Callable[[Floats], Floats] = ratio
+    """From (n, k) sums to (n,) scores."""
+
+    @classmethod
+    def of(cls, table: Floats, formula: Callable[[Floats], Floats] = ratio) -> "Measure":
+        """For statistics that do not depend on the subset."""
+        return cls(lambda members: table[list(members)], formula)
+
+    @classmethod
+    def mean(cls, values: Iterable[float | None]) -> "Measure":
+        """Over the pairs that have a value."""
+        return cls.of(np.array([(v or 0, v is not None) for v in values], dtype=float))

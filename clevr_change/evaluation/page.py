@@ -1,0 +1,81 @@
+"""An evaluation as one HTML file."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from clevr_change.errors import ClevrChangeError
+from clevr_change.evaluation import tables
+from clevr_change.evaluation.measures import TITLE
+from clevr_change.evaluation.results import Evaluation
+from clevr_change.evaluation.subsets import GROUPS, QUARTILES, quartile_name
+from clevr_change.evaluation.truth import Truth
+from clevr_change.reader.pair import Pair
+from clevr_change.report.charts import svg
+from clevr_change.report.templating import render_page
+from clevr_change.report.thumbnails import Picture, data_uri, photo, sketch
+
+_CURVES = {"changes": ("cider", "pointing", "all_right"), "distractors": ("cider", "all_right")}
+
+
+def page_text(evaluation: Evaluation, truth: Truth) -> str:
+    failed = {failure.id for model in evaluation.models for failure in model.failures}
+    return render_page(
+        Path(__file__).with_name("evaluation.html"),
+        name=truth.name,
+        split=truth.split,
+        evaluation=evaluation,
+        overview=tables.overview(evaluation),
+        breakdowns=[list(tables.breakdowns(evaluation, model)) for model in evaluation.models],
+        remarks=tables.remarks(evaluation),
+        curves=_curves(evaluation),
+        pictures={name: _pictures(truth.pairs.get(name)) for name in failed},
+    )
+
+
+def _curves(evaluation: Evaluation) -> str | None:
+    """The paper's Figure 5: scores by IoU quartile, with their intervals."""
+    panels = []
+    for group in GROUPS:
+        subsets = [quartile_name(group, number + 1) for number in range(QUARTILES)]
+        scored = evaluation.models[0].scores.get(subsets[0], {})
+        for name in _CURVES[group]:
+            name = "type_right" if name == "all_right" and name not in scored else name
+            panels += [(group, subsets, name)] if name in scored else []
+    if not panels:
+        return None
+    figure = Figure(figsize=(12, 3.4), layout="constrained")
+    for axes, (group, subsets, name) in zip(
+        figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
+    ):
+        steps, lines = range(QUARTILES), []
+        for model in evaluation.models:
+            scores = [model.scores[subset][name] for subset in subsets]
+            lines += axes.plot(steps, [100 * score.value for score in scores], "o-")
+            low, high = [100 * s.low for s in scores], [100 * s.high for s in scores]
+            axes.fill_between(steps, low, high, color=lines[-1].get_color(), alpha=0.15, lw=0)
+        ranges = ["{:.2f}-\n{:.2f}".format(*evaluation.subsets[s]["iou"]) for s in subsets]
+        axes.set_xticks(steps, ranges, fontsize=8)
+        axes.set_title(f"{TITLE[name]}, {group}", fontsize=10)
+        axes.set_xlabel("IoU (low is hard)", fontsize=9)
+        axes.spines[["top", "right"]].set_visible(False)
+    legend = figure.legend(lines, ["-"] * len(lines), loc="outside upper center", ncols=4)
+    for label, model in zip(legend.get_texts(), evaluation.models, strict=True):
+        label.set(text=model.name, parse_math=False)
+    return data_uri(svg(figure), "svg+xml")
+
+
+def _pictures(pair: Pair | None) -> list[Picture]:
+    """Sketches where the pair is only planned, and nothing where there is not even a record."""
+    pictures = []
+    for view in (pair.before, pair.after) if pair else ():
+        try:
+            pixels = view.image
+            size = pixels.shape[1], pixels.shape[0]
+        except ClevrChangeError:
+            if not (manifest := view._source.manifest) or not (scene := view.scene):
+                return []
+            size = manifest.settings.width, manifest.settings.height
+            pixels, _ = sketch(scene, manifest.settings)
+        pictures.append(Picture(view._name, size, photo(pixels), None, view.box))
+    return pictures

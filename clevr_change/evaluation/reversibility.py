@@ -1,0 +1,67 @@
+"""Whether the captions of a pair and of its reverse tell the same change, true or not."""
+
+from clevr_change.captions import Claim
+from clevr_change.captions.judge import fitting_objects
+from clevr_change.captions.views import read_view
+from clevr_change.changes import NO_CHANGE, reverse_of
+from clevr_change.scene import Json
+
+OUTCOMES = ("reversible", "inconsistent", "collapsed")
+
+Look = dict[str, str]
+
+
+def compare(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) -> str:
+    """One of `OUTCOMES`. A collapse is a change in one direction and none in the other."""
+    kinds = forward.type, backward.type
+    if "unread" in kinds:
+        return "inconsistent"
+    if NO_CHANGE in kinds:
+        return "reversible" if forward.type == backward.type else "collapsed"
+    return "reversible" if _inverse(forward, backward, scenes) else "inconsistent"
+
+
+def _inverse(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) -> bool:
+    for kind in forward.type.split("_or_"):
+        if not backward.allows(reverse_of(kind)):
+            continue
+        (old, new), (new_again, old_again) = _looks(forward, kind), _looks(backward, kind)
+        if _clash(old, old_again) or _clash(new, new_again):
+            continue
+        if kind in new and new[kind] == old_again.get(kind):  # "turned blue", both ways
+            continue
+        mirrored = _identity(forward, kind) == _identity(backward, kind)
+        if mirrored or scenes is None or not _other_objects(forward, backward, scenes):
+            return True
+    return False
+
+
+def _looks(claim: Claim, kind: str) -> tuple[Look, Look]:
+    """What the sentence says of the object before the change, and after it."""
+    old = claim.referent.stated() if claim.referent else {}
+    new = {name: value for name, value in old.items() if name != kind}
+    new |= claim.result.stated() if claim.result else {}
+    return old, new | ({kind: claim.value} if claim.value else {})
+
+
+def _clash(one: Look, other: Look) -> bool:
+    return any(one[name] != other[name] for name in one.keys() & other)
+
+
+def _identity(claim: Claim, kind: str) -> object:
+    """How the sentence picks the object out, whichever way round it tells the change."""
+    old, _ = _looks(claim, kind)
+    return {k: v for k, v in old.items() if k != kind}, claim.relation, claim.landmark
+
+
+def _other_objects(forward: Claim, backward: Claim, scenes: tuple[Json, Json]) -> bool:
+    """Whether words that could fit one object do fit different ones in these scenes."""
+    first, second = _ids(forward, *scenes), _ids(backward, *scenes[::-1])
+    return bool(first and second and first.isdisjoint(second))
+
+
+def _ids(claim: Claim, before: Json, after: Json) -> set[int]:
+    scene = after if claim.type == "add" else before
+    view = read_view(scene, "scene")
+    views = (view.directions,) if view.directions else ()
+    return {scene["objects"][k]["id"] for k in fitting_objects(claim, view.things, views)}

@@ -1,0 +1,196 @@
+"""`evaluate`: from predictions to scores with intervals, and the files that show them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from clevr_change import __version__, schemas
+from clevr_change.dataset import atomic
+from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.manifest import digest
+from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.evaluation import bootstrap, formats
+from clevr_change.evaluation.measures import TITLE, TITLES, NotRun
+from clevr_change.evaluation.metrics import TextMetrics, package
+from clevr_change.evaluation.pointing import picture_size
+from clevr_change.evaluation.predictions import Given, read_models, shared_ids
+from clevr_change.evaluation.results import Difference, Evaluation, ModelResult, Score
+from clevr_change.evaluation.scoring import Scorer, Sheet
+from clevr_change.evaluation.subsets import subsets_of
+from clevr_change.evaluation.truth import Case, Truth
+from clevr_change.reading import user_path
+from clevr_change.scene import Json
+from clevr_change.settings import PathLike
+from clevr_change.terminal import Progress
+
+_SUFFIXES = {"markdown": (".md",), "latex": (".tex",), "html": (".html", ".htm")}
+
+
+def evaluate_predictions(
+    folder: PathLike | None,
+    *predictions: Given,
+    references: PathLike | None = None,
+    split: str | None = None,
+    partial: bool = False,
+    reversed: Given | Sequence[Given] = (),
+    attention: PathLike | Sequence[PathLike] = (),
+    metrics: str | Sequence[str] | None = None,
+    markdown: PathLike | None = None,
+    latex: PathLike | None = None,
+    html: PathLike | None = None,
+) -> Evaluation:
+    """Scores each model's predictions, a file or a dict from id to caption, on `split` (test).
+
+    With `folder` None they are scored against the COCO-style file `references`. `reversed` and
+    `attention` take one entry for each model. `metrics` picks among the field's metrics, or is
+    `none`; the exact scores are always given.
+    """
+    wanted = _text_metrics(metrics)
+    outputs = _outputs(markdown=markdown, latex=latex, html=html)
+    if not predictions:
+        raise UsageError("Name at least one file of predictions.")
+    truth = _truth(folder, references, split)
+    models, backward = read_models(predictions, truth), read_models(_listed(reversed), truth)
+    maps = [user_path(path) for path in _listed(attention)]
+    for option, entries in (("--reversed", backward), ("--attention", maps)):
+        if entries and len(entries) != len(models):
+            raise UsageError(f"Give {option} once for each of the {len(models)} models, in order.")
+    cases = list(truth.cases(shared_ids([*models, *backward], truth, partial)))
+
+    scorer = Scorer(cases, truth.engine)
+    sheets = [
+        scorer.sheet(model, backward[k] if backward else None, maps[k] if maps else None)
+        for k, model in enumerate(models)
+    ]
+    subsets = subsets_of(cases)
+    not_run: dict[str, str] = {}
+    with TextMetrics([case.references for case in cases]) as text:
+        for sheet in sheets:
+            measures, reasons = text.measures(sheet.captions, wanted - not_run.keys())
+            sheet.measures |= measures
+            not_run |= reasons
+        try:
+            results = _resampled(cases, subsets, sheets, set(not_run))
+        except NotRun as cause:
+            raise ClevrChangeError(str(cause)) from None
+    evaluation = Evaluation(
+        signature=_signature(truth, cases, wanted - not_run.keys()),
+        subsets={name: _summary(cases, members) for name, members in subsets.items()},
+        models=results,
+        not_run=not_run | scorer.not_run,
+        notes=_notes(truth, cases, "pointing" in sheets[0].measures),
+    )
+    for kind, path in outputs.items():
+        if kind == "html":
+            from clevr_change.evaluation.page import page_text  # matplotlib is slow to import
+
+            content = page_text(evaluation, truth)
+        else:
+            content = getattr(formats, kind)(evaluation)
+        atomic.write_bytes(path, content.encode(errors="replace"))
+    return evaluation
+
+
+def _listed(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return [given] if isinstance(given, str | os.PathLike | Mapping) else list(given)
+
+
+def _text_metrics(metrics: str | Sequence[str] | None) -> set[str]:
+    if metrics is None:
+        return set(TITLES["text"])
+    groups = {name: {name} for name in TITLES["text"]} | {"none": set(), "rouge": {"rouge_l"}}
+    groups["bleu"] = {name for name in groups if name.startswith("bleu")}
+    wanted: set[str] = set()
+    for given in metrics.replace(",", " ").split() if isinstance(metrics, str) else metrics:
+        if (name := str(given).strip().lower().replace("-", "_")) not in groups:
+            raise UsageError(f"--metrics: {schemas.unknown('metric', name, groups)}")
+        wanted |= groups[name]
+    return wanted
+
+
+def _outputs(**given: PathLike | None) -> dict[str, Path]:
+    """The suffix keeps a slip on the command line from overwriting predictions."""
+    paths = {kind: user_path(path) for kind, path in given.items() if path is not None}
+    for kind, path in paths.items():
+        if path.suffix.lower() not in _SUFFIXES[kind] or path.is_dir():
+            raise UsageError(f"--{kind}: {path} has to be the name of a {_SUFFIXES[kind][0]} file.")
+    return paths
+
+
+def _truth(folder: PathLike | None, references: PathLike | None, split: str | None) -> Truth:
+    if folder is not None and references is None:
+        return Truth.of_dataset(Folder.existing(folder), split)
+    if folder is not None or references is None:
+        raise UsageError("Give either a dataset folder or --references.")
+    if split is not None:
+        raise UsageError("--references has no splits. Use --partial to score a part of it.")
+    return Truth.of_references(user_path(references))
+
+
+def _resampled(
+    cases: Sequence[Case],
+    subsets: Mapping[str, list[int]],
+    sheets: Sequence[Sheet],
+    skipped: set[str],
+) -> tuple[ModelResult, ...]:
+    scores: list[dict[str, dict[str, Score]]] = [{name: {} for name in subsets} for _ in sheets]
+    differences: list[dict[str, dict[str, Difference]]] = [{} for _ in sheets]
+    with Progress("Scoring", len(subsets), "subsets") as progress:
+        for subset, members in subsets.items():
+            resampler = bootstrap.Resampler(cases, members)
+            for name in (n for n in TITLE if n in sheets[0].measures and n not in skipped):
+                drawn = [resampler.scores(sheet.measures[name]) for sheet in sheets]
+                for k, values in enumerate(drawn):
+                    if values is not None:
+                        scores[k][subset][name] = bootstrap.interval(values)
+                    if k and values is not None and drawn[0] is not None:
+                        gap = bootstrap.difference(values, drawn[0])
+                        differences[k].setdefault(subset, {})[name] = gap
+            progress.advance()
+    return tuple(
+        ModelResult(
+            name=sheet.name,
+            scores=scores[k],
+            differences=differences[k],
+            confusion=sheet.confusion,
+            reasons=sheet.reasons,
+            failures=sheet.failures,
+        )
+        for k, sheet in enumerate(sheets)
+    )
+
+
+def _summary(cases: Sequence[Case], members: Sequence[int]) -> Json:
+    ious = [iou for k in members if (iou := cases[k].iou) is not None]
+    known = len(ious) == len(members)
+    return {"pairs": len(members), "iou": [min(ious), max(ious)] if known else None}
+
+
+def _signature(truth: Truth, cases: Sequence[Case], text_metrics: set[str]) -> str:
+    parts = {
+        "references": digest([(case.id, case.type, case.references) for case in cases])[:10],
+        "split": truth.split,
+        "pairs": f"{len(cases)}/{len(truth.ids)}",
+        "templates": digest(truth.engine._templates.data)[:10],
+        "bootstrap": str(bootstrap.RESAMPLES),
+        "clevr-change": __version__,
+    }
+    if text_metrics:
+        parts["pycocoevalcap"] = package.version()
+    return "|".join(f"{key}:{value}" for key, value in parts.items())
+
+
+def _notes(truth: Truth, cases: Sequence[Case], pointing: bool) -> tuple[str, ...]:
+    notes = []
+    if len(cases) < len(truth.ids):
+        notes.append(f"Partial: {len(cases):,} of the {len(truth.ids):,} pairs were scored.")
+    if pointing and (pair := cases[0].pair):
+        width, height = picture_size(pair)
+        notes.append(
+            f"Pointing is at the pictures' true size, {width}x{height}. DUDA's scripts assume 360 "
+            "rows for pictures of 320, so their figures differ."
+        )
+    return tuple(notes)

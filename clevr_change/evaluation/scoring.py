@@ -1,0 +1,89 @@
+"""Turns one model's captions and maps into measures."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+
+from clevr_change.captions import CaptionEngine
+from clevr_change.captions.judge import judge
+from clevr_change.captions.pairs import Pair, read_pair
+from clevr_change.evaluation import exact, reversibility
+from clevr_change.evaluation.failures import worst_failures
+from clevr_change.evaluation.measures import TITLES, Measure, NotRun
+from clevr_change.evaluation.pointing import pointing_measures
+from clevr_change.evaluation.predictions import Predictions
+from clevr_change.evaluation.results import Failure
+from clevr_change.evaluation.truth import Case
+
+
+@dataclass
+class Sheet:
+    """All that is known of a model before resampling."""
+
+    name: str
+    captions: list[str]
+    measures: dict[str, Measure] = field(default_factory=dict)
+    confusion: dict[str, dict[str, int]] = field(default_factory=dict)
+    reasons: dict[str, int] = field(default_factory=dict)
+    failures: tuple[Failure, ...] = ()
+
+
+class Scorer:
+    def __init__(self, cases: Sequence[Case], engine: CaptionEngine) -> None:
+        self._cases, self._parse = cases, cache(engine.parse)
+        self.not_run: dict[str, str] = {}
+        for names, known, lack in (
+            (exact.NEED_SCENES, cases[0].scenes, "scene records"),
+            (exact.NEED_TYPES, cases[0].type, "change types"),
+            (exact.NEED_DISTRACTORS, cases[0].changed, "change types"),
+        ):
+            if known is None:
+                self.not_run |= dict.fromkeys(names, f"The references come with no {lack}.")
+
+    @cached_property
+    def _pairs(self) -> list[Pair | None]:
+        return [case.scenes and read_pair(*case.scenes) for case in self._cases]
+
+    @cached_property
+    def _reversed_pairs(self) -> list[Pair | None]:
+        return [case.scenes and read_pair(*case.scenes[::-1]) for case in self._cases]
+
+    def sheet(
+        self, model: Predictions, backward: Predictions | None, attention: Path | None
+    ) -> Sheet:
+        cases = self._cases
+        sheet = Sheet(model.name, [model.captions[case.id] for case in cases])
+        outcomes = [
+            exact.assess(self._parse(caption), case, pair)
+            for caption, case, pair in zip(sheet.captions, cases, self._pairs, strict=True)
+        ]
+        sheet.measures = exact.measures_of([outcome.marks for outcome in outcomes])
+        sheet.confusion = exact.confusion(cases, outcomes)
+        sheet.reasons = dict(Counter(o.verdict.reason for o in outcomes if o.verdict is not None))
+        sheet.failures = worst_failures(cases, sheet.captions, outcomes)
+        if backward:
+            sheet.measures |= self._reversed(outcomes, backward)
+        if attention:
+            try:
+                sheet.measures |= pointing_measures(cases, attention)
+            except NotRun as reason:
+                self.not_run |= dict.fromkeys(TITLES["pointing"], str(reason))
+        return sheet
+
+    def _reversed(
+        self, outcomes: Sequence[exact.Outcome], backward: Predictions
+    ) -> dict[str, Measure]:
+        rows = []
+        for case, outcome, pair in zip(self._cases, outcomes, self._reversed_pairs, strict=True):
+            claim = self._parse(backward.captions[case.id])
+            found = reversibility.compare(outcome.claim, claim, case.scenes)
+            marks: dict[str, float] = {name: name == found for name in reversibility.OUTCOMES}
+            marks["reversed_unread"] = claim.type == "unread"
+            marks["unread"] = outcome.claim.type == "unread"
+            if pair:
+                marks["reversed_all_right"] = judge(claim, pair, 0.0).ok
+            rows.append(marks)
+        self.not_run.pop("unread", None)
+        return exact.measures_of(rows)

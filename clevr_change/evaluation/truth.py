@@ -1,0 +1,103 @@
+"""What predictions are scored against: a dataset's split, or a file of references."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from clevr_change.captions import CaptionEngine
+from clevr_change.changes import NO_CHANGE
+from clevr_change.dataset import folder as names
+from clevr_change.dataset.captioning import Captioner
+from clevr_change.dataset.folder import Folder, pair_id
+from clevr_change.errors import UsageError
+from clevr_change.evaluation.caption_files import read_rows
+from clevr_change.evaluation.ids import Register, canonical
+from clevr_change.reader.dataset import Dataset
+from clevr_change.reader.pair import Pair
+from clevr_change.scene import Json
+
+ALL = "all"
+
+
+@dataclass(frozen=True)
+class Case:
+    """One pair. What the files do not give is None, or empty."""
+
+    id: str
+    sample: str
+    """A change and its distractor share their before picture, and are resampled together."""
+    changed: bool | None
+    references: Sequence[str]
+    pair: Pair | None = None
+    scenes: tuple[Json, Json] | None = None
+
+    @property
+    def type(self) -> str | None:
+        return self.pair.type if self.pair else None
+
+    @property
+    def iou(self) -> float | None:
+        return self.pair.iou if self.pair else None
+
+
+@dataclass
+class Truth:
+    name: str
+    split: str
+    ids: list[str]
+    engine: CaptionEngine
+    elsewhere: dict[str, str] = field(default_factory=dict)
+    """The split of each pair that is known, but not scored."""
+    pairs: dict[str, Pair] = field(default_factory=dict)
+    references: dict[str, list[str]] = field(default_factory=dict)
+    """From a COCO file, where there are no records or caption files."""
+
+    def __post_init__(self) -> None:
+        self.register = Register([*self.ids, *self.elsewhere])
+
+    @classmethod
+    def of_dataset(cls, folder: Folder, split: str | None) -> "Truth":
+        everything, name = Dataset(folder.root), str(split or "test").strip().lower()
+        source = everything._source
+        chosen = everything if name == ALL else Dataset(folder.root, name)
+        if not (pairs := {pair.id: pair for pair in chosen}):
+            raise UsageError(f"{folder.root} has no {name} split. Choose another with --split.")
+        elsewhere = {
+            key: home
+            for index, home in source.split_of.items()
+            for key in (pair_id(index), pair_id(index, True))
+            if key not in pairs
+        }
+        engine = Captioner.of(folder).engine if source.manifest else CaptionEngine()
+        references = {}
+        if not (source.manifest or folder.has(names.CAPTIONS)) and folder.has(names.COCO_CAPTIONS):
+            references = _references(folder.root / names.COCO_CAPTIONS)
+        name = name if name == ALL else str(chosen[0].split)
+        return cls(
+            folder.root.resolve().name, name, list(pairs), engine, elsewhere, pairs, references
+        )
+
+    @classmethod
+    def of_references(cls, path: Path) -> "Truth":
+        references = _references(path)
+        return cls(path.name, ALL, list(references), CaptionEngine(), references=references)
+
+    def cases(self, ids: Sequence[str]) -> Iterator[Case]:
+        marks_distractors = any(canonical(name).endswith(".png_n") for name in self.references)
+        for name in ids:
+            if pair := self.pairs.get(name):
+                record = pair._source.record(pair.sample)
+                scenes = (record["before"], record[pair.after._name]) if record else None
+                references = pair.captions or self.references.get(name, [])
+                yield Case(name, str(pair.sample), pair.type != NO_CHANGE, references, pair, scenes)
+            else:
+                key = canonical(name)
+                changed = not key.endswith(".png_n") if marks_distractors else None
+                yield Case(name, key.removesuffix("_n"), changed, self.references[name])
+
+
+def _references(path: Path) -> dict[str, list[str]]:
+    references: dict[str, list[str]] = {}
+    for row in read_rows(path):
+        references.setdefault(row.id, []).append(row.caption)
+    return references
