@@ -43,7 +43,7 @@ acceptance: setup-dev
 	for python in 3.11 3.13; do \
 		CLEVR_CHANGE_VENV=.venv-$$python CLEVR_CHANGE_PYTHONS=$$python CLEVR_CHANGE_EXTRAS=dev \
 			bash scripts/setup.sh dev && \
-		.venv-$$python/bin/pytest --ignore tests/exports \
+		.venv-$$python/bin/pytest --ignore tests/exports --ignore tests/evaluation \
 			-m 'render and not acceptance and not soak and not gpu' || exit; \
 	done
 	$(MAKE) soak bench
@@ -58,6 +58,7 @@ bench: setup-dev
 	$(BIN)/python -m benchmarks.captions
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.exports
+	$(BIN)/python -m benchmarks.evaluation
 	$(BIN)/python -m benchmarks.overhead
 	$(BIN)/python -m benchmarks.small_objects
 	$(BIN)/python -m benchmarks.speed

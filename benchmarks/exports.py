@@ -44,13 +44,15 @@ def _repeated(root: Path, count: int) -> None:
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenes", type=int, default=PAPER_SCENES)
-    count = parser.parse_args().scenes
+    parser.add_argument("formats", nargs="*", default=list(FORMATS))
+    options = parser.parse_args()
+    count = options.scenes
     with tempfile.TemporaryDirectory() as scratch:
         _repeated(Path(scratch), count)
         print(f"{machine()}, {count:,} samples")
         seconds = float(subprocess.check_output([sys.executable, "-c", _OPEN, scratch]))
         met = [target("seconds to import, open, filter and read an image", seconds, most=2)]
-        for name in FORMATS:
+        for name in options.formats:
             seconds, peak, _ = run_command("export", scratch, f"--format={name}")
             met.append(target(f"{name} ({seconds:.0f} s), peak GB", peak / 1e9, most=1))
             shutil.rmtree(Path(scratch, "exports"), ignore_errors=True)

@@ -10,16 +10,20 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.common import SEED, machine, target
 from clevr_change.dataset.captioning import Captioner
 from clevr_change.dataset.folder import Folder
 from clevr_change.dataset.manifest import Manifest
+from clevr_change.geometry.focus import average_in, focus
+from clevr_change.geometry.sight import look
 from clevr_change.pipeline.rendering import shot_of
 from clevr_change.pipeline.stages import make_record
 from clevr_change.pipeline.worker import keep_to, write_shot
 from clevr_change.processes.parent import Child, usable_cores
 from clevr_change.scene import VIEWS
-from clevr_change.settings import RenderParams, Settings
+from clevr_change.settings import Settings
 from clevr_change.terminal import table_text
 
 _SAMPLES = 10
@@ -29,7 +33,7 @@ def measure(connection: Connection, root: Path) -> None:
     keep_to(tuple(usable_cores()[:1]))
     import bpy
 
-    from clevr_change.blender import readback
+    from clevr_change.blender import cycles, readback
     from clevr_change.blender.renderer import Renderer
 
     spent: Counter[str] = Counter()
@@ -45,8 +49,10 @@ def measure(connection: Connection, root: Path) -> None:
     folder.write(folder.records[0], make_record(manifest, captioner, 0))
     first = shot_of(folder, manifest, (0, "before")).scene
     # Real pixels, since how long a PNG takes depends on what it shows.
-    color, ids = Renderer(settings.render, size, 1, root).render(first)
-    renderer = Renderer(RenderParams(1, "none"), size, 1, root)
+    renderer = Renderer(settings.render, size, 1, root)
+    color, ids = renderer.render(first)
+    assert renderer._denoiser
+    renderer._denoiser._filters = []  # the network, which a GPU runs
     # Rays that hit nothing make a sample cheap, so taking its cost off adds little noise.
     renderer.stage.scene.camera.data.clip_end = 0.2
     renderer.render(first)
@@ -58,15 +64,29 @@ def measure(connection: Connection, root: Path) -> None:
                 shot = shot_of(folder, manifest, (index, view))
             with step("scene update"):
                 renderer.stage.show(shot.scene)
-            # The call with no sample at all costs twice that with one, less that with two.
-            for samples, weight in ((1, 2), (2, -1)):
-                renderer.stage.show(shot.scene)
-                renderer.stage.scene.cycles.samples = samples
-                with step("render call: sync, BVH, mask pass, result file", weight):
-                    bpy.ops.render.render(write_still=True)
-            with step("reading pixels back"):
-                result = readback.Result(root / "result.exr")
-                result.stacked("Combined", "RGB"), result.ids()
+            seen = look(shot.scene.objects, shot.scene.camera, size).ids
+            with step("finding the regions and averaging them in"):
+                further = list(focus(seen, shot.scene, settings.render))
+                taken = np.ones((*seen.shape, 1), dtype=np.float32)
+            for region, _ in [(None, 0), *further]:
+                # The call with no sample at all costs twice that with one, less that with two.
+                for samples, weight in ((1, 2), (2, -1)):
+                    if region is None:
+                        renderer.stage.show(shot.scene)
+                    cycles.limit_to(renderer.stage.scene, region, range(samples))
+                    with step("render calls: sync, BVH, mask pass, result file", weight):
+                        bpy.ops.render.render(write_still=True)
+                with step("reading pixels back"):
+                    result = readback.Result(root / "result.exr")
+                    more = result.layers()
+                    if region is None:
+                        layers = more
+                        result.ids()
+                with step("finding the regions and averaging them in"):
+                    if region:
+                        average_in(layers, taken, region, more, 1)
+            with step("copying to and from the denoiser, and smoothing"):
+                renderer._denoiser(layers)
             with step("sRGB, two PNGs and their files"):
                 write_shot(shot, settings.render, color, ids)
     connection.send(

@@ -1,12 +1,14 @@
+import os
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 from PIL import Image
+from selenium import webdriver
 
 import clevr_change
 from tests.support.files import editing, pixels
-from tests.support.running import SHARED, TINY
+from tests.support.running import SHARED, TINY, program
 
 settings.register_profile(
     "seeded",
@@ -89,3 +91,15 @@ def released_layout(rendered_copy):
     for path in rendered_copy.glob("*images/*"):
         Image.fromarray(pixels(path)).convert("RGBA").save(path)
     return rendered_copy
+
+
+@pytest.fixture(scope="module")
+def browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = program("chromium")
+    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync"]
+    flags += ["disable-background-networking", "disable-component-update", "window-size=1280,900"]
+    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as driver:
+        yield driver

@@ -29,9 +29,8 @@ def use_gpu(scene: Any, backend: str, gpu_id: str | None) -> str:
             "`clevr-change doctor`, or pass --device cpu."
         )
     scene.cycles.device = "GPU"
-    scene.cycles.denoising_use_gpu = on_gpu = preferences.has_oidn_gpu_devices()
-    slow_denoiser = scene.cycles.use_denoising and not on_gpu
-    return f"{backend} {chosen[2]}" + (", denoising on the CPU" if slow_denoiser else "")
+    scene.cycles.denoising_use_gpu = preferences.has_oidn_gpu_devices()
+    return f"{backend} {chosen[2]}"
 
 
 def _preferences() -> Any:

@@ -31,6 +31,12 @@ class Result:
         """(height, width, channels) of one pass."""
         return np.stack([self._channels[f"{name}.{channel}"] for channel in channels], axis=-1)
 
+    def layers(self) -> NDArray[np.float32]:
+        """(height, width, 9): colour, then the denoiser's albedo and normal."""
+        passes = {"Combined": "RGB", "Denoising Albedo": "RGB", "Denoising Normal": "XYZ"}
+        planes = [self._channels[f"{name}.{c}"] for name, each in passes.items() for c in each]
+        return np.stack(planes, axis=-1)
+
     def ids(self) -> NDArray[np.uint8]:
         ids = next(self._channels[name] for name in _INDEX_PASSES if name in self._channels)
         return np.rint(ids).astype(np.uint8)

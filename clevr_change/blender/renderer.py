@@ -1,14 +1,19 @@
 """One scene in, arrays out."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from clevr_change.blender import cycles, readback
+from clevr_change.blender import cycles, devices, readback
+from clevr_change.blender.denoiser import Denoiser
 from clevr_change.blender.stage import Stage
+from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.flow import Surface
+from clevr_change.geometry.focus import Image, average_in, focus
 from clevr_change.scene import Scene
 from clevr_change.settings import RenderParams
 
@@ -19,15 +24,45 @@ class Renderer:
     def __init__(
         self, params: RenderParams, size: tuple[int, int], threads: int, scratch: Path
     ) -> None:
-        self.stage, self.params = Stage(), params
+        self.stage, self.params = Stage(size), params
         self._result = scratch / "result.exr"
         cycles.configure(self.stage.scene, params, size, threads)
         readback.write_results_to(self.stage.scene, self._result)
+        self._make_denoiser = partial(Denoiser, params, size, threads)
+        denoised_here = params.focused and params.denoiser != "none"
+        self._denoiser = self._make_denoiser() if denoised_here else None
+
+    def use_gpu(self, backend: str, gpu_id: str | None) -> str:
+        """Returns what to call the device."""
+        name = devices.use_gpu(self.stage.scene, backend, gpu_id)
+        on_gpu = self.stage.scene.cycles.denoising_use_gpu
+        if on_gpu and self._denoiser:
+            try:
+                self._denoiser = self._make_denoiser(backend, gpu_id)
+            except ClevrChangeError:
+                on_gpu = False
+        return name if on_gpu or self.params.denoiser == "none" else f"{name}, denoising on the CPU"
 
     def render(self, scene: Scene) -> tuple[NDArray[np.float32], NDArray[np.uint8]]:
         """(height, width, 3) linear colour, and (height, width) ids at the pixels' centres."""
         result = self._render(scene)
-        return result.stacked("Combined", "RGB"), result.ids()
+        ids = result.ids()
+        if not self.params.focused:
+            return result.stacked("Combined", "RGB"), ids
+        layers = self._focused(scene, result.layers(), ids)
+        return (self._denoiser(layers) if self._denoiser else layers[..., :3]), ids
+
+    def _focused(self, scene: Scene, layers: Image, ids: NDArray[np.uint8]) -> Image:
+        """Averages further renders of the objects into a first one of the whole frame."""
+        params = self.params
+        taken = np.full((*ids.shape, 1), params.samples, dtype=np.float32)
+        try:
+            for region, samples in focus(ids, scene, params):
+                cycles.limit_to(self.stage.scene, region, samples)
+                average_in(layers, taken, region, self._call().layers(), len(samples))
+        finally:
+            cycles.limit_to(self.stage.scene, None, params.ranges[0])
+        return layers
 
     def survey(self, scene: Scene) -> Surface:
         """For a renderer with one sample and no denoiser: the first ray is the centre one."""
@@ -41,11 +76,19 @@ class Renderer:
     def _render(self, scene: Scene) -> readback.Result:
         self.stage.show(scene)
         self.stage.scene.cycles.seed = scene.noise_seed
+        return self._call()
+
+    def _call(self) -> readback.Result:
         bpy.ops.render.render(write_still=True)
         return readback.Result(self._result)
 
     def save_blend(self, path: Path) -> None:
         """The scene rendered last, for opening in Blender."""
-        self.stage.scene.render.filepath = "//render"
+        scene, params = self.stage.scene, self.params
+        scene.render.filepath = "//render"
+        # Blender renders the frame in one go, so all of it gets the samples of our focus.
+        samples = params.samples + params.object_samples + params.metal_samples
+        cycles.sample(scene, replace(params, samples=samples, object_samples=0, metal_samples=0))
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
-        self.stage.scene.render.filepath = str(self._result)
+        cycles.sample(scene, params)
+        scene.render.filepath = str(self._result)

@@ -10,16 +10,16 @@ from clevr_change import scene as model
 from clevr_change import studio
 from clevr_change.blender.materials import build_material
 from clevr_change.geometry import floor
-from clevr_change.geometry.camera import NEAR, Floats, aim_at_origin
+from clevr_change.geometry.camera import NEAR, Camera, Floats, aim_at_origin
 from clevr_change.geometry.meshes import unit_mesh
 
 
 class Stage:
     """Owns Blender's one scene. Data blocks are reused, so long runs do not grow."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: tuple[int, int]) -> None:
         bpy.ops.wm.read_factory_settings(use_empty=True)
-        self.scene = bpy.context.scene
+        self.scene, self._size = bpy.context.scene, size
         self._materials = {
             name: build_material(name, spec) for name, spec in studio.MATERIALS.items()
         }
@@ -32,6 +32,8 @@ class Stage:
 
     def show(self, scene: model.Scene) -> None:
         _aim(self.scene.camera, scene.camera)
+        # Its huge triangles slow every ray by a fourteenth, and few cameras see any of it.
+        self._beyond.hide_render = floor.fills_frame(Camera.at(scene.camera, *self._size))
         for name, position in scene.lights.items():
             _aim(self._lights[name], position)
         # Objects are made anew: what Cycles keeps of an earlier one could reach this picture.
@@ -57,7 +59,9 @@ class Stage:
     def _build_floor(self) -> None:
         material = build_material("floor", studio.FLOOR["material"])
         sheet = self._link("floor", _mesh("floor", *floor.sheet()))
-        beyond = self._link("floor extension", _mesh("floor extension", *floor.extension()))
+        self._beyond = beyond = self._link(
+            "floor extension", _mesh("floor extension", *floor.extension())
+        )
         for part in (sheet, beyond):
             part.data.materials.append(material)
         # CLEVR's metal reflects the dark past the floor's edge, so only the camera sees beyond it.

@@ -10,7 +10,7 @@ from clevr_change import __version__, schemas
 from clevr_change.dataset.folder import FORMAT_VERSION, MANIFEST, Folder
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.scene import Json
-from clevr_change.settings import PASSES, Settings, resolve
+from clevr_change.settings import PASSES, RenderParams, Settings, resolve
 
 
 def digest(data: Any) -> str:
@@ -63,7 +63,9 @@ def read_manifest(folder: Folder) -> Manifest:
     schemas.require(data["settings"], "settings", f"{path}: settings", ClevrChangeError)
     if strays := {"scenes", "templates", "passes"} & data["settings"].keys():
         raise ClevrChangeError(f"{path}: settings: {min(strays)!r} does not belong here.")
-    settings = resolve(data["settings"])
+    # A parameter that the folder does not name is off, whatever its quality's name means today.
+    render = vars(RenderParams(samples=1)) | data["settings"].get("render", {})
+    settings = resolve(data["settings"] | {"render": render})
     stored = {
         name: value for name, value in settings.plan_json().items() if name in data["settings"]
     }

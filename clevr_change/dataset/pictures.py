@@ -33,7 +33,7 @@ class Stamp(NamedTuple):
     @classmethod
     def of(cls, scene: Scene, params: RenderParams, pixels: Pixels) -> "Stamp":
         checksum = zlib.crc32(np.ascontiguousarray(pixels).data)
-        return cls(digest(scene.to_json()), digest(vars(params)), f"{checksum:08x}")
+        return cls(digest(scene.to_json()), digest(params.stamped()), f"{checksum:08x}")
 
 
 @cache

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from clevr_change.geometry.camera import Floats
+from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.studio import FLOOR
 
 _STEPS_PER_SPAN = 6
@@ -35,6 +35,25 @@ def height_at(points: Floats) -> Floats:
     """(n,) heights of the floor under (n, 3) points."""
     curve = profile()
     return np.asarray(np.interp(points[:, :2] @ FLOOR["u_axis"], curve[:, 0], curve[:, 1]))
+
+
+def fills_frame(camera: Camera) -> bool:
+    """Whether the camera surely sees none of the sheet's edges."""
+    curve, (low, high) = profile(), FLOOR["w_range"]
+    axes = np.array([FLOOR["u_axis"], FLOOR["w_axis"]])
+    u, w = axes @ camera.position[:2]
+    margin = 3  # pixels, for the filter
+    corners = itertools.product((-margin, camera.width + margin), (-margin, camera.height + margin))
+    rays = np.array([[x, y, 1.0] for x, y in corners]) @ np.linalg.inv(camera.K).T @ camera.R
+    if rays[:, 2].max() >= 0 or not 0 < camera.position[2] < curve[-1, 1]:
+        return False
+    # Each ray meets the sheet before it meets the plane under it, and the backdrop is taller.
+    feet = (camera.position[:2] - rays[:, :2] * camera.position[2] / rays[:, 2:]) @ axes.T
+    # A camera may stand before the sheet's front edge, and still look down on the sheet alone.
+    over = u < curve[-1, 0] and low < w < high
+    return bool(
+        over and ((feet[:, 0] > curve[0, 0]) & (low < feet[:, 1]) & (feet[:, 1] < high)).all()
+    )
 
 
 def sheet() -> tuple[Floats, list[list[int]]]:

@@ -67,7 +67,7 @@ def serve(
     renderer = Renderer(params, size, len(slot.cores), scratch)
     device = slot.backend
     if device != "CPU":
-        device = devices.use_gpu(renderer.stage.scene, slot.backend, slot.gpu_id)
+        device = renderer.use_gpu(slot.backend, slot.gpu_id)
     sending = threading.Lock()
 
     def send(*message: Any) -> None:

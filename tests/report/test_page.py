@@ -1,37 +1,10 @@
-import os
-
 import numpy as np
-import pytest
 from PIL import Image
-from selenium import webdriver
 from selenium.webdriver.support.select import Select
 
 from clevr_change import write_report
 from tests.support.files import IMAGES, editing, load, record_path, save
-from tests.support.running import program
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium")
-    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync"]
-    flags += ["disable-background-networking", "disable-component-update", "window-size=1280,900"]
-    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as driver:
-        yield driver
-
-
-def show(browser, page):
-    """Opens the page, and checks that it needs nothing else and has no error."""
-    browser.get(page.as_uri())
-    assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
-    assert browser.execute_script("return [...document.images].every(i => i.naturalWidth > 0)")
-    assert browser.get_log("browser") == []
-    return lambda selector: [
-        e for e in browser.find_elements("css selector", selector) if e.is_displayed()
-    ]
+from tests.support.pages import show
 
 
 def test_the_page_that_render_leaves(browser, rendered):
