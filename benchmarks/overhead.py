@@ -10,13 +10,11 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.common import SEED, machine, target
 from clevr_change.dataset.captioning import Captioner
 from clevr_change.dataset.folder import Folder
 from clevr_change.dataset.manifest import Manifest
-from clevr_change.geometry.focus import average_in, focus
+from clevr_change.geometry.focus import Average, focus
 from clevr_change.geometry.sight import look
 from clevr_change.pipeline.rendering import shot_of
 from clevr_change.pipeline.stages import make_record
@@ -67,8 +65,7 @@ def measure(connection: Connection, root: Path) -> None:
             seen = look(shot.scene.objects, shot.scene.camera, size).ids
             with step("finding the regions and averaging them in"):
                 further = list(focus(seen, shot.scene, settings.render))
-                taken = np.ones((*seen.shape, 1), dtype=np.float32)
-            for region, _ in [(None, 0), *further]:
+            for region, taken in [(None, range(1)), *further]:
                 # The call with no sample at all costs twice that with one, less that with two.
                 for samples, weight in ((1, 2), (2, -1)):
                     if region is None:
@@ -80,13 +77,14 @@ def measure(connection: Connection, root: Path) -> None:
                     result = readback.Result(root / "result.exr")
                     more = result.layers()
                     if region is None:
-                        layers = more
                         result.ids()
                 with step("finding the regions and averaging them in"):
-                    if region:
-                        average_in(layers, taken, region, more, 1)
+                    if region is None:
+                        average = Average(more, taken)
+                    else:
+                        average.add(region, more, taken)
             with step("copying to and from the denoiser, and smoothing"):
-                renderer._denoiser(layers)
+                renderer._denoiser(average.layers)
             with step("sRGB, two PNGs and their files"):
                 write_shot(shot, settings.render, color, ids)
     connection.send(

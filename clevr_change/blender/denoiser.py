@@ -61,7 +61,8 @@ class Denoiser:
         self._check()
 
         self._size = width, height = tuple(side + 2 * _MIRRORED for side in size)
-        self._bytes = c_size_t(width * height * 3 * 4)
+        self._image = np.zeros((height, width, 3), dtype=np.float32)
+        self._bytes = c_size_t(self._image.nbytes)
         self._buffers = {
             name: c_void_p(oidn.oidnNewBuffer(device, self._bytes)) for name in (*_INPUTS, "output")
         }
@@ -83,19 +84,20 @@ class Denoiser:
         return made
 
     def __call__(self, layers: Image) -> Image:
-        """(height, width, 9) colour, albedo and normal to (height, width, 3) colour."""
-        oidn, start = self._oidn, c_size_t(0)
-        padded = np.pad(layers, ((_MIRRORED,) * 2, (_MIRRORED,) * 2, (0, 0)), "reflect")
-        for name, part in zip(_INPUTS, np.split(padded, 3, axis=2), strict=True):
-            image = np.ascontiguousarray(
-                part.clip(0, 1) if self._clip and name == "color" else part
-            )
+        """(9, height, width) colour, albedo and normal to (3, height, width) colour."""
+        oidn, start, image, edge = self._oidn, c_size_t(0), self._image, _MIRRORED
+        inside = image[edge:-edge, edge:-edge].transpose(2, 0, 1)
+        for name, part in zip(_INPUTS, np.split(layers, 3), strict=True):
+            for plane, values in zip(inside, part, strict=True):
+                plane[:] = values.clip(0, 1) if self._clip and name == "color" else values
+            for side in (image, image[::-1], image.swapaxes(0, 1), image.swapaxes(0, 1)[::-1]):
+                side[:edge] = side[2 * edge : edge : -1]
             oidn.oidnWriteBuffer(self._buffers[name], start, self._bytes, image.ctypes)
         for step in self._filters:
             oidn.oidnExecuteFilter(step)
         oidn.oidnReadBuffer(self._buffers["output"], start, self._bytes, image.ctypes)
         self._check()
-        return _without_ripples(image[_MIRRORED:-_MIRRORED, _MIRRORED:-_MIRRORED])
+        return _without_ripples(np.ascontiguousarray(inside))
 
     def _check(self) -> None:
         message = c_char_p()
@@ -106,7 +108,7 @@ class Denoiser:
 
 def _without_ripples(color: Image) -> Image:
     """The network leaves faint waves on bare floor. Anything stronger than those stays."""
-    detail = color - uniform_filter(color, (_RIPPLE_PIXELS, _RIPPLE_PIXELS, 0))
-    power = uniform_filter(np.einsum("yxc,yxc->yx", detail, detail) / 3, _RIPPLE_PIXELS)
+    detail = color - uniform_filter(color, (0, _RIPPLE_PIXELS, _RIPPLE_PIXELS))
+    power = uniform_filter(np.einsum("cyx,cyx->yx", detail, detail) / 3, _RIPPLE_PIXELS)
     flat = _RIPPLE_HEIGHT**2 / (_RIPPLE_HEIGHT**2 + np.abs(power))
-    return np.asarray(color - flat[..., None] * detail)
+    return np.asarray(color - flat * detail)

@@ -13,7 +13,7 @@ from clevr_change.blender.denoiser import Denoiser
 from clevr_change.blender.stage import Stage
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.flow import Surface
-from clevr_change.geometry.focus import Image, average_in, focus
+from clevr_change.geometry.focus import Average, Image, focus
 from clevr_change.scene import Scene
 from clevr_change.settings import RenderParams
 
@@ -50,19 +50,19 @@ class Renderer:
         if not self.params.focused:
             return result.stacked("Combined", "RGB"), ids
         layers = self._focused(scene, result.layers(), ids)
-        return (self._denoiser(layers) if self._denoiser else layers[..., :3]), ids
+        return np.stack(list(self._denoiser(layers) if self._denoiser else layers[:3]), axis=-1), ids
 
     def _focused(self, scene: Scene, layers: Image, ids: NDArray[np.uint8]) -> Image:
         """Averages further renders of the objects into a first one of the whole frame."""
         params = self.params
-        taken = np.full((*ids.shape, 1), params.samples, dtype=np.float32)
+        average = Average(layers, params.ranges[0])
         try:
             for region, samples in focus(ids, scene, params):
                 cycles.limit_to(self.stage.scene, region, samples)
-                average_in(layers, taken, region, self._call().layers(), len(samples))
+                average.add(region, self._call().layers(), samples)
         finally:
             cycles.limit_to(self.stage.scene, None, params.ranges[0])
-        return layers
+        return average.layers
 
     def survey(self, scene: Scene) -> Surface:
         """For a renderer with one sample and no denoiser: the first ray is the centre one."""

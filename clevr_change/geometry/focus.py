@@ -16,7 +16,7 @@ Image = NDArray[np.float32]
 _EDGE = 2  # pixels: the filter spreads an outline this far
 # Contact shadows lie beside and below an object. These are shares of its height in the picture.
 _BESIDE, _ABOVE, _BELOW = 0.25, 0.12, 0.15
-_CALL_COST = 2500  # a render call takes as long as about this many samples
+_CALL_COST = 8000  # samples that are worth one render call fewer, since calls set a GPU's pace
 
 
 class Region(NamedTuple):
@@ -48,10 +48,22 @@ def focus(ids: Ids, scene: Scene, params: RenderParams) -> Iterator[tuple[Region
         yield from ((region, samples) for region in _regions(ids, objects, len(samples), shadows))
 
 
-def average_in(mean: Image, taken: Image, region: Region, more: Image, samples: int) -> None:
-    """Updates (height, width, k) means, and the (height, width, 1) samples behind them."""
-    taken[region.window] += samples
-    mean[region.window] += (more - mean[region.window]) * (samples / taken[region.window])
+class Average:
+    """The mean of a frame's samples, as further renders of its parts come in."""
+
+    def __init__(self, first: Image, samples: range) -> None:
+        self.layers = first
+        self._taken = np.full(first.shape[1:], len(samples), dtype=np.float32)
+        self._latest = np.full(first.shape[1:], samples.start)
+
+    def add(self, region: Region, more: Image, samples: range) -> None:
+        """Layers are (k, height, width). Where regions overlap, the same samples count once."""
+        window = region.window
+        weight = (self._latest[window] != samples.start) * np.float32(len(samples))
+        self._latest[window] = samples.start
+        self._taken[window] += weight
+        mean = self.layers[:, *window]
+        mean += (more - mean) * (weight / self._taken[window])
 
 
 def _regions(ids: Ids, objects: Iterable[int], samples: int, shadows: bool) -> list[Region]:
