@@ -19,7 +19,7 @@ _IMPORT = (
 
 
 def main() -> bool:
-    manifest, captioner = Manifest.new(Settings(seed=SEED), 1), Captioner(None)
+    manifest, captioner = Manifest.new(Settings(seed=SEED), 1), Captioner(None, Settings())
     records = [make_record(manifest, captioner, index) for index in range(500)]
     engine, rates = CaptionEngine(), []
     for seed in range(5):

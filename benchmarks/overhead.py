@@ -42,7 +42,7 @@ def measure(connection: Connection, root: Path) -> None:
         yield
         spent[name] += weight * (time.process_time_ns() - start)
 
-    settings, folder, captioner = Settings(seed=SEED), Folder(root), Captioner(None)
+    settings, folder, captioner = Settings(seed=SEED), Folder(root), Captioner(None, Settings())
     manifest, size = Manifest.new(settings, _SAMPLES), (settings.width, settings.height)
     folder.write(folder.records[0], make_record(manifest, captioner, 0))
     first = shot_of(folder, manifest, (0, "before")).scene

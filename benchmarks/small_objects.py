@@ -21,8 +21,9 @@ from clevr_change.dataset.pictures import Pixels, to_srgb
 from clevr_change.geometry.sight import look
 from clevr_change.planning.sampler import plan_sample
 from clevr_change.processes.parent import Child, usable_cores
+from clevr_change.qualities import RenderParams
 from clevr_change.scene import Scene, SceneObject
-from clevr_change.settings import RenderParams, Settings
+from clevr_change.settings import Settings
 from clevr_change.terminal import table_text
 
 SETTINGS = Settings(seed=SEED)

@@ -25,8 +25,9 @@ from clevr_change.pipeline.stages import make_record
 from clevr_change.pipeline.supervisor import Key, Supervisor
 from clevr_change.pipeline.worker import Shot
 from clevr_change.processes.parent import usable_cores
+from clevr_change.qualities import QUALITIES, RenderParams
 from clevr_change.scene import VIEWS, Scene
-from clevr_change.settings import QUALITIES, RenderParams, Settings
+from clevr_change.settings import Settings
 from clevr_change.terminal import notice, table_text
 
 SETTINGS = Settings(seed=SEED)
@@ -56,7 +57,7 @@ class Bench:
         self.rows = {name: Row() for name in QUALITIES | PEERS}
         manifest, captioner, folder = (
             Manifest.new(SETTINGS, views),
-            Captioner(None),
+            Captioner(None, Settings()),
             Folder(scratch),
         )
         start, self.scenes = time.perf_counter(), []

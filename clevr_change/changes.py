@@ -1,5 +1,6 @@
 """The kinds of change, and how one is recorded."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from clevr_change import schemas
@@ -7,6 +8,9 @@ from clevr_change.errors import UsageError
 from clevr_change.scene import Json, Vector
 
 CHANGE_TYPES = ("color", "material", "add", "drop", "move")
+"""Those of CLEVR-Change."""
+ALL_TYPES = (*CHANGE_TYPES, "replace")
+MAX_CHANGES = 6
 PAPER_NAMES = {
     "color": "COLOR",
     "material": "TEXTURE",
@@ -23,7 +27,9 @@ def read_type(name: str) -> str:
     """A pair's type as a user may type it."""
     given = str(name).strip().lower().replace(" ", "_").replace("-", "_")
     kind = {"texture": "material", "distractor": NO_CHANGE}.get(given, given)
-    if kind not in (known := (*CHANGE_TYPES, NO_CHANGE)):
+    if kind not in (
+        known := (*ALL_TYPES, NO_CHANGE, *map(kind_of_count, range(2, MAX_CHANGES + 1)))
+    ):
         raise UsageError(schemas.unknown("change type", given, known))
     return kind
 
@@ -33,9 +39,19 @@ def reverse_of(kind: str) -> str:
     return {"add": "drop", "drop": "add"}.get(kind, kind)
 
 
-def type_of(index: int) -> str:
-    """The types take turns, so that every prefix of a dataset is balanced."""
-    return CHANGE_TYPES[index % len(CHANGE_TYPES)]
+def kind_of_count(count: int) -> str:
+    return f"{count}_changes"
+
+
+def kind_of(types: Sequence[str]) -> str:
+    """A pair's type: that of its one change, or the number of its changes, as in `3_changes`."""
+    return kind_of_count(len(types)) if len(types) > 1 else types[0] if types else NO_CHANGE
+
+
+def kinds_among(kinds: Iterable[str | None]) -> tuple[str, ...]:
+    """The rows of a table: the classic five, then whichever others occur."""
+    others = {kind for kind in kinds if kind and kind not in (*CHANGE_TYPES, NO_CHANGE)}
+    return (*CHANGE_TYPES, *sorted(others, key=lambda kind: (kind[0].isdigit(), kind)))
 
 
 @dataclass(frozen=True)
@@ -45,9 +61,11 @@ class Change:
     """The id of the changed object."""
     old: str | Vector | None = None
     new: str | Vector | None = None
+    by: int | None = None
+    """The id of the object that replaces it."""
 
     def to_json(self) -> Json:
-        values = {"from": self.old, "to": self.new}
+        values = {"from": self.old, "to": self.new, "by": self.by}
         return {"type": self.type, "object": self.object} | {
             key: list(value) if isinstance(value, tuple) else value
             for key, value in values.items()

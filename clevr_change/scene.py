@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from clevr_change import studio
+from clevr_change.world import CLEVR, Shape, World
 
 Vector = tuple[float, float, float]
 Json = dict[str, Any]
@@ -31,10 +32,29 @@ class SceneObject:
     position: Vector
     rotation: float
     """Radians about the vertical axis."""
+    world: World = field(default=CLEVR, repr=False)
+
+    @property
+    def solid(self) -> Shape:
+        return self.world.shapes[self.shape]
 
     @property
     def scale(self) -> float:
-        return studio.scale_of(self.shape, self.size)
+        """The factor on the unit shape."""
+        return self.world.sizes[self.size] * self.solid.scale
+
+    @property
+    def lift(self) -> float:
+        """The height of its centre when it stands on the floor."""
+        return self.scale * self.solid.half_height
+
+    @property
+    def mirrors(self) -> bool:
+        return self.world.materials[self.material].mirrors
+
+    @property
+    def look(self) -> tuple[str, str, str, str]:
+        return self.size, self.color, self.material, self.shape
 
     def to_json(self) -> Json:
         return {
@@ -56,10 +76,15 @@ class Scene:
     camera: Vector
     lights: Mapping[str, Vector]
     noise_seed: int = 0
+    light_factors: Mapping[str, Vector] = field(default_factory=dict)
+    """On the red, green and blue of the studio's lights."""
+    world: World = field(default=CLEVR, repr=False)
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Scene":
+    def from_json(cls, data: Mapping[str, Any], world: World = CLEVR) -> "Scene":
         """Reads a scene that fits the schema. What a plain CLEVR scene lacks is the studio's."""
+        if (flat := data.get("floor") == "flat") != world.flat_floor:
+            world = replace(world, flat_floor=flat)
         objects = tuple(
             SceneObject(
                 id=int(item.get("id", number)),
@@ -69,6 +94,7 @@ class Scene:
                 material=item["material"],
                 position=vector(item["3d_coords"]),
                 rotation=float(item.get("rotation", 0.0)),
+                world=world,
             )
             for number, item in enumerate(data["objects"], start=1)
         )
@@ -77,15 +103,21 @@ class Scene:
             for name, light in studio.AREA_LIGHTS.items()
         }
         camera = vector(data.get("camera", studio.CAMERA)["position"])
-        return cls(objects, camera, lights, int(data.get("noise_seed", 0)))
+        factors = {name: vector(rgb) for name, rgb in data.get("light_factors", {}).items()}
+        return cls(objects, camera, lights, int(data.get("noise_seed", 0)), factors, world)
 
     def to_json(self) -> Json:
-        return {
+        data: Json = {
             "objects": [item.to_json() for item in self.objects],
             "camera": {"position": list(self.camera)},
             "lights": {name: list(position) for name, position in self.lights.items()},
             "noise_seed": self.noise_seed,
         }
+        if self.light_factors:
+            data["light_factors"] = {name: list(rgb) for name, rgb in self.light_factors.items()}
+        if self.world.flat_floor:
+            data["floor"] = "flat"
+        return data
 
 
 def directions(camera: Sequence[float]) -> dict[str, Vector]:

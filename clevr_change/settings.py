@@ -1,72 +1,34 @@
 """Settings: the defaults or a folder's own, then one file, then options."""
 
+import json
 import os
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from clevr_change import schemas
+from clevr_change.changes import ALL_TYPES, CHANGE_TYPES
+from clevr_change.conflicts import conflicts
 from clevr_change.errors import UsageError
+from clevr_change.qualities import QUALITIES, RenderParams
 from clevr_change.reading import fold_keys, read_data, user_path
 from clevr_change.resources import data_folder
 from clevr_change.scene import Json
+from clevr_change.world import TABLES, Table, World
+from clevr_change.world_tables import canonical
 
 PathLike = str | os.PathLike[str]
 
 DEFAULT_SCENES = 10
 JUDGING_WIDTH = 480
 PASSES = ("depth", "normal", "flow")
-
-
-@dataclass(frozen=True)
-class RenderParams:
-    samples: int
-    denoiser: str = "fast"
-    """OpenImageDenoise's quality, or `none`."""
-    prefilter: str = "fast"
-    light_tree: bool = False
-    """Cycles' default. At few samples it costs time, and the denoiser hides what it gains."""
-    adaptive_threshold: float = 0.0
-    """0 turns adaptive sampling off."""
-    object_samples: int = 0
-    """Further samples on each object and its contact shadow."""
-    metal_samples: int = 0
-    """Further samples still on each object that mirrors."""
-    clip: bool = False
-    """Whether a focused picture is cut off at white before it is denoised."""
-
-    @property
-    def focused(self) -> bool:
-        return bool(self.object_samples or self.metal_samples)
-
-    @property
-    def ranges(self) -> list[range]:
-        """The parts of each pixel's one sequence that the frame, objects and metal take.
-
-        Each starts at a multiple of its length, where a Sobol sequence is evenly spread.
-        """
-        ranges = [range(self.samples)]
-        for count in (self.object_samples, self.metal_samples):
-            start = ranges[-1].stop + -ranges[-1].stop % (count or 1)
-            ranges.append(range(start, start + count))
-        return ranges
-
-    def stamped(self) -> Json:
-        """What a picture depends on."""
-        idle = () if self.focused else ("object_samples", "metal_samples", "clip")
-        return {name: value for name, value in vars(self).items() if name not in idle}
-
-
-# Powers of two: with blue-noise sampling, the counts in between are barely better, or worse.
-QUALITIES = {
-    "draft": RenderParams(samples=2),
-    "standard": RenderParams(4, "balanced", object_samples=8, metal_samples=16, clip=True),
-    "high": RenderParams(16, "high", "none", object_samples=64, metal_samples=256),
-    "classic": RenderParams(samples=512, denoiser="none", light_tree=True),
-}
+PRESETS: dict[str, Json] = json.loads(Path(__file__).with_name("presets.json").read_bytes())
 
 
 @dataclass(frozen=True)
@@ -87,8 +49,50 @@ class Settings:
     min_pixels: int = 200
     min_changed_visibility: float = 0.5
     min_move: float = 1.0
+    preset: str = "clevr-change"
+    changes: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(CHANGE_TYPES, 1))
+    min_changes: int = 1
+    max_changes: int = 1
+    camera: str = "jitter"
+    azimuth: tuple[float, float] = (-180.0, 180.0)
+    elevation: tuple[float, float] = (25.0, 50.0)
+    distance: tuple[float, float] = (10.0, 13.0)
+    light_power: float = 1.0
+    light_tint: float = 0.0
+    iou: str = ""
+    held_out: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    held_out_split: tuple[int, ...] = (85, 5, 10)
+    shapes: Table = field(default_factory=dict)
+    sizes: Table = field(default_factory=dict)
+    colors: Table = field(default_factory=dict)
+    materials: Table = field(default_factory=dict)
     quality: str = "standard"
     render: RenderParams = field(default=QUALITIES["standard"])
+    meshes: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
+    """The files of `shapes`, by their digest."""
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return {name: getattr(self, name) for name in TABLES.values()}
+
+    @cached_property
+    def world(self) -> World:
+        return replace(World.of(self.tables, self.meshes), flat_floor=self.camera == "orbit")
+
+    @property
+    def several(self) -> bool:
+        """Whether a pair can hold more than one of the five classic changes can say."""
+        return self.max_changes > 1 or "replace" in self.changes
+
+    @property
+    def relations(self) -> bool:
+        """Whether captions may use them. Left and right mean nothing once the camera goes round."""
+        return self.camera != "orbit"
+
+    @property
+    def steady_objects(self) -> int:
+        """How many have to stay unchanged."""
+        return 2 if self.camera == "orbit" else 1
 
     @property
     def judging_size(self) -> tuple[int, int]:
@@ -98,11 +102,16 @@ class Settings:
         return JUDGING_WIDTH, round(JUDGING_WIDTH * self.height / self.width)
 
     def to_json(self) -> Json:
-        return asdict(self)
+        values = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "meshes"}
+        data: Json = json.loads(json.dumps(values, default=vars))
+        return data
 
     def plan_json(self) -> Json:
-        """The settings that records depend on."""
-        return {k: v for k, v in asdict(self).items() if k not in ("quality", "render")}
+        """The settings that records depend on. CLEVR-Change itself needs none from `preset` on."""
+        values, classic = self.to_json(), Settings().to_json()
+        del values["quality"], values["render"]
+        optional = list(values)[list(values).index("preset") :]
+        return {k: v for k, v in values.items() if k not in optional or v != classic[k]}
 
 
 @dataclass(frozen=True)
@@ -113,6 +122,7 @@ class Request:
     scenes: int | None = None
     templates: Path | None = None
     passes: tuple[str, ...] = ()
+    meshes: Mapping[str, bytes] = field(default_factory=dict)
 
 
 def read_request(config: PathLike | None = None, **options: Any) -> Request:
@@ -123,6 +133,9 @@ def read_request(config: PathLike | None = None, **options: Any) -> Request:
         values = _checked(read_data(path), str(path))
         if "templates" in values:
             values["templates"] = path.parent / templates_folder(values["templates"])
+        for shape in values["shapes"].values() if isinstance(values.get("shapes"), dict) else ():
+            if "mesh" in shape:
+                shape["mesh"] = str(path.parent / user_path(shape["mesh"]))
     given = {
         name: value.item() if isinstance(value, np.generic) else value
         for name, value in options.items()
@@ -148,9 +161,16 @@ def templates_folder(name: PathLike) -> Path:
     return data_folder("templates") if name == "default" else user_path(name)
 
 
-def resolve(values: Mapping[str, Any], base: Settings | None = None) -> Settings:
-    """`base`, or the defaults, with checked values laid over it."""
+def resolve(
+    values: Mapping[str, Any],
+    base: Settings | None = None,
+    meshes: Mapping[str, bytes] | None = None,
+) -> Settings:
+    """`base`, or the defaults, with a preset and then the checked values laid over it."""
     base, values = base or Settings(), dict(values)
+    if values.get("preset", base.preset) != base.preset:
+        values = PRESETS[values["preset"]] | values
+    values |= _canonical(values)
     if "height" not in values and values.get("width", base.width) != base.width:
         values["height"] = _usual_height(values["width"])
     if "width" not in values and values.get("height", base.height) != base.height:
@@ -159,18 +179,46 @@ def resolve(values: Mapping[str, Any], base: Settings | None = None) -> Settings
     quality = values.get("quality", base.quality)
     render = base.render if quality == base.quality else QUALITIES[quality]
     render = replace(render, **_typed(values.pop("render", {}), render))
-    settings = replace(base, render=render, **_typed(values, base))
+    settings = replace(
+        base, render=render, meshes={**base.meshes, **(meshes or {})}, **_typed(values, base)
+    )
     schemas.require(settings.to_json(), "settings", "Settings")
-    if settings.min_objects > settings.max_objects:
-        raise UsageError(
-            f"min_objects ({settings.min_objects}) is above max_objects ({settings.max_objects})."
-        )
-    if not 1 / 4 <= settings.width / settings.height <= 4:
-        raise UsageError(
-            f"{settings.width}x{settings.height} is too narrow: "
-            "one side may be at most 4 times the other."
-        )
+    for conflict in conflicts(settings):
+        raise UsageError(f"{conflict}.")
     return settings
+
+
+def _canonical(values: Mapping[str, Any]) -> Json:
+    """One spelling for settings that mean the same, so that they give the same samples."""
+    same: Json = {
+        name: canonical(attribute, values[name])
+        for attribute, name in TABLES.items()
+        if name in values
+    }
+    if (mix := values.get("changes")) is not None:
+        weights = mix if isinstance(mix, Mapping) else dict.fromkeys(mix, 1)
+        same["changes"] = {kind: int(weights[kind]) for kind in ALL_TYPES if weights.get(kind)}
+    if "held_out" in values:
+        same["held_out"] = {k: sorted(set(v)) for k, v in sorted(values["held_out"].items())}
+    for name in values.keys() & {"azimuth", "elevation", "distance", "held_out_split"}:
+        same[name] = map(int if name == "held_out_split" else float, values[name])
+    if values.get("iou"):
+        same["iou"] = _iou(values["iou"])
+    return same
+
+
+def _iou(given: str | Sequence[float]) -> str:
+    text = given if isinstance(given, str) else "-".join(f"{value:f}" for value in given)
+    if text in ("uniform", "release"):
+        return text
+    with suppress(ValueError):
+        low, high = (round(float(part), 3) for part in re.split("[-\u2013]", text))
+        if 0 <= low <= high - 0.0199 and high <= 1:
+            return f"{low:g}-{high:g}"
+    raise UsageError(
+        "iou takes uniform, release, or a range such as 0.1-0.3 within 0 to 1 and at least 0.02 "
+        f"wide. It was {text[:60]!r}."
+    )
 
 
 def _usual_height(width: int) -> int:
@@ -191,8 +239,22 @@ def _checked(data: Any, source: str) -> Json:
         if isinstance(passes, list | tuple):
             values["passes"] = [str(name).strip().lower() for name in passes]
         for table in (values, values.get("render")):
-            for name in ("quality", "denoiser", "prefilter"):
+            for name in ("quality", "denoiser", "prefilter", "preset", "camera", "iou"):
                 if isinstance(table, dict) and isinstance(table.get(name), str):
                     table[name] = table[name].strip().lower()
+        _fold_names(values)
     schemas.require(values, "settings", source)
     return values
+
+
+def _fold_names(values: Json) -> None:
+    """Letter case in lists of names, and the paper's `texture` for `material`."""
+    held_out = values.get("held_out")
+    lists = [values.get(name) for name in ("changes", *TABLES.values())]
+    for names in (*lists, *(held_out.values() if isinstance(held_out, dict) else ())):
+        if isinstance(names, list):
+            names[:] = [name.strip().lower() if isinstance(name, str) else name for name in names]
+    if isinstance(mix := values.get("changes"), list):
+        mix[:] = ["material" if name == "texture" else name for name in mix]
+    elif isinstance(mix, dict) and "texture" in mix and "material" not in mix:
+        mix["material"] = mix.pop("texture")

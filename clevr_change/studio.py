@@ -32,8 +32,3 @@ ATTRIBUTE_VALUES: dict[str, tuple[str, ...]] = {
     "color": tuple(COLORS),
     "material": tuple(MATERIALS),
 }
-
-
-def scale_of(shape: str, size: str) -> float:
-    """The factor on the unit shape, which is also the height of the object's centre."""
-    return SIZES[size] * float(SHAPES[shape]["scale"])

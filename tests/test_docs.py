@@ -4,7 +4,8 @@ import re
 import pytest
 
 from clevr_change.cli import _commands
-from clevr_change.settings import QUALITIES, Settings
+from clevr_change.qualities import QUALITIES
+from clevr_change.settings import Settings
 from tests.support.running import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,8 +43,17 @@ def test_the_readers_example_runs(rendered, tmp_path, monkeypatch):
     assert (len(names["pairs"]), names["image"].shape) == (16, (64, 96, 3))
 
 
+def test_the_evaluation_example_runs(planned, tmp_path, monkeypatch):
+    (tmp_path / "data").symlink_to(planned)
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs" / "evaluating.md").read_text(encoding="utf-8")
+    exec(re.findall(r"```python\n(.*?)```", page, re.S)[0], names := {})
+    assert names["result"].models[0].scores["all"]["all_right"].value == 0.5
+
+
 def test_every_setting_and_quality_is_documented():
     text = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
+    text += (ROOT / "docs" / "harder-datasets.md").read_text(encoding="utf-8")
     assert [
         name for name in Settings().to_json() if name != "render" and f"`{name}`" not in text
     ] == []

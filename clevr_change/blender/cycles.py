@@ -3,7 +3,7 @@
 from typing import Any
 
 from clevr_change.geometry.focus import Region
-from clevr_change.settings import RenderParams
+from clevr_change.qualities import RenderParams
 
 
 def configure(scene: Any, params: RenderParams, size: tuple[int, int], threads: int) -> None:

@@ -15,7 +15,7 @@ from scipy.ndimage import uniform_filter
 
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.focus import Image
-from clevr_change.settings import RenderParams
+from clevr_change.qualities import RenderParams
 
 _DEVICE_TYPES = {"CPU": 1, "ONEAPI": 2, "CUDA": 3, "OPTIX": 3, "HIP": 4, "METAL": 5}
 _QUALITIES = {"fast": 4, "balanced": 5, "high": 6}

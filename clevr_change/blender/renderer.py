@@ -14,8 +14,8 @@ from clevr_change.blender.stage import Stage
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.flow import Surface
 from clevr_change.geometry.focus import Average, Image, focus
+from clevr_change.qualities import RenderParams
 from clevr_change.scene import Scene
-from clevr_change.settings import RenderParams
 
 
 class Renderer:
@@ -50,7 +50,9 @@ class Renderer:
         if not self.params.focused:
             return result.stacked("Combined", "RGB"), ids
         layers = self._focused(scene, result.layers(), ids)
-        return np.stack(list(self._denoiser(layers) if self._denoiser else layers[:3]), axis=-1), ids
+        return np.stack(
+            list(self._denoiser(layers) if self._denoiser else layers[:3]), axis=-1
+        ), ids
 
     def _focused(self, scene: Scene, layers: Image, ids: NDArray[np.uint8]) -> Image:
         """Averages further renders of the objects into a first one of the whole frame."""
@@ -86,6 +88,7 @@ class Renderer:
         """The scene rendered last, for opening in Blender."""
         scene, params = self.stage.scene, self.params
         scene.render.filepath = "//render"
+        self.stage.free_camera()
         # Blender renders the frame in one go, so all of it gets the samples of our focus.
         samples = params.samples + params.object_samples + params.metal_samples
         cycles.sample(scene, replace(params, samples=samples, object_samples=0, metal_samples=0))

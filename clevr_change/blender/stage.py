@@ -1,6 +1,9 @@
 """The studio inside Blender: built once, then rearranged for each scene."""
 
+import json
+import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import bpy
@@ -12,6 +15,9 @@ from clevr_change.blender.materials import build_material
 from clevr_change.geometry import floor
 from clevr_change.geometry.camera import NEAR, Camera, Floats, aim_at_origin
 from clevr_change.geometry.meshes import unit_mesh
+from clevr_change.world import Shape
+
+_SHARP_EDGE = math.radians(35)
 
 
 class Stage:
@@ -20,10 +26,11 @@ class Stage:
     def __init__(self, size: tuple[int, int]) -> None:
         bpy.ops.wm.read_factory_settings(use_empty=True)
         self.scene, self._size = bpy.context.scene, size
-        self._materials = {
-            name: build_material(name, spec) for name, spec in studio.MATERIALS.items()
-        }
-        self._meshes = {shape: _shape_mesh(shape) for shape in studio.SHAPES}
+        self._material = cache(
+            lambda material: build_material("material", json.loads(material.nodes))
+        )
+        self._mesh = cache(_shape_mesh)
+        self._flat: Any = None
         self._objects: list[Any] = []
         self._build_floor()
         self._build_sun()
@@ -32,22 +39,40 @@ class Stage:
 
     def show(self, scene: model.Scene) -> None:
         _aim(self.scene.camera, scene.camera)
-        # Its huge triangles slow every ray by a fourteenth, and few cameras see any of it.
-        self._beyond.hide_render = floor.fills_frame(Camera.at(scene.camera, *self._size))
+        self._show_floor(scene)
         for name, position in scene.lights.items():
             _aim(self._lights[name], position)
+            spec, factors = studio.AREA_LIGHTS[name], scene.light_factors.get(name, (1, 1, 1))
+            self._lights[name].data.color = [
+                a * b for a, b in zip(spec["color"], factors, strict=True)
+            ]
         # Objects are made anew: what Cycles keeps of an earlier one could reach this picture.
         bpy.data.batch_remove([*self._objects, *(placed.data for placed in self._objects)])
         self._objects = [self._place(item) for item in scene.objects]
 
+    def _show_floor(self, scene: model.Scene) -> None:
+        flat = scene.world.flat_floor
+        if flat and self._flat is None:
+            self._flat = self._link("flat floor", _mesh("flat floor", *floor.plane()))
+            self._flat.data.materials.append(self._sheet.data.materials[0])
+        if self._flat:
+            self._flat.hide_render = self._flat.hide_viewport = not flat
+        self._sheet.hide_render = self._sheet.hide_viewport = self._beyond.hide_viewport = flat
+        # Its huge triangles slow every ray by a fourteenth, and few cameras see any of it.
+        self._beyond.hide_render = flat or floor.fills_frame(Camera.at(scene.camera, *self._size))
+
+    def free_camera(self) -> None:
+        """Shows all the floor that a camera could see from elsewhere, until the next scene."""
+        self._beyond.hide_render = self._sheet.hide_render
+
     def _place(self, item: model.SceneObject) -> Any:
-        mesh = self._meshes[item.shape].copy()
-        mesh.materials.append(self._materials[item.material])
+        mesh = self._mesh(item.solid).copy()
+        mesh.materials.append(self._material(item.world.materials[item.material]))
         placed = self._link(f"{item.id:03d} {item.color} {item.material} {item.shape}", mesh)
         placed.location = item.position
         placed.rotation_euler = (0.0, 0.0, item.rotation)
         placed.scale = (item.scale,) * 3
-        placed.color = (*studio.COLORS[item.color], 1.0)
+        placed.color = (*item.world.colors[item.color], 1.0)
         placed.pass_index = item.id
         return placed
 
@@ -58,7 +83,7 @@ class Stage:
 
     def _build_floor(self) -> None:
         material = build_material("floor", studio.FLOOR["material"])
-        sheet = self._link("floor", _mesh("floor", *floor.sheet()))
+        self._sheet = sheet = self._link("floor", _mesh("floor", *floor.sheet()))
         self._beyond = beyond = self._link(
             "floor extension", _mesh("floor extension", *floor.extension())
         )
@@ -106,10 +131,13 @@ def _mesh(name: str, vertices: Floats, faces: Sequence[Sequence[int]]) -> Any:
     return mesh
 
 
-def _shape_mesh(shape: str) -> Any:
+def _shape_mesh(shape: Shape) -> Any:
     unit = unit_mesh(shape)
-    mesh = _mesh(shape, unit.vertices, unit.triangles.tolist())
-    mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "POINT").data.foreach_set(
-        "vector", unit.normals.ravel()
-    )
+    mesh = _mesh(shape.solid, unit.vertices, unit.triangles.tolist())
+    if unit.normals is None:
+        mesh.set_sharp_from_angle(angle=_SHARP_EDGE)
+    else:
+        mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "POINT").data.foreach_set(
+            "vector", unit.normals.ravel()
+        )
     return mesh

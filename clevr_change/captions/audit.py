@@ -39,6 +39,10 @@ def audit(templates: Templates, parser: Parser) -> None:
             claim = Claim(type=role, referent=full, value=value.get(role))
             expect([pattern.source, patterns["phrase"][0].source], sentence, claim)
 
+    for pattern in patterns.get("replace", ()):
+        sentence = pattern.fill({"referent": phrase, "result": phrase})
+        expect([pattern.source], sentence, Claim(type="replace", referent=full, result=full))
+
     carrier, moved = patterns["move"][0], Claim(type="move", referent=full)
     noun_alone = dict.fromkeys(ATTRIBUTES, "") | {"shape": templates.words("shape", None)[0]}
     for pattern in patterns["phrase"]:

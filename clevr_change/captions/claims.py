@@ -13,6 +13,8 @@ Reason = Literal[
     "no_such_object",
     "wrong_value",
     "unread",
+    "incomplete",
+    "repeated",
 ]
 
 
@@ -41,7 +43,8 @@ class Claim:
 
     type: str
     """`color`, `material`, `add`, `drop`, `move`, `no_change`, or `unread`. It is
-    `color_or_material` where the words leave that open ("the cube became a red metal cube")."""
+    `color_or_material` where the words leave that open ("the cube became a red metal cube").
+    With `several` it can also be `replace`, or `2_changes`, `3_changes` and so on."""
     referent: Description | None = None
     relation: str | None = None
     """`left`, `right`, `front` or `behind`: where the referent is, seen from the landmark."""
@@ -50,6 +53,8 @@ class Claim:
     """The new colour or material."""
     result: Description | None = None
     """The object afterwards, where the sentence describes it ("... became a red ball")."""
+    clauses: tuple["Claim", ...] = ()
+    """The claim of each clause, where there are several."""
 
     def allows(self, change_type: str) -> bool:
         """Whether the sentence speaks of a change of this type."""

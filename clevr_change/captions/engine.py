@@ -3,14 +3,15 @@
 import operator
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from random import Random
 
 from clevr_change.captions.audit import audit
 from clevr_change.captions.claims import Claim, Verdict
-from clevr_change.captions.judge import judge
-from clevr_change.captions.pairs import read_pair
+from clevr_change.captions.clauses import judge_all
+from clevr_change.captions.pairs import read_changes
 from clevr_change.captions.parser import UNREAD, Parser
-from clevr_change.captions.templates import load_templates
+from clevr_change.captions.templates import Templates, load_templates
 from clevr_change.captions.views import SceneLike
 from clevr_change.captions.writer import write
 from clevr_change.errors import UsageError
@@ -21,11 +22,23 @@ class CaptionEngine:
     """Writes, reads and judges captions with one set of templates.
 
     `templates` is a folder whose files replace the default ones of the same name.
+    With `several`, a pair may hold any number of changes, and an object may be replaced.
     A bad template raises `TemplateError` here, with its file and entry.
     """
 
-    def __init__(self, templates: str | os.PathLike[str] | None = None) -> None:
-        self._templates = load_templates(None if templates is None else user_path(templates))
+    def __init__(
+        self, templates: str | os.PathLike[str] | None = None, *, several: bool = False
+    ) -> None:
+        self._use(load_templates(None if templates is None else user_path(templates), several))
+
+    @classmethod
+    def _of(cls, templates: Templates) -> "CaptionEngine":
+        engine = cls.__new__(cls)
+        engine._use(templates)
+        return engine
+
+    def _use(self, templates: Templates) -> None:
+        self._templates, self._several = templates, bool(templates.written.joiners)
         written, also_read = self._templates.written, self._templates.also_read
         # The written grammar is tried alone first, so extra readings never change our own captions.
         self._parsers = (Parser([written]), Parser([written, also_read]))
@@ -38,15 +51,19 @@ class CaptionEngine:
         seed: int = 0,
         *,
         also_from: Iterable[SceneLike] = (),
+        relations: bool = True,
     ) -> list[str]:
         """Distinct true captions for the pair. Swap the scenes for reverse captions.
 
         `also_from` holds further views of either scene; a relation then holds from those too.
-        Raises `CaptionError` if the scenes differ by anything but one change or none, or if no
-        phrase singles the changed object out.
+        Without `relations`, only attributes pick the object out. Raises `CaptionError` if the
+        scenes do not tell what changed, or if no phrase singles a changed object out.
         """
         rng = Random(operator.index(seed))
-        return write(read_pair(before, after, also_from), self._templates, rng)
+        pairs = read_changes(before, after, also_from, self._several)
+        if not relations:
+            pairs = [replace(pair, views=()) for pair in pairs]
+        return write(pairs, self._templates, rng)
 
     def parse(self, caption: str) -> Claim:
         """What the sentence claims. Its `type` is `"unread"` unless it has exactly one reading."""
@@ -71,4 +88,5 @@ class CaptionEngine:
         A relation has to hold by more than `margin`, in scene units. The defaults judge a model's
         prediction; generated captions also pass with `also_from=[distractor], margin=0.2`.
         """
-        return judge(self.parse(caption), read_pair(before, after, also_from), margin)
+        pairs = read_changes(before, after, also_from, self._several)
+        return judge_all(self.parse(caption), pairs, margin)

@@ -7,12 +7,13 @@ from typing import Any
 from clevr_change.captions.claims import Claim, Description
 from clevr_change.captions.matching import Reader, Tokens, Trie, bare, tokenize
 from clevr_change.captions.templates import Grammar, Pattern
+from clevr_change.changes import NO_CHANGE, kind_of_count
 
 MAX_CHARACTERS = 1000
 UNREAD = Claim(type="unread")
 
 _ADJECTIVES = ("size", "color", "material")
-_MAX_ADJECTIVES = 6
+_MAX_ADJECTIVES, _MAX_CLAUSES = 6, 12
 
 Stated = tuple[tuple[str, str | None], ...]
 
@@ -22,6 +23,7 @@ class Parser:
         """Where two grammars give a word different meanings, the earlier one holds."""
         self._words = {kind: Trie() for kind in ("adjective", "shape", "relation")}
         self._phrases, self._relationals, self._sentences = Trie(), Trie(), Trie()
+        self._joiners = {tuple(tokenize(j)) for grammar in grammars for j in grammar.joiners}
         taken: set[tuple[str, ...]] = set()
         for grammar in grammars:
             for (kind, value), words in grammar.words.items():
@@ -60,12 +62,29 @@ class Parser:
         if len(sentence) > MAX_CHARACTERS:
             return set()
         tokens = tokenize(bare(sentence))
-        claims = (
-            _claim(role, dict(bound))
-            for role, bound, end in self._sentences.match(tokens, 0, self._readers)
-            if end == len(tokens)
-        )
-        return {claim for claim in claims if claim}
+        found: set[Claim] = set()
+        pending: list[tuple[tuple[Claim, ...], int]] = [((), 0)]
+        while pending and len(found) < 2:  # a second meaning is enough to leave it unread
+            earlier, start = pending.pop()
+            for claim, end in self._clauses(tokens, start):
+                clauses = (*earlier, claim)
+                if end == len(tokens) and not earlier:
+                    found.add(claim)
+                elif claim.type == NO_CHANGE or len(clauses) > _MAX_CLAUSES:
+                    continue
+                elif end == len(tokens):
+                    found.add(Claim(type=kind_of_count(len(clauses)), clauses=clauses))
+                else:
+                    joins = (j for j in self._joiners if tuple(tokens[end : end + len(j)]) == j)
+                    pending += [(clauses, end + len(joiner)) for joiner in joins]
+        return found
+
+    def _clauses(self, tokens: Tokens, start: int) -> set[tuple[Claim, int]]:
+        return {
+            (claim, end)
+            for role, bound, end in self._sentences.match(tokens, start, self._readers)
+            if (self._joiners or end == len(tokens)) and (claim := _claim(role, dict(bound)))
+        }
 
     def _word(self, kind: str, tokens: Tokens, at: int) -> list[tuple[Any, int]]:
         return [(meaning, end) for meaning, _, end in self._words[kind].match(tokens, at, {})]
@@ -115,6 +134,8 @@ def _claim(role: str, slots: dict[str, Any]) -> Claim | None:
     if "value" in slots:
         kind, value = slots["value"]
         return Claim(type=role, value=value, **referent) if kind == role else None
+    if role == "replace":
+        return Claim(type=role, result=slots["result"], **referent)
     if "result" in slots:
         old, new = referent["referent"].stated(), slots["result"].stated()
         changed = [name for name in new if name in old and old[name] != new[name]]

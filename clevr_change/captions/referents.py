@@ -42,7 +42,7 @@ def anchors(pair: Pair) -> Iterator[Anchor]:
         if index != pair.target
     ]
     for index, landmark in enumerate(pair.things):
-        if index == pair.target or not (names := _unique(pair.things, index)):
+        if index in pair.unsteady or not (names := _unique(pair.things, index)):
             continue
         origin = landmark.position
         for relation in RELATIONS:

@@ -1,7 +1,7 @@
 """Loads a templates folder. A template is text with named slots, and is never evaluated."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from clevr_change.resources import data_folder
 DEFAULT_TEMPLATES = data_folder("templates")
 """The folder of the default templates. Copy a file from it to start your own."""
 
-FILES = ("lexicon", "referents", "changes", "limits", "reading")
+FILES = ("lexicon", "referents", "changes", "limits", "reading", "several")
 
 _SLOT = re.compile(r"\{([^{}]*)\}")
 _SLOTS_OF = {
@@ -27,6 +27,7 @@ _SLOTS_OF = {
     "drop": ("referent",),
     "move": ("referent",),
     "no_change": (),
+    "replace": ("referent", "result"),
     "rephrased": ("referent", "result"),
 }
 
@@ -50,6 +51,8 @@ class Grammar:
     """By kind and value, as in ("color", "red"). ("shape", None) holds nouns for any shape."""
     patterns: Mapping[str, list[Pattern]]
     """By role: `phrase`, `relational`, a change type, `no_change` or `rephrased`."""
+    joiners: Sequence[str] = ()
+    """What stands between the clauses of several changes."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,15 @@ class Templates:
             ) from None
 
 
-def load_templates(folder: Path | None) -> Templates:
-    """The files in `folder`, and the default for each file that it lacks."""
+def load_templates(
+    folder: Path | None,
+    several: bool = False,
+    words: Mapping[str, Mapping[str, list[str]]] | None = None,
+) -> Templates:
+    """The files in `folder`, and the default for each file that it lacks.
+
+    `words` are by attribute and value, for values that the lexicon does not have.
+    """
     paths = {name: DEFAULT_TEMPLATES / f"{name}.json" for name in FILES}
     if folder is not None:
         paths |= _own_files(folder)
@@ -80,6 +90,8 @@ def load_templates(folder: Path | None) -> Templates:
     for name, path in paths.items():
         data[name] = fold_keys(read_data(path, TemplateError), str(path), TemplateError)
         schemas.require(data[name], f"templates#{name}", path, TemplateError)
+    for attribute, own in (words or {}).items():
+        data["lexicon"][attribute] = {**own, **data["lexicon"][attribute]}
     written = Grammar(
         _words(data["lexicon"]),
         dict(_patterns(data["referents"], f"{paths['referents']}: "))
@@ -92,8 +104,19 @@ def load_templates(folder: Path | None) -> Templates:
         | dict(_patterns(extra.get("changes", {}), f"{source}changes."))
         | dict(_patterns({"rephrased": extra.get("rephrased", [])}, source)),
     )
+    if several:
+        content, source = data["several"], f"{paths['several']}: "
+        written = _with_several(written, content, source)
+        also_read = _with_several(also_read, content.get("also_read", {}), f"{source}also_read.")
     limits = {name: int(value) for name, value in data["limits"].items()}
     return Templates(written, also_read, limits, paths, data)
+
+
+def _with_several(grammar: Grammar, content: Mapping[str, Any], source: str) -> Grammar:
+    patterns = dict(_patterns({"replace": content.get("replace", [])}, source))
+    if not all(joiner.strip() for joiner in content.get("joiners", ())):
+        raise TemplateError(f"{source}joiners: each needs a word or a punctuation mark.")
+    return Grammar(grammar.words, {**grammar.patterns, **patterns}, content.get("joiners", ()))
 
 
 def _own_files(folder: Path) -> dict[str, Path]:

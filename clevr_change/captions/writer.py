@@ -11,15 +11,28 @@ from clevr_change.captions.views import Thing
 from clevr_change.errors import CaptionError
 
 _TRIES_PER_CAPTION = 12
+_WITH_SHAPE = sorted(range(1 << ATTRIBUTES.index("shape"), 1 << len(ATTRIBUTES)), key=int.bit_count)
 
 
-def write(pair: Pair, templates: Templates, rng: Random) -> list[str]:
-    """Distinct captions: plain and relational in turn, each from the shortest to the fullest."""
-    limit = templates.limits["max_words"]
-    if pair.type == "no_change":
+def write(pairs: Sequence[Pair], templates: Templates, rng: Random) -> list[str]:
+    """Distinct captions, each with a clause for every change, in random order."""
+    if not pairs:
         stock = dict.fromkeys(p.fill({}) for p in templates.written.patterns["no_change"])
         return rng.sample(list(stock), min(len(stock), templates.limits["captions_per_distractor"]))
+    options = [_clauses(pair, templates, rng) for pair in pairs]
+    if len(options) == 1:
+        return options[0]
+    return [
+        rng.choice(templates.written.joiners).join(
+            clauses[number % len(clauses)] for clauses in rng.sample(options, len(options))
+        )
+        for number in range(max(map(len, options)))
+    ]
 
+
+def _clauses(pair: Pair, templates: Templates, rng: Random) -> list[str]:
+    """Distinct sentences: plain and relational in turn, each from the shortest to the fullest."""
+    limit = templates.limits["max_words"]
     target = pair.things[pair.target]
     plain, relational = plain_selections(pair), list(anchors(pair))
     if not plain and not relational:
@@ -77,6 +90,8 @@ def _sentence(
     slots = {"referent": referent}
     if pair.type in ATTRIBUTES and pair.afterwards:
         slots["value"] = rng.choice(templates.words(pair.type, pair.afterwards.value(pair.type)))
+    if pair.type == "replace" and pair.afterwards:
+        slots["result"] = _phrase(pair.afterwards, _pick(_WITH_SHAPE, detail, rng), templates, rng)
     return _fill(pair.type, slots, templates, rng)
 
 

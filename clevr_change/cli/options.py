@@ -35,6 +35,17 @@ settings = _together(
         "--scenes", type=int, help="Samples in all, each with two pairs (10 if DIR is new)."
     ),
     click.option("--seed", type=int, help="Decides every sample (0)."),
+    click.option(
+        "--preset",
+        metavar="NAME",
+        help="clevr-change (default), multi-change, extreme-view, lighting or cogent.",
+    ),
+    click.option(
+        "--camera", metavar="NAME", help="Between pictures: jitter (default), still or orbit."
+    ),
+    click.option(
+        "--iou", metavar="TARGET", help="Difficulty: a range (0.1-0.3), uniform or release."
+    ),
     picture,
     templates,
     click.option("--config", metavar="FILE", help="A TOML or JSON file of settings."),

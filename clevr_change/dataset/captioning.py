@@ -1,18 +1,21 @@
 """A record's captions, and the folder's own copy of the templates."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from clevr_change import studio
-from clevr_change.captions import CaptionEngine
-from clevr_change.captions.judge import judge
-from clevr_change.captions.pairs import read_pair
+from clevr_change.captions import CaptionEngine, Claim
+from clevr_change.captions.clauses import clauses_of, judge_all
+from clevr_change.captions.pairs import read_changes
+from clevr_change.captions.templates import load_templates
 from clevr_change.dataset import atomic
 from clevr_change.dataset.folder import Folder
 from clevr_change.errors import CaptionError, ClevrChangeError
 from clevr_change.scene import RELATION_MARGIN, Json
 from clevr_change.seeds import subseed
+from clevr_change.settings import Settings
+from clevr_change.world import TABLES
 
 # Trainers swap the before and distractor images at random, so captions hold from both cameras.
 _PAIRS = {
@@ -23,21 +26,27 @@ _PAIRS = {
 
 
 class Captioner:
-    def __init__(self, templates: Path | None) -> None:
-        self.engine = CaptionEngine(templates)
-        self._templates = self.engine._templates
-        for attribute, values in studio.ATTRIBUTE_VALUES.items():
-            for value in values:
+    def __init__(self, templates: Path | None, settings: Settings) -> None:
+        words = {
+            attribute: {
+                name: entry["words"] for name, entry in settings.tables[table].items() if entry
+            }
+            for attribute, table in TABLES.items()
+        }
+        self._templates = load_templates(templates, settings.several, words)
+        self.engine, self._settings = CaptionEngine._of(self._templates), settings
+        for attribute in TABLES:
+            for value in settings.world.values(attribute):
                 self._templates.words(attribute, value)  # a missing word is named before any work
 
     @classmethod
-    def of(cls, folder: Folder) -> "Captioner":
+    def of(cls, folder: Folder, settings: Settings) -> "Captioner":
         if not folder.templates.is_dir():
             raise ClevrChangeError(
                 f"{folder.templates} is missing. Restore it, or run "
                 f"{folder.command('caption', '--templates default')}."
             )
-        return cls(folder.templates)
+        return cls(folder.templates, settings)
 
     def same_templates(self, other: "Captioner") -> bool:
         return self._templates.data == other._templates.data
@@ -48,13 +57,17 @@ class Captioner:
             text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
             atomic.write_bytes(folder.templates / f"{name}.json", text.encode())
 
-    def captioned(self, record: Json, seed: int) -> Json:
+    def captioned(self, record: Json) -> Json:
         """The record with new captions, each of which has been read back and judged."""
         index, further = record["index"], [record["distractor"]]
         try:
             captions = {
                 kind: self.engine.describe(
-                    record[first], record[second], subseed(seed, index, kind), also_from=further
+                    record[first],
+                    record[second],
+                    subseed(self._settings.seed, index, kind),
+                    also_from=further,
+                    relations=self._settings.relations,
                 )
                 for kind, (first, second) in _PAIRS.items()
             }
@@ -69,12 +82,22 @@ class Captioner:
         limit = self._templates.limits["max_words"]
         for kind, (first, second) in _PAIRS.items():
             captions = record["captions"][kind]
-            pair = read_pair(record[first], record[second], [record["distractor"]])
+            pairs = read_changes(
+                record[first], record[second], [record["distractor"]], self._settings.several
+            )
             if len(set(captions)) < len(captions):
                 yield f"a {kind} caption is there twice"
             for caption in captions:
-                verdict = judge(self.engine.parse(caption), pair, RELATION_MARGIN)
+                verdict = judge_all(claim := self.engine.parse(caption), pairs, RELATION_MARGIN)
                 if not verdict.ok:
                     yield f"{kind} caption {caption!r} is {verdict.reason}: {verdict.explanation}"
-                elif len(caption.split()) > limit:
-                    yield f"{kind} caption {caption!r} has more than {limit} words"
+                elif self._longest_clause(caption, claim) > limit:
+                    yield f"{kind} caption {caption!r} has more than {limit} words for one change"
+                elif not self._settings.relations and any(c.relation for c in clauses_of(claim)):
+                    yield f"{kind} caption {caption!r} has a relation, though the camera goes round"
+
+    def _longest_clause(self, caption: str, claim: Claim) -> int:
+        joiners = "|".join(map(re.escape, self._templates.written.joiners))
+        return max(
+            len(c.split()) for c in (re.split(joiners, caption) if claim.clauses else [caption])
+        )

@@ -4,14 +4,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from clevr_change.changes import CHANGE_TYPES
+from clevr_change.changes import CHANGE_TYPES, kind_of
 from clevr_change.dataset import folder as names
-from clevr_change.dataset.folder import Folder, NewerFormatError, image_name, pair_id
+from clevr_change.dataset.folder import (
+    FORMAT_VERSION,
+    Folder,
+    NewerFormatError,
+    image_name,
+    pair_id,
+)
 from clevr_change.dataset.manifest import Manifest
-from clevr_change.dataset.records import changed_object, read_record
+from clevr_change.dataset.records import changes_with_boxes, read_record
 from clevr_change.errors import ClevrChangeError
-from clevr_change.geometry.sight import Box
 from clevr_change.scene import Json
+from clevr_change.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,17 +29,20 @@ class Labels:
     iou: float
     distractor_iou: float
     captions: Mapping[str, list[str]]
-    boxes: Mapping[str, Box | None]
+    changes: Sequence[Json]
+    """With their boxes."""
 
     @classmethod
     def of(cls, record: Json) -> "Labels":
-        boxes = {
-            f"bbox_{view}": item["bbox"] if (item := changed_object(record, view)) else None
-            for view in ("before", "after")
-        }
-        kind, iou = record["changes"][0]["type"], record["iou"]
+        changes, iou = changes_with_boxes(record), record["iou"]
+        kind = kind_of([change["type"] for change in changes])
         return cls(
-            int(record["index"]), kind, iou["change"], iou["distractor"], record["captions"], boxes
+            int(record["index"]),
+            kind,
+            iou["change"],
+            iou["distractor"],
+            record["captions"],
+            changes,
         )
 
 
@@ -60,6 +69,19 @@ def _types(samples: Sequence[Labels]) -> Json:
     return {kind: [pair_id(s.index) for s in samples if s.type == kind] for kind in CHANGE_TYPES}
 
 
+def _boxes(samples: Sequence[Labels]) -> Json:
+    return {
+        str(sample.index): {key: sample.changes[0][key] for key in ("bbox_before", "bbox_after")}
+        for sample in samples
+        if len(sample.changes) == 1
+    }
+
+
+def _changes(samples: Sequence[Labels]) -> Json:
+    listed = {str(sample.index): sample.changes for sample in samples}
+    return {"format_version": FORMAT_VERSION, "samples": listed}
+
+
 def _captions(kind: str, samples: Sequence[Labels]) -> Json:
     return {image_name(sample.index): sample.captions[kind] for sample in samples}
 
@@ -82,11 +104,13 @@ def _coco(samples: Sequence[Labels]) -> Json:
     }
 
 
-DERIVED: dict[str, Callable[[Sequence[Labels]], Json]] = {
+Builders = dict[str, Callable[[Sequence[Labels]], Json]]
+
+DERIVED: Builders = {
     names.TYPES: _types,
     names.IOU: lambda samples: {str(sample.index): sample.iou for sample in samples},
     names.NO_CHANGE_IOU: lambda samples: {str(s.index): s.distractor_iou for s in samples},
-    names.BOXES: lambda samples: {str(sample.index): sample.boxes for sample in samples},
+    names.BOXES: _boxes,
     names.CAPTIONS: partial(_captions, "change"),
     names.NO_CHANGE_CAPTIONS: partial(_captions, "distractor"),
     names.REVERSE_CAPTIONS: partial(_captions, "reverse"),
@@ -94,8 +118,13 @@ DERIVED: dict[str, Callable[[Sequence[Labels]], Json]] = {
 }
 
 
-def write_derived(folder: Folder, samples: Sequence[Labels]) -> None:
-    for name, build in DERIVED.items():
+def derived_files(settings: Settings) -> Builders:
+    """What the released layout cannot express gets a file of its own."""
+    return DERIVED | {names.CHANGES: _changes} if settings.several else DERIVED
+
+
+def write_derived(folder: Folder, samples: Sequence[Labels], settings: Settings) -> None:
+    for name, build in derived_files(settings).items():
         folder.write(name, build(samples))
 
 
@@ -110,6 +139,11 @@ def read_types(folder: Folder, manifest: Manifest | None = None) -> dict[int, st
             if (index := int(name[:6])) in types:
                 raise ClevrChangeError(f"{folder.root / names.TYPES} lists {name} twice.")
             types[index] = kind
+    if manifest.settings.several if manifest else folder.has(names.CHANGES):
+        for key, changes in (
+            folder.read(names.CHANGES)["samples"].items() if folder.has(names.CHANGES) else ()
+        ):
+            types.setdefault(int(key), kind_of([change["type"] for change in changes]))
     if manifest and (len(types), max(types, default=0)) != (manifest.count, manifest.count - 1):
         raise ClevrChangeError(
             f"The dataset is not finished: {folder.root / names.TYPES} lists {len(types):,} of its "

@@ -29,6 +29,7 @@ CAPTIONS = "change_captions.json"
 NO_CHANGE_CAPTIONS = "no_change_captions.json"
 REVERSE_CAPTIONS = "reverse_change_captions.json"
 COCO_CAPTIONS = "total_change_captions_reformat.json"
+CHANGES = "changes.json"
 RECEIPT = "duda_export.json"
 REPORT = "report.html"
 
@@ -40,6 +41,7 @@ _SCHEMAS = {
     IOU: "iou",
     NO_CHANGE_IOU: "iou",
     RECEIPT: "receipt",
+    CHANGES: "changes",
     BOXES: "boxes",
     CAPTIONS: "captions",
     NO_CHANGE_CAPTIONS: "captions",
@@ -141,6 +143,9 @@ class Folder:
     @property
     def templates(self) -> Path:
         return self.root / "templates"
+
+    def mesh(self, shape: str) -> Path:
+        return self.root / "meshes" / f"{shape}.json"
 
     @property
     def exports(self) -> Path:

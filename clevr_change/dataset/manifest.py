@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from clevr_change import __version__, schemas
+from clevr_change.dataset import atomic
 from clevr_change.dataset.folder import FORMAT_VERSION, MANIFEST, Folder
 from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.qualities import RenderParams
 from clevr_change.scene import Json
-from clevr_change.settings import PASSES, RenderParams, Settings, resolve
+from clevr_change.settings import PASSES, Settings, resolve
 
 
 def digest(data: Any) -> str:
@@ -63,9 +65,7 @@ def read_manifest(folder: Folder) -> Manifest:
     schemas.require(data["settings"], "settings", f"{path}: settings", ClevrChangeError)
     if strays := {"scenes", "templates", "passes"} & data["settings"].keys():
         raise ClevrChangeError(f"{path}: settings: {min(strays)!r} does not belong here.")
-    # A parameter that the folder does not name is off, whatever its quality's name means today.
-    render = vars(RenderParams(samples=1)) | data["settings"].get("render", {})
-    settings = resolve(data["settings"] | {"render": render})
+    settings = _stored_settings(folder, data["settings"])
     stored = {
         name: value for name, value in settings.plan_json().items() if name in data["settings"]
     }
@@ -79,6 +79,32 @@ def read_manifest(folder: Folder) -> Manifest:
         settings, int(data["count"]), data["plan_id"], rendered_by, data["tool_version"]
     )
     return manifest.with_passes(data.get("passes", ()))
+
+
+def _stored_settings(folder: Folder, values: Json) -> Settings:
+    """What the folder does not name is off, whatever its preset and quality mean today."""
+    path, meshes = folder.root / MANIFEST, {}
+    if "samples" not in values.get("render", {}):
+        raise ClevrChangeError(f"{path}: settings has no render.samples. Restore the file.")
+    for name, entry in values["shapes"].items() if isinstance(values.get("shapes"), dict) else ():
+        if "mesh" in entry:
+            file = folder.mesh(name)
+            if not file.is_file() or mesh_digest(mesh := file.read_bytes()) != entry["mesh"]:
+                raise ClevrChangeError(f"{file} is missing or was edited. Restore it from a copy.")
+            meshes[entry["mesh"]] = mesh
+    render = vars(RenderParams(samples=1)) | values["render"]
+    base = Settings(preset=values.get("preset", Settings.preset))
+    return resolve(values | {"render": render}, base, meshes)
+
+
+def mesh_digest(mesh: bytes) -> str:
+    return hashlib.sha256(mesh).hexdigest()[:16]
+
+
+def write_meshes(folder: Folder, settings: Settings) -> None:
+    for name, shape in settings.world.shapes.items():
+        if shape.mesh:
+            atomic.write_bytes(folder.mesh(name), shape.mesh)
 
 
 def write_manifest(folder: Folder, manifest: Manifest) -> None:

@@ -15,8 +15,8 @@ from PIL import Image, PngImagePlugin, UnidentifiedImageError
 from clevr_change.dataset.folder import FORMAT_VERSION
 from clevr_change.dataset.manifest import digest
 from clevr_change.errors import ClevrChangeError
+from clevr_change.qualities import RenderParams
 from clevr_change.scene import Scene
-from clevr_change.settings import RenderParams
 
 Pixels = NDArray[np.uint8]
 

@@ -43,6 +43,21 @@ def pair_ious(sights: Mapping[str, Sight], changed: set[int]) -> dict[str, float
     }
 
 
-def changed_object(record: Json, view: str) -> Json | None:
-    wanted = record["changes"][0]["object"]
-    return next((item for item in record[view]["objects"] if item["id"] == wanted), None)
+def changed_ids(record: Json) -> set[int]:
+    return {c[key] for c in record["changes"] for key in ("object", "by") if key in c}
+
+
+def changes_with_boxes(record: Json) -> list[Json]:
+    """Each change's `type`, `bbox_before` and `bbox_after`. A box is None where it is absent."""
+    before, after = (
+        {item["id"]: item["bbox"] for item in record[view]["objects"]}
+        for view in ("before", "after")
+    )
+    return [
+        {
+            "type": change["type"],
+            "bbox_before": before.get(change["object"]),
+            "bbox_after": after.get(change.get("by", change["object"])),
+        }
+        for change in record["changes"]
+    ]

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from clevr_change.changes import CHANGE_TYPES
 from clevr_change.dataset.folder import FORMAT_VERSION, Folder, read_stored
 from clevr_change.dataset.manifest import Manifest, RenderedBy
 from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.schedule import round_length
 from clevr_change.terminal import notice
 
 MAX_SHARDS = 10_000
@@ -31,9 +31,9 @@ class Shard:
             )
         return cls(int(match[1]), int(match[2]))
 
-    def samples(self, count: int) -> list[int]:
-        """Dealt in runs of one sample of each type, so that all shards get all types alike."""
-        run = len(CHANGE_TYPES)
+    def samples(self, manifest: Manifest) -> list[int]:
+        """Dealt in whole rounds of the types, so that all shards get all types alike."""
+        run, count = round_length(manifest.settings), manifest.count
         starts = range((self.number - 1) * run, count, self.of * run)
         return [index for start in starts for index in range(start, min(start + run, count))]
 

@@ -13,7 +13,8 @@ from clevr_change.errors import UsageError
 MAX_BYTES = 300_000_000
 MAX_CAPTION_CHARACTERS = 20_000
 
-_ID_KEYS = ("image_id", "img_id", "id", "image", "filename", "file_name")
+_TITLE_ROWS = 10
+_ID_KEYS = ("image_id", "img_id", "image", "filename", "file_name", "id")
 _CAPTION_KEYS = ("caption", "prediction", "sentence", "text", "output")
 
 
@@ -38,6 +39,18 @@ def read_rows(path: Path) -> list[Row]:
     if not rows:
         raise UsageError(f"{path} holds no caption.")
     return rows
+
+
+def read_file_names(path: Path) -> dict[str, str]:
+    """The id of each file in a COCO file's table of images, if it has one."""
+    text, names = _text(path), {}
+    first = next(_json_values(text, path)) if text.lstrip().startswith("{") else None
+    images = _fields(first).get("images") if isinstance(first, _Object) else None
+    for image in images if type(images) is list else ():
+        fields = _fields(image) if isinstance(image, _Object) else {}
+        if "id" in fields and (name := fields.get("file_name", fields.get("filename"))):
+            names[str(name)] = str(fields["id"])
+    return names
 
 
 def rows_of(captions: Mapping[Any, Any], source: str) -> list[Row]:
@@ -108,6 +121,12 @@ def _csv_rows(text: str, path: Path) -> Iterator[Row]:
         lines = [(reader.line_num, cells) for cells in reader if "".join(cells).strip(" \t\x1a")]
     except csv.Error as cause:
         raise UsageError(f"{path}, line {reader.line_num} is not valid CSV: {cause}.") from None
+    # A title may stand above the header.
+    is_header = (
+        all(set(keys) & set(map(_folded, cells)) for keys in (_ID_KEYS, _CAPTION_KEYS))
+        for _, cells in lines[:_TITLE_ROWS]
+    )
+    lines = lines[next((k for k, found in enumerate(is_header) if found), 0) :]
     if not lines:
         return
     header = {_folded(name): column for column, name in enumerate(lines[0][1])}
@@ -133,9 +152,13 @@ def _fields(entry: _Object) -> dict[str, Any]:
 
 
 def _key(fields: Mapping[str, Any], keys: tuple[str, ...], source: str) -> str:
-    for key in keys:
-        if key in fields:
-            return key
+    found = [key for key in keys if key in fields]
+    if len(found) > 1 and keys is _CAPTION_KEYS:  # one may be the reference, or the prompt
+        raise UsageError(
+            f"{source} has {' and '.join(map(repr, found))}. Keep only the one to score."
+        )
+    if found:
+        return found[0]
     raise UsageError(f"{source} has no {keys[0]!r} (or {', '.join(keys[1:])}).")
 
 

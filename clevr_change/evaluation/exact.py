@@ -4,10 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from clevr_change.captions import Claim, Verdict
-from clevr_change.captions.judge import judge, object_fault, value_fault
+from clevr_change.captions.clauses import clauses_of, judge_all, told
+from clevr_change.captions.judge import object_fault, value_fault
 from clevr_change.captions.pairs import Pair
-from clevr_change.changes import CHANGE_TYPES, NO_CHANGE
+from clevr_change.changes import NO_CHANGE, kinds_among
+from clevr_change.evaluation.matching import most_matches
 from clevr_change.evaluation.measures import Measure
 from clevr_change.evaluation.truth import Case
 
@@ -18,45 +22,69 @@ NEED_DISTRACTORS = ("detected", "false_alarm", "unread")
 _UNREAD = "unread"
 
 
+Marks = dict[str, float | tuple[int, int]]
+"""The measures that apply to a pair: right or wrong, or so many out of so many."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     claim: Claim
     verdict: Verdict | None
-    marks: dict[str, float]
-    """The measures that apply to this pair."""
+    marks: Marks
 
 
-def assess(claim: Claim, case: Case, pair: Pair | None) -> Outcome:
+def assess(claim: Claim, case: Case, changes: Sequence[Pair] | None) -> Outcome:
     """Each measure asks its own question, so that one mistake is counted once."""
-    marks: dict[str, float] = {}
+    marks: Marks = {}
+    clauses = clauses_of(claim)
     if case.changed is not None:
         marks["unread"] = claim.type == _UNREAD
-        marks["detected"] = not marks["unread"] and (claim.type != NO_CHANGE) == case.changed
+        marks["detected"] = not marks["unread"] and bool(clauses) == case.changed
         if not case.changed:
             marks["false_alarm"] = not marks["detected"]
-    if case.type:
-        marks["type_right"] = claim.allows(case.type)
-    if pair is None:
+    if case.pair:
+        types = case.pair.changes
+        marks["type_right"] = (
+            len(clauses) == len(types) == most_matches(clauses, types, Claim.allows)
+        )
+    if changes is None:
         return Outcome(claim, None, marks)
-    verdict = judge(claim, pair, 0.0)
-    marks |= {"all_right": verdict.ok, "ambiguous": False}
-    if case.changed:
-        fault = object_fault(claim, pair, 0.0)
-        marks["object_right"] = claim.referent is not None and fault is None
-        marks["ambiguous"] = fault is not None and fault[0] == "ambiguous_object"
-    if pair.type in ("color", "material"):
-        marks["value_right"] = claim.allows(pair.type) and not value_fault(claim, pair)
+    verdict = judge_all(claim, changes, 0.0)
+    marks["all_right"] = verdict.ok
+    if changes:
+        faults = [[_object_reason(clause, change) for change in changes] for clause in clauses]
+        named = most_matches(faults, range(len(changes)), lambda row, k: row[k] == "right")
+        marks["object_right"] = named, len(changes)
+        marks["ambiguous"] = any("ambiguous_object" in row for row in faults)
+    if repainted := [change for change in changes if change.type in ("color", "material")]:
+        marks["value_right"] = most_matches(clauses, repainted, _same_value), len(repainted)
+    if case.pair and case.pair._source.several:
+        count = len(told(claim, changes, 0.0))
+        marks |= {"precision": (count, len(clauses)), "recall": (count, len(changes))}
     return Outcome(claim, verdict, marks)
 
 
-def measures_of(marks: Sequence[dict[str, float]]) -> dict[str, Measure]:
-    names = {name for each in marks for name in each}
-    return {name: Measure.mean(each.get(name) for each in marks) for name in names}
+def _object_reason(clause: Claim, change: Pair) -> str:
+    fault = object_fault(clause, change, 0.0)
+    return fault[0] if fault else "right" if clause.referent else _UNREAD
+
+
+def _same_value(clause: Claim, change: Pair) -> bool:
+    return clause.allows(change.type) and not value_fault(clause, change)
+
+
+def measures_of(marks: Sequence[Marks]) -> dict[str, Measure]:
+    measures = {}
+    for name in {name for each in marks for name in each}:
+        own = (each.get(name, (0, 0)) for each in marks)
+        table = [mark if isinstance(mark, tuple) else (mark, 1) for mark in own]
+        measures[name] = Measure.of(np.array(table, dtype=float))
+    return measures
 
 
 def confusion(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> dict[str, dict[str, int]]:
     cells = Counter((c.type, o.claim.type) for c, o in zip(cases, outcomes, strict=True))
-    kinds = (*CHANGE_TYPES, NO_CHANGE)
+    kinds = (*kinds_among(case.type for case in cases), NO_CHANGE)
     columns = dict.fromkeys([*kinds, *sorted({said for _, said in cells} - {_UNREAD}), _UNREAD])
     return {
         kind: {said: cells[kind, said] for said in columns}

@@ -8,7 +8,7 @@ from clevr_change.evaluation.results import Failure
 from clevr_change.evaluation.truth import Case
 
 _SHOWN = 18
-_MAX_CHARACTERS = 400
+_MAX_CHARACTERS = 800
 
 
 def worst_failures(

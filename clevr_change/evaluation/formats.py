@@ -3,7 +3,7 @@
 import re
 
 from clevr_change.evaluation.results import Evaluation
-from clevr_change.evaluation.tables import all_tables, remarks
+from clevr_change.evaluation.tables import LEGEND, all_tables, remarks
 from clevr_change.terminal import table_text
 
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
@@ -48,7 +48,7 @@ def latex(evaluation: Evaluation) -> str:
         header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in rows)
         lines = [
             r"\begin{table*}\centering\footnotesize",
-            rf"\caption{{{escaped(title)}}}",
+            rf"\caption{{{escaped(' '.join([f'{title}.', LEGEND, *evaluation.notes]))}}}",
             rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}",
             *(r"\hline", header, r"\hline", *body, r"\hline"),
             r"\end{tabular}",

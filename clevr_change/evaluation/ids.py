@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from clevr_change.dataset.folder import pair_id
 
@@ -23,15 +23,16 @@ def canonical(name: str, distractor: bool = False) -> str:
 class Register:
     """Finds a known id by any spelling that fits it alone."""
 
-    def __init__(self, known: Iterable[str]) -> None:
+    def __init__(self, known: Iterable[str], file_names: Mapping[str, str]) -> None:
         self._known = {name: canonical(name) for name in known}
         uses = Counter(self._known.values())
         self._by_spelling = {key: name for name, key in self._known.items() if uses[key] == 1}
+        self._by_file = {file: name for file, name in file_names.items() if name in self._known}
 
     def find(self, name: str, distractor: bool = False) -> str | None:
         if name in self._known and not distractor:
             return name
-        return self._by_spelling.get(canonical(name, distractor))
+        return self._by_file.get(name) or self._by_spelling.get(canonical(name, distractor))
 
 
 def some(names: Iterable[str]) -> str:

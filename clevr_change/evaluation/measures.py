@@ -17,6 +17,8 @@ TITLES = {
     },
     "exact": {
         "all_right": "All right",
+        "precision": "Precision",
+        "recall": "Recall",
         "detected": "Detected",
         "type_right": "Type",
         "object_right": "Object",

@@ -77,5 +77,7 @@ def _pictures(pair: Pair | None) -> list[Picture]:
                 return []
             size = manifest.settings.width, manifest.settings.height
             pixels, _ = sketch(scene, manifest.settings)
-        pictures.append(Picture(view._name, size, photo(pixels), None, view.box))
+        pictures.append(
+            Picture(view._name, size, photo(pixels), None, list(filter(None, view.boxes)))
+        )
     return pictures

@@ -27,14 +27,17 @@ def picture_size(pair: Pair) -> tuple[int, int]:
 
 
 def pointing_measures(cases: Sequence[Case], folder: Path) -> dict[str, Measure]:
-    """Counted by box: each map against its own picture, on change pairs alone."""
+    """Counted by box: each map against its own picture, on change pairs alone.
+
+    Where a picture shows several changed objects, any of their boxes will do.
+    """
     if not folder.is_dir():
         raise UsageError(f"--attention: {folder} is not a folder.")
     targets: list[tuple[int, Path, list[Box]]] = []
     for position, case in enumerate(cases):
         for side in ("before", "after"):
-            if case.pair and (box := getattr(case.pair, side).box):
-                targets.append((position, folder / f"{case.pair.sample:06d}_{side}.npy", [box]))
+            if case.pair and (boxes := list(filter(None, getattr(case.pair, side).boxes))):
+                targets.append((position, folder / f"{case.pair.sample:06d}_{side}.npy", boxes))
     if not targets or not (first := cases[0].pair):
         raise NotRun("The scored pairs have no boxes.")
     if missing := [path.name for _, path, _ in targets if not path.exists()]:

@@ -1,9 +1,11 @@
 """Whether the captions of a pair and of its reverse tell the same change, true or not."""
 
 from clevr_change.captions import Claim
+from clevr_change.captions.clauses import clauses_of
 from clevr_change.captions.judge import fitting_objects
 from clevr_change.captions.views import read_view
 from clevr_change.changes import NO_CHANGE, reverse_of
+from clevr_change.evaluation.matching import most_matches
 from clevr_change.scene import Json
 
 OUTCOMES = ("reversible", "inconsistent", "collapsed")
@@ -18,7 +20,9 @@ def compare(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) -
         return "inconsistent"
     if NO_CHANGE in kinds:
         return "reversible" if forward.type == backward.type else "collapsed"
-    return "reversible" if _inverse(forward, backward, scenes) else "inconsistent"
+    one, other = clauses_of(forward), clauses_of(backward)
+    matched = most_matches(one, other, lambda a, b: _inverse(a, b, scenes))
+    return "reversible" if matched == len(one) == len(other) else "inconsistent"
 
 
 def _inverse(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) -> bool:
@@ -31,7 +35,7 @@ def _inverse(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) 
         if kind in new and new[kind] == old_again.get(kind):  # "turned blue", both ways
             continue
         mirrored = _identity(forward, kind) == _identity(backward, kind)
-        if mirrored or scenes is None or not _other_objects(forward, backward, scenes):
+        if mirrored or kind == "replace" or _same_object(forward, backward, kind, scenes):
             return True
     return False
 
@@ -39,7 +43,7 @@ def _inverse(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) 
 def _looks(claim: Claim, kind: str) -> tuple[Look, Look]:
     """What the sentence says of the object before the change, and after it."""
     old = claim.referent.stated() if claim.referent else {}
-    new = {name: value for name, value in old.items() if name != kind}
+    new = {name: value for name, value in old.items() if kind not in (name, "replace")}
     new |= claim.result.stated() if claim.result else {}
     return old, new | ({kind: claim.value} if claim.value else {})
 
@@ -48,16 +52,26 @@ def _clash(one: Look, other: Look) -> bool:
     return any(one[name] != other[name] for name in one.keys() & other)
 
 
-def _identity(claim: Claim, kind: str) -> object:
+def _identity(claim: Claim, kind: str) -> tuple[Look, object, object]:
     """How the sentence picks the object out, whichever way round it tells the change."""
     old, _ = _looks(claim, kind)
     return {k: v for k, v in old.items() if k != kind}, claim.relation, claim.landmark
 
 
-def _other_objects(forward: Claim, backward: Claim, scenes: tuple[Json, Json]) -> bool:
-    """Whether words that could fit one object do fit different ones in these scenes."""
-    first, second = _ids(forward, *scenes), _ids(backward, *scenes[::-1])
-    return bool(first and second and first.isdisjoint(second))
+def _same_object(
+    forward: Claim, backward: Claim, kind: str, scenes: tuple[Json, Json] | None
+) -> bool:
+    """For different words that could fit one object."""
+    if scenes:
+        first, second = _ids(forward, *scenes), _ids(backward, *scenes[::-1])
+        if first and second:
+            return not first.isdisjoint(second)
+        # Where the object is made up, one description has to say all that the other does.
+        one, other = (_identity(claim, kind)[0].keys() for claim in (forward, backward))
+        if not (one <= other or other <= one):
+            return False
+    opposite = {forward.relation, backward.relation} in ({"left", "right"}, {"front", "behind"})
+    return kind == "move" or not (opposite and forward.landmark == backward.landmark)
 
 
 def _ids(claim: Claim, before: Json, after: Json) -> set[int]:

@@ -65,7 +65,7 @@ def evaluate_predictions(
     ]
     subsets = subsets_of(cases)
     not_run: dict[str, str] = {}
-    with TextMetrics([case.references for case in cases]) as text:
+    with TextMetrics({case.id: case.references for case in cases}) as text:
         for sheet in sheets:
             measures, reasons = text.measures(sheet.captions, wanted - not_run.keys())
             sheet.measures |= measures
@@ -187,6 +187,8 @@ def _notes(truth: Truth, cases: Sequence[Case], pointing: bool) -> tuple[str, ..
     notes = []
     if len(cases) < len(truth.ids):
         notes.append(f"Partial: {len(cases):,} of the {len(truth.ids):,} pairs were scored.")
+    if cases[0].pair and any(case.iou is None for case in cases):
+        notes.append("Pairs with no IoU, such as the release's distractors, have no quartiles.")
     if pointing and (pair := cases[0].pair):
         width, height = picture_size(pair)
         notes.append(

@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from clevr_change.captions import CaptionEngine
-from clevr_change.captions.judge import judge
-from clevr_change.captions.pairs import Pair, read_pair
+from clevr_change.captions.clauses import judge_all
+from clevr_change.captions.pairs import Pair, read_changes
 from clevr_change.evaluation import exact, reversibility
 from clevr_change.evaluation.failures import worst_failures
 from clevr_change.evaluation.measures import TITLES, Measure, NotRun
@@ -33,6 +33,7 @@ class Sheet:
 class Scorer:
     def __init__(self, cases: Sequence[Case], engine: CaptionEngine) -> None:
         self._cases, self._parse = cases, cache(engine.parse)
+        self._several = engine._several
         self.not_run: dict[str, str] = {}
         for names, known, lack in (
             (exact.NEED_SCENES, cases[0].scenes, "scene records"),
@@ -43,12 +44,18 @@ class Scorer:
                 self.not_run |= dict.fromkeys(names, f"The references come with no {lack}.")
 
     @cached_property
-    def _pairs(self) -> list[Pair | None]:
-        return [case.scenes and read_pair(*case.scenes) for case in self._cases]
+    def _pairs(self) -> list[list[Pair] | None]:
+        return self._changes(1)
 
     @cached_property
-    def _reversed_pairs(self) -> list[Pair | None]:
-        return [case.scenes and read_pair(*case.scenes[::-1]) for case in self._cases]
+    def _reversed_pairs(self) -> list[list[Pair] | None]:
+        return self._changes(-1)
+
+    def _changes(self, order: int) -> list[list[Pair] | None]:
+        sides = (case.scenes and case.scenes[::order] for case in self._cases)
+        return [
+            read_changes(two[0], two[1], several=self._several) if two else None for two in sides
+        ]
 
     def sheet(
         self, model: Predictions, backward: Predictions | None, attention: Path | None
@@ -79,11 +86,11 @@ class Scorer:
         for case, outcome, pair in zip(self._cases, outcomes, self._reversed_pairs, strict=True):
             claim = self._parse(backward.captions[case.id])
             found = reversibility.compare(outcome.claim, claim, case.scenes)
-            marks: dict[str, float] = {name: name == found for name in reversibility.OUTCOMES}
+            marks: exact.Marks = {name: name == found for name in reversibility.OUTCOMES}
             marks["reversed_unread"] = claim.type == "unread"
             marks["unread"] = outcome.claim.type == "unread"
-            if pair:
-                marks["reversed_all_right"] = judge(claim, pair, 0.0).ok
+            if pair is not None:
+                marks["reversed_all_right"] = judge_all(claim, pair, 0.0).ok
             rows.append(marks)
         self.not_run.pop("unread", None)
         return exact.measures_of(rows)

@@ -7,7 +7,10 @@ from clevr_change.evaluation.measures import TITLE, TITLES
 from clevr_change.evaluation.results import Difference, Evaluation, ModelResult, Score
 from clevr_change.evaluation.truth import ALL
 
-LEGEND = "Scores are times 100. Brackets hold the 95% interval, and ± is half of its width."
+LEGEND = (
+    "Scores are times 100. Brackets hold the 95% interval, and ± is half of its width. "
+    "An unread caption counts as wrong, and on a distractor as a false alarm."
+)
 
 _FAMILIES = {
     "exact scores": [*TITLES["exact"]],

@@ -10,7 +10,7 @@ from clevr_change.dataset import folder as names
 from clevr_change.dataset.captioning import Captioner
 from clevr_change.dataset.folder import Folder, pair_id
 from clevr_change.errors import UsageError
-from clevr_change.evaluation.caption_files import read_rows
+from clevr_change.evaluation.caption_files import read_file_names, read_rows
 from clevr_change.evaluation.ids import Register, canonical
 from clevr_change.reader.dataset import Dataset
 from clevr_change.reader.pair import Pair
@@ -51,9 +51,11 @@ class Truth:
     pairs: dict[str, Pair] = field(default_factory=dict)
     references: dict[str, list[str]] = field(default_factory=dict)
     """From a COCO file, where there are no records or caption files."""
+    file_names: dict[str, str] = field(default_factory=dict)
+    """The id for each name in that file's table of images."""
 
     def __post_init__(self) -> None:
-        self.register = Register([*self.ids, *self.elsewhere])
+        self.register = Register([*self.ids, *self.elsewhere], self.file_names)
 
     @classmethod
     def of_dataset(cls, folder: Folder, split: str | None) -> "Truth":
@@ -68,7 +70,11 @@ class Truth:
             for key in (pair_id(index), pair_id(index, True))
             if key not in pairs
         }
-        engine = Captioner.of(folder).engine if source.manifest else CaptionEngine()
+        engine = (
+            Captioner.of(folder, source.manifest.settings).engine
+            if source.manifest
+            else CaptionEngine()
+        )
         references = {}
         if not (source.manifest or folder.has(names.CAPTIONS)) and folder.has(names.COCO_CAPTIONS):
             references = _references(folder.root / names.COCO_CAPTIONS)
@@ -80,7 +86,14 @@ class Truth:
     @classmethod
     def of_references(cls, path: Path) -> "Truth":
         references = _references(path)
-        return cls(path.name, ALL, list(references), CaptionEngine(), references=references)
+        return cls(
+            path.name,
+            ALL,
+            list(references),
+            CaptionEngine(),
+            references=references,
+            file_names=read_file_names(path),
+        )
 
     def cases(self, ids: Sequence[str]) -> Iterator[Case]:
         marks_distractors = any(canonical(name).endswith(".png_n") for name in self.references)

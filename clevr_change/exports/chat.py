@@ -8,8 +8,10 @@ from clevr_change.exports.job import Job
 
 PROMPT = (
     "The first image shows a scene before, and the second shows it after. The camera may have "
-    "moved; ignore that. Say in one sentence what changed, or that nothing did."
+    "moved, and the light may differ; ignore that. Say in one sentence what changed, or "
+    "that nothing did."
 )
+_NESTED = ("before_box", "after_box", "changes")
 
 
 def write(job: Job, target: Path) -> None:
@@ -26,6 +28,6 @@ def write(job: Job, target: Path) -> None:
                 images = [job.relative(pair.before), job.relative(pair.after)]
                 labels = pair._labels()
                 # As text, since no loader can infer the type of a box that is null throughout.
-                boxes = json.dumps({key: labels.pop(key) for key in ("before_box", "after_box")})
+                boxes = json.dumps({key: labels.pop(key) for key in _NESTED if key in labels})
                 row = {"messages": [question, answer], "images": images, **labels, "boxes": boxes}
                 file.write(encode_json(row))

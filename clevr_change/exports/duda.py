@@ -77,6 +77,7 @@ def _tokenized(job: Job, label: str) -> Iterator[tuple[str, int, list[list[str]]
 def _grammar_words(grammar: Grammar) -> set[str]:
     texts = [word for words in grammar.words.values() for word in words]
     texts += [text for group in grammar.patterns.values() for p in group for text in p.parts[::2]]
+    texts += grammar.joiners
     return {token for text in texts for token in tokens(text)}
 
 
@@ -84,7 +85,7 @@ def _words(job: Job, used: set[str]) -> list[str]:
     """All that the templates can write, so that the vocabulary stays as a dataset grows."""
     default = _grammar_words(load_templates(None).written)
     own = (
-        _grammar_words(load_templates(job.folder.templates).written)
+        _grammar_words(load_templates(job.folder.templates, job.source.several).written)
         if job.source.manifest
         else set()
     )

@@ -13,11 +13,17 @@ from clevr_change.scene import Json
 
 _GROUP_ROWS, _GROUP_BYTES = 100, 32_000_000
 _FILE_BYTES = 450_000_000
+_SEVERAL = (
+    "`type` can also be `replace`, or `2_changes` and so on. `changes` lists each change with its\n"
+    "boxes; with more than one, `before_box` and `after_box` are null.\n"
+)
 
 
 def write(job: Job, target: Path) -> None:
     arrow, parquet = import_extra("pyarrow"), import_extra("pyarrow.parquet")
-    schema = _schema(arrow, with_records=job.source.manifest is not None)
+    schema = _schema(
+        arrow, with_records=job.source.manifest is not None, several=job.source.several
+    )
     (target / "data").mkdir()
     counts = {}
     for split, pairs in job.splits():
@@ -33,7 +39,7 @@ def write(job: Job, target: Path) -> None:
     (target / "README.md").write_text(_card(job, counts), encoding="utf-8")
 
 
-def _schema(arrow: Any, with_records: bool) -> Any:
+def _schema(arrow: Any, with_records: bool, several: bool) -> Any:
     text, box = arrow.string(), arrow.list_(arrow.int32())
     pictures = ["before", "after", *["before_mask", "after_mask"] * with_records]
     columns = {"id": text, "sample": arrow.int32(), "type": text}
@@ -50,6 +56,9 @@ def _schema(arrow: Any, with_records: bool) -> Any:
             "before_scene": text,
             "after_scene": text,
         }
+    if several:
+        change = arrow.struct({"type": text, "before_box": box, "after_box": box})
+        columns["changes"] = arrow.list_(change)
     features = {name: {"_type": "Image"} for name in pictures}
     return arrow.schema(columns, {"huggingface": json.dumps({"info": {"features": features}})})
 
@@ -97,7 +106,7 @@ Captioning", 2019). Each row is a pair of pictures: {sizes}.
 `type` is `color`, `material`, `add`, `drop` or `move`, or `no_change` where only the camera moved.
 A box is the changed object's `[x, y, width, height]`, or null where it is absent. A low `iou` means
 a large camera shift. Where present, masks hold object ids, and scenes are CLEVR scenes as JSON.
-
+{_SEVERAL * job.source.several}
 ## Origin
 
 Exported by clevr-change {__version__}. {origin}

@@ -74,6 +74,12 @@ def extension() -> tuple[Floats, list[list[int]]]:
     return _strips([(curve, (-reach, low)), (curve, (high, reach)), (front, whole), (top, whole)])
 
 
+def plane() -> tuple[Floats, list[list[int]]]:
+    """Vertices and quads of the flat floor, for a camera that goes round the scene."""
+    side = FLOOR["flat_extent"]
+    return np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]]) * float(side), [[0, 1, 2, 3]]
+
+
 def _strips(strips: list[tuple[Floats, Sequence[float]]]) -> tuple[Floats, list[list[int]]]:
     u_axis, w_axis = np.array(FLOOR["u_axis"]), np.array(FLOOR["w_axis"])
     vertices: list[list[float]] = []

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clevr_change.geometry.sight import Ids, box_of
+from clevr_change.qualities import RenderParams
 from clevr_change.scene import Scene
-from clevr_change.settings import RenderParams
 
 Image = NDArray[np.float32]
 
 _EDGE = 2  # pixels: the filter spreads an outline this far
-# Contact shadows lie beside and below an object. These are shares of its height in the picture.
-_BESIDE, _ABOVE, _BELOW = 0.25, 0.12, 0.15
+_ABOVE, _BELOW = 0.5, 0.6  # of the margin beside it: the floor is seen at a slant
 _CALL_COST = 8000  # samples that are worth one render call fewer, since calls set a GPU's pace
 
 
@@ -40,12 +39,12 @@ class Region(NamedTuple):
 def focus(ids: Ids, scene: Scene, params: RenderParams) -> Iterator[tuple[Region, range]]:
     """The further renders that a picture with these ids gets, each with its samples."""
     everything = [item.id for item in scene.objects]
-    mirrors = [item.id for item in scene.objects if item.material == "metal"]
-    for objects, samples, shadows in (
-        (everything, params.ranges[1], True),
-        (mirrors, params.ranges[2], False),
+    mirrors = [item.id for item in scene.objects if item.mirrors]
+    for objects, samples, margin in (
+        (everything, params.ranges[1], params.margin),
+        (mirrors, params.ranges[2], 0),
     ):
-        yield from ((region, samples) for region in _regions(ids, objects, len(samples), shadows))
+        yield from ((region, samples) for region in _regions(ids, objects, len(samples), margin))
 
 
 class Average:
@@ -66,9 +65,9 @@ class Average:
         mean += (more - mean) * (weight / self._taken[window])
 
 
-def _regions(ids: Ids, objects: Iterable[int], samples: int, shadows: bool) -> list[Region]:
+def _regions(ids: Ids, objects: Iterable[int], samples: int, margin: float) -> list[Region]:
     """Rectangles that cover those objects, joined wherever one is cheaper to render than two."""
-    found = list(_boxes(ids, objects, shadows)) if samples else []
+    found = list(_boxes(ids, objects, margin)) if samples else []
     while len(found) > 1:
         waste, first, second = min(
             (a.joined(b).area - a.area - b.area, a, b) for a, b in itertools.combinations(found, 2)
@@ -79,10 +78,10 @@ def _regions(ids: Ids, objects: Iterable[int], samples: int, shadows: bool) -> l
     return found
 
 
-def _boxes(ids: Ids, objects: Iterable[int], shadows: bool) -> Iterator[Region]:
+def _boxes(ids: Ids, objects: Iterable[int], margin: float) -> Iterator[Region]:
     for x, y, width, height in filter(None, (box_of(ids == k) for k in objects)):
         beside, above, below = (
-            _EDGE + round(share * height * shadows) for share in (_BESIDE, _ABOVE, _BELOW)
+            _EDGE + round(share * height * margin) for share in (1, _ABOVE, _BELOW)
         )
         yield Region(
             max(x - beside, 0),

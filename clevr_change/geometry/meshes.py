@@ -1,5 +1,6 @@
 """The unit shapes as closed triangle meshes. The planner and Blender use the same ones."""
 
+import json
 import math
 from dataclasses import dataclass
 from functools import cache
@@ -7,8 +8,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from clevr_change import studio
 from clevr_change.geometry.camera import Floats
+from clevr_change.scene import SceneObject
+from clevr_change.world import Shape
 
 Ints = NDArray[np.int64]
 
@@ -19,23 +21,29 @@ _SEGMENTS = 64  # around the axis: a large object's outline is then within 0.1 p
 class Mesh:
     vertices: Floats
     """(v, 3), within [-1, 1]."""
-    normals: Floats
-    """(v, 3), of the true surface, so that flat faces shade flat."""
+    normals: Floats | None
+    """(v, 3), of the true surface, so that flat faces shade flat. None for a user's mesh."""
     triangles: Ints
     """(f, 3), anticlockwise from outside."""
 
 
 @cache
-def unit_mesh(shape: str) -> Mesh:
-    spec = studio.SHAPES[shape]
-    return {"box": _box, "drum": _drum}[spec["solid"]](spec["rounding"])
+def unit_mesh(shape: Shape) -> Mesh:
+    if shape.solid == "mesh":
+        data = json.loads(shape.mesh)
+        return Mesh(np.array(data["vertices"]), None, np.array(data["triangles"]))
+    return {"box": _box, "drum": _drum}[shape.solid](shape.rounding)
+
+
+def reach(item: SceneObject) -> float:
+    """The radius of the circle on the floor that holds the object however it is turned."""
+    return _radius(item.solid) * item.scale
 
 
 @cache
-def reach(shape: str, size: str) -> float:
-    """The radius of the circle on the floor that holds the object however it is turned."""
+def _radius(shape: Shape) -> float:
     x, y, _ = unit_mesh(shape).vertices.T
-    return float(np.hypot(x, y).max()) * studio.scale_of(shape, size)
+    return float(np.hypot(x, y).max())
 
 
 def _drum(rounding: float) -> Mesh:

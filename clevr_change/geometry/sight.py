@@ -64,7 +64,7 @@ def look(objects: Iterable[SceneObject], camera: Vector, size: tuple[int, int]) 
     """
 
     def power(item: SceneObject) -> float:
-        return math.dist(item.position[:2], camera[:2]) ** 2 - reach(item.shape, item.size) ** 2
+        return math.dist(item.position[:2], camera[:2]) ** 2 - reach(item) ** 2
 
     ids = np.zeros(size[::-1], dtype=np.uint8)
     silhouettes = {}

@@ -11,6 +11,7 @@ from clevr_change.geometry import floor
 from clevr_change.geometry.camera import NEAR, Camera, Floats
 from clevr_change.geometry.meshes import Ints, unit_mesh
 from clevr_change.scene import SceneObject, Vector
+from clevr_change.world import Shape
 
 Mask = NDArray[np.bool_]
 Extent = tuple[float, float, float, float]
@@ -29,7 +30,7 @@ class Silhouette:
 
 
 @cache
-def _edges(shape: str) -> tuple[Floats, Ints, Ints]:
+def _edges(shape: Shape) -> tuple[Floats, Ints, Ints]:
     """(f, 4) face planes, (e, 2) edges, and (2, e) faces: the one that runs along each edge,
     then the one that runs against it."""
     mesh = unit_mesh(shape)
@@ -51,12 +52,12 @@ def _boundary(item: SceneObject, viewpoint: Vector) -> Floats:
 
     The floor rises a little towards the backdrop, and cuts off the foot of an object there.
     """
-    mesh, (planes, edges, faces) = unit_mesh(item.shape), _edges(item.shape)
+    mesh, (planes, edges, faces) = unit_mesh(item.solid), _edges(item.solid)
     cos, sin, scale = math.cos(item.rotation), math.sin(item.rotation), item.scale
     turn = np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]])
     facing = planes @ (*(turn @ np.subtract(viewpoint, item.position) / scale), 1.0) > 0
     points = mesh.vertices @ (turn * scale) + item.position
-    heights = points[:, 2] - floor.height_at(points)
+    heights = points[:, 2] - (0 if item.world.flat_floor else floor.height_at(points))
     above = heights > 0
 
     def at_floor(ends: Ints) -> Floats:

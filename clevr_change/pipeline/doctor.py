@@ -86,7 +86,7 @@ def _trial(
 ) -> tuple[float, int]:
     """Seconds an image and bytes a sample. Every worker has to draw a frame after its first."""
     slots = devices.share_out(hardware, workers, devices.MAX_WORKERS, usable_cores(), os.environ)
-    manifest, captioner = Manifest.new(settings, 1), Captioner(None)
+    manifest, captioner = Manifest.new(settings, 1), Captioner(None, settings)
     records = [make_record(manifest, captioner, index) for index in range(len(CHANGE_TYPES))]
     root = Path(tempfile.mkdtemp(prefix="clevr-change-doctor-"))  # kept, for its logs, on a failure
 

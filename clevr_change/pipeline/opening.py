@@ -5,7 +5,7 @@ from dataclasses import replace
 from clevr_change.dataset import atomic
 from clevr_change.dataset.captioning import Captioner
 from clevr_change.dataset.folder import MANIFEST, Folder
-from clevr_change.dataset.manifest import Manifest, read_manifest, write_manifest
+from clevr_change.dataset.manifest import Manifest, read_manifest, write_manifest, write_meshes
 from clevr_change.dataset.shards import with_shards_renderers
 from clevr_change.errors import UsageError
 from clevr_change.planning.sampler import probe
@@ -37,25 +37,30 @@ def is_new(folder: Folder) -> bool:
 
 def check_new(request: Request) -> None:
     """Everything that can be wrong with a request, before a folder is made for it."""
-    settings = resolve(request.values)
-    Captioner(request.templates)
+    settings = resolve(request.values, None, request.meshes)
+    Captioner(request.templates, settings)
     probe(settings)
 
 
 def open_dataset(folder: Folder, request: Request, alone: bool) -> Manifest:
     """For a caller inside `Locks.entering`."""
     if not folder.has(MANIFEST):
-        manifest = Manifest.new(resolve(request.values), request.scenes or DEFAULT_SCENES)
+        manifest = Manifest.new(
+            resolve(request.values, None, request.meshes), request.scenes or DEFAULT_SCENES
+        )
         manifest = manifest.with_passes(request.passes)
         with atomic.transaction(folder.root, folder.work) as draft:
-            Captioner(request.templates).store_templates(Folder(draft))
+            Captioner(request.templates, manifest.settings).store_templates(Folder(draft))
+            write_meshes(Folder(draft), manifest.settings)
             atomic.write_bytes(draft / MANIFEST, atomic.encode_json(manifest.to_json(), indent=2))
         return manifest
 
     stored = read_manifest(folder)
-    settings = resolve(request.values, stored.settings)
+    settings = resolve(request.values, stored.settings, request.meshes)
     _refuse_changes(folder, stored, settings, alone)
-    if request.templates and not Captioner(request.templates).same_templates(Captioner.of(folder)):
+    if request.templates and not Captioner(request.templates, settings).same_templates(
+        Captioner.of(folder, settings)
+    ):
         raise UsageError(
             f"{folder.root} was captioned with other templates than {request.templates}. "
             f"Switch to them with {folder.command('caption', '--templates FOLDER')}."

@@ -17,8 +17,8 @@ from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.flow import Surface, correspondence
 from clevr_change.pipeline.supervisor import Key
 from clevr_change.pipeline.worker import Writing
+from clevr_change.qualities import RenderParams
 from clevr_change.scene import VIEWS, Scene
-from clevr_change.settings import RenderParams
 
 if TYPE_CHECKING:
     from clevr_change.blender.renderer import Renderer
@@ -65,9 +65,12 @@ def missing_surveys(folder: Folder, manifest: Manifest, samples: Sequence[int]) 
 
 def survey_of(folder: Folder, manifest: Manifest, key: Key) -> Survey:
     index, view = key
-    record = own_record(folder, manifest.plan_id, index)
+    record, world = own_record(folder, manifest.plan_id, index), manifest.settings.world
     wanted = {n: folder.passes(n, view)[index] for n in manifest.passes if view in views_of_pass(n)}
     files = {name: path for name, path in wanted.items() if not path.exists()}
     return Survey(
-        Scene.from_json(record[view]), Scene.from_json(record["before"]), files, folder.work
+        Scene.from_json(record[view], world),
+        Scene.from_json(record["before"], world),
+        files,
+        folder.work,
     )

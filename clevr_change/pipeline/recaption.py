@@ -21,14 +21,16 @@ def caption_dataset(folder: PathLike, *, templates: PathLike | None = None) -> i
     with locks.exclusive(dataset):
         manifest = read_manifest(dataset)
         captioner = (
-            Captioner.of(dataset) if templates is None else Captioner(templates_folder(templates))
+            Captioner.of(dataset, manifest.settings)
+            if templates is None
+            else Captioner(templates_folder(templates), manifest.settings)
         )
         with atomic.transaction(dataset.root, dataset.work) as root:
             draft = Folder(root)
             captioner.store_templates(draft)
             work = partial(_recaption, dataset, draft, manifest, captioner)
             samples = map_samples(work, range(manifest.count), "Captioning")
-            write_derived(draft, samples)
+            write_derived(draft, samples, manifest.settings)
     note_stale_report(dataset)
     return sum(len(s.captions["change"]) + len(s.captions["distractor"]) for s in samples)
 
@@ -36,8 +38,6 @@ def caption_dataset(folder: PathLike, *, templates: PathLike | None = None) -> i
 def _recaption(
     folder: Folder, draft: Folder, manifest: Manifest, captioner: Captioner, index: int
 ) -> Labels:
-    record = captioner.captioned(
-        own_record(folder, manifest.plan_id, index), manifest.settings.seed
-    )
+    record = captioner.captioned(own_record(folder, manifest.plan_id, index))
     draft.write(draft.records[index], record)
     return Labels.of(record)

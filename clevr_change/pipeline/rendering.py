@@ -17,8 +17,8 @@ from clevr_change.pipeline.passes import ONE_RAY, missing_surveys, survey_of
 from clevr_change.pipeline.supervisor import Key, Supervisor
 from clevr_change.pipeline.worker import Job, Shot
 from clevr_change.processes.parent import usable_cores
+from clevr_change.qualities import RenderParams
 from clevr_change.scene import VIEWS, Scene
-from clevr_change.settings import RenderParams
 from clevr_change.terminal import Progress, notice
 
 _STATUS_EVERY_S = 10.0
@@ -31,7 +31,9 @@ def missing_images(folder: Folder, samples: Sequence[int]) -> list[Key]:
 
 def shot_of(folder: Folder, manifest: Manifest, key: Key) -> Shot:
     index, view = key
-    scene = Scene.from_json(own_record(folder, manifest.plan_id, index)[view])
+    scene = Scene.from_json(
+        own_record(folder, manifest.plan_id, index)[view], manifest.settings.world
+    )
     return Shot(scene, folder.images(view)[index], folder.masks(view)[index], staging=folder.work)
 
 

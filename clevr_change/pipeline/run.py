@@ -12,9 +12,10 @@ from clevr_change.dataset.manifest import Manifest, write_manifest
 from clevr_change.dataset.shards import Shard, with_shards_renderers
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.pipeline import devices, opening, stages
+from clevr_change.pipeline.assets import full_request
 from clevr_change.pipeline.rendering import missing_work, render_stage
 from clevr_change.report.page import write_page
-from clevr_change.settings import PathLike, read_request
+from clevr_change.settings import PathLike
 from clevr_change.terminal import notice
 from clevr_change.verify.findings import Damage
 from clevr_change.verify.run import examine, find_damage
@@ -35,6 +36,9 @@ def plan_dataset(
     *,
     scenes: int | None = None,
     seed: int | None = None,
+    preset: str | None = None,
+    camera: str | None = None,
+    iou: str | None = None,
     quality: str | None = None,
     width: int | None = None,
     height: int | None = None,
@@ -45,10 +49,13 @@ def plan_dataset(
 
     What is left as None comes from `config`, then from the folder, then from the defaults.
     """
-    request = read_request(
+    request = full_request(
         config,
         scenes=scenes,
         seed=seed,
+        preset=preset,
+        camera=camera,
+        iou=iou,
         quality=quality,
         width=width,
         height=height,
@@ -70,6 +77,9 @@ def render_dataset(
     *,
     scenes: int | None = None,
     seed: int | None = None,
+    preset: str | None = None,
+    camera: str | None = None,
+    iou: str | None = None,
     quality: str | None = None,
     width: int | None = None,
     height: int | None = None,
@@ -89,10 +99,13 @@ def render_dataset(
     `passes` adds `depth`, `normal` or `flow`, also to a finished dataset.
     Raises `ClevrChangeError` unless every sample is complete and verified.
     """
-    request = read_request(
+    request = full_request(
         config,
         scenes=scenes,
         seed=seed,
+        preset=preset,
+        camera=camera,
+        iou=iou,
         quality=quality,
         width=width,
         height=height,
@@ -111,7 +124,7 @@ def render_dataset(
     with Locks(dataset) as locks:
         with locks.entering(None if shard is None else part.name) as alone:
             manifest = opening.open_dataset(dataset, request, alone)
-        samples = part.samples(manifest.count)
+        samples = part.samples(manifest)
         damage = find_damage(dataset, manifest) if repair else {}
         work = missing_work(dataset, manifest, samples)
         if any(stage.keys for stage in work) or Damage.SAMPLE in damage.values():

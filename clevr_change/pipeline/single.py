@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from clevr_change import schemas, studio
+from clevr_change import schemas
 from clevr_change.dataset.folder import MANIFEST, Folder
 from clevr_change.dataset.manifest import read_manifest
 from clevr_change.errors import ClevrChangeError, UsageError
@@ -21,6 +21,7 @@ from clevr_change.reading import fold_keys, read_data, user_path
 from clevr_change.scene import VIEWS, Scene
 from clevr_change.settings import PathLike, Settings, read_request, resolve
 from clevr_change.terminal import notice
+from clevr_change.world import TABLES, World
 
 
 def render_scene(
@@ -45,7 +46,7 @@ def render_scene(
     request = read_request(quality=quality, width=width, height=height)
     data = read_data(source)
     settings = resolve(request.values, _own_settings(source, data))
-    shot = Shot(_read_scene(data, source, view), image, blend=blend_file)
+    shot = Shot(_read_scene(data, source, view, settings.world), image, blend=blend_file)
     hardware = devices.find_hardware(device)
     notice(f"Rendering ({settings.quality}) on {hardware} with Blender {hardware.blender}.")
     render_shot(shot, settings, hardware)
@@ -82,7 +83,7 @@ def _own_settings(source: Path, data: Any) -> Settings | None:
     return replace(Settings(), width=round(2 * centre_x + 1), height=round(2 * centre_y + 1))
 
 
-def _read_scene(data: Any, source: Path, view: str | None) -> Scene:
+def _read_scene(data: Any, source: Path, view: str | None, world: World) -> Scene:
     data, name = fold_keys(data, str(source)), (view or VIEWS[0]).strip().lower()
     if name not in VIEWS:
         raise UsageError(f"--view: {schemas.unknown('view', name, VIEWS)}")
@@ -98,12 +99,13 @@ def _read_scene(data: Any, source: Path, view: str | None) -> Scene:
         data["objects"] = [fold_keys(item, str(source)) for item in data["objects"]]
     schemas.require(data, "record#scene_file", source)
     for number, item in enumerate(data["objects"]):
-        for attribute, values in studio.ATTRIBUTE_VALUES.items():
+        for attribute in TABLES:
+            values = world.values(attribute)
             item[attribute] = item[attribute].strip().lower()
             if item[attribute] not in values:
                 problem = schemas.unknown(attribute, item[attribute], values)
                 raise UsageError(f"{source}: objects[{number}]: {problem}")
-    scene = Scene.from_json(data)
+    scene = Scene.from_json(data, world)
     for viewer, position in {"camera": scene.camera, **scene.lights}.items():
         if math.hypot(*position) < 1e-3:
             raise UsageError(f"{source}: {viewer} aims at the origin, so it cannot stand there.")

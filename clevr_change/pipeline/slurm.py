@@ -18,8 +18,9 @@ from clevr_change.dataset.locks import Locks
 from clevr_change.dataset.shards import MAX_SHARDS
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.pipeline import devices, opening
+from clevr_change.pipeline.assets import full_request
 from clevr_change.pipeline.run import render_dataset
-from clevr_change.settings import PathLike, read_request
+from clevr_change.settings import PathLike
 from clevr_change.terminal import notice
 
 _MAX_REQUEUES = 100
@@ -48,6 +49,9 @@ def submit_dataset(
     jobs: int,
     scenes: int | None = None,
     seed: int | None = None,
+    preset: str | None = None,
+    camera: str | None = None,
+    iou: str | None = None,
     quality: str | None = None,
     width: int | None = None,
     height: int | None = None,
@@ -69,10 +73,13 @@ def submit_dataset(
     With GPUs the device defaults to `gpu`, so that a job never renders on its CPUs by accident.
     With `wait`, it returns when the dataset is verified, and raises if that fails.
     """
-    request = read_request(
+    request = full_request(
         config,
         scenes=scenes,
         seed=seed,
+        preset=preset,
+        camera=camera,
+        iou=iou,
         quality=quality,
         width=width,
         height=height,

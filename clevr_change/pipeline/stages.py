@@ -17,13 +17,17 @@ from clevr_change.split.store import update_split
 def make_record(manifest: Manifest, captioner: Captioner, index: int) -> Json:
     sample = plan_sample(manifest.settings, index)
     record = build_record(index, sample.changes, sample.scenes, manifest)
-    return captioner.captioned(record, manifest.settings.seed)
+    return captioner.captioned(record)
 
 
 def plan_missing(folder: Folder, manifest: Manifest, samples: Sequence[int]) -> None:
     present = folder.records.present()
     if missing := [index for index in samples if index not in present]:
-        map_samples(partial(_plan, folder, manifest, Captioner.of(folder)), missing, "Planning")
+        map_samples(
+            partial(_plan, folder, manifest, Captioner.of(folder, manifest.settings)),
+            missing,
+            "Planning",
+        )
 
 
 def _plan(folder: Folder, manifest: Manifest, captioner: Captioner, index: int) -> None:
@@ -34,6 +38,6 @@ def write_index(folder: Folder, manifest: Manifest) -> None:
     """The released layout's JSON files, and a split for every sample that has none."""
     read = partial(read_labels, folder, manifest.plan_id)
     samples = map_samples(read, range(manifest.count), "Indexing")
-    write_derived(folder, samples)
+    write_derived(folder, samples, manifest.settings)
     types = {sample.index: sample.type for sample in samples}
-    update_split(folder, types, {sample.index: sample.iou for sample in samples})
+    update_split(folder, manifest, types, {sample.index: sample.iou for sample in samples})

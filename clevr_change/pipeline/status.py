@@ -49,7 +49,7 @@ def dataset_status(folder: PathLike) -> DatasetStatus:
         samples=manifest.count,
         planned=len(dataset.records.present() & everything),
         rendered=len(done),
-        shards=tuple(_shard(s, s.samples(manifest.count), done, reported.get(s)) for s in shards),
+        shards=tuple(_shard(s, s.samples(manifest), done, reported.get(s)) for s in shards),
     )
 
 

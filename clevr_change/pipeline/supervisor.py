@@ -18,7 +18,7 @@ from clevr_change.pipeline import worker
 from clevr_change.pipeline.devices import Slot, kernel_cache_env
 from clevr_change.pipeline.worker import Job
 from clevr_change.processes.parent import Child
-from clevr_change.settings import RenderParams
+from clevr_change.qualities import RenderParams
 from clevr_change.terminal import notice
 
 Key = tuple[int, str]
@@ -192,7 +192,7 @@ class Supervisor:
             return policy.start_timeout_s
         if self._warming() or not (one.rendering or one.writing):
             return float("inf")
-        paths = self._size[0] * self._size[1] * self._params.samples
+        paths = self._size[0] * self._size[1] * sum(map(len, self._params.ranges))
         unmeasured = policy.least_timeout_s + paths * 1e-4  # thirty times what a slow core needs
         if one.slot.backend != "CPU" and not one.images:  # another model of card compiles anew
             return unmeasured + policy.compile_timeout_s

@@ -23,8 +23,8 @@ from clevr_change.dataset.pictures import Pixels, Stamp, encode_png, to_srgb
 from clevr_change.errors import ClevrChangeError, StorageError
 from clevr_change.pipeline.devices import Slot
 from clevr_change.processes.child import portable
+from clevr_change.qualities import RenderParams
 from clevr_change.scene import Scene
-from clevr_change.settings import RenderParams
 
 if TYPE_CHECKING:
     from clevr_change.blender.renderer import Renderer

@@ -1,4 +1,4 @@
-"""Draws objects and finds room for them."""
+"""Finds room for objects."""
 
 import math
 from collections.abc import Sequence
@@ -6,24 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from clevr_change import studio
 from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.meshes import reach
+from clevr_change.geometry.silhouette import Mask
 from clevr_change.scene import SceneObject, Vector, directions
 from clevr_change.settings import Settings
 
 _SPOTS_PER_TRY = 256
 _CLEARANCE = 0.02  # between the circles that hold two objects, so that turned cubes never touch
-
-
-def draw_object(object_id: int, rng: np.random.Generator) -> SceneObject:
-    """A random look and rotation, not yet placed."""
-    *draws, turn = rng.random(len(studio.ATTRIBUTE_VALUES) + 1).tolist()
-    look = {
-        name: values[int(draw * len(values))]
-        for draw, (name, values) in zip(draws, studio.ATTRIBUTE_VALUES.items(), strict=True)
-    }
-    return SceneObject(object_id, **look, position=(0, 0, 0), rotation=round(turn * math.tau, 4))
 
 
 class Ground:
@@ -47,30 +37,46 @@ class Ground:
         away_from: Vector | None = None,
     ) -> SceneObject | None:
         """The object on a uniformly drawn free spot, or None if none was found."""
-        rules, scale, radius = self._settings, item.scale, reach(item.shape, item.size)
+        rules, scale, radius = self._settings, item.scale, reach(item)
         spots = rng.uniform(-rules.extent, rules.extent, (_SPOTS_PER_TRY, 2)).round(4)
         # A spot wholly outside a picture would fail the visibility test later, at far more cost.
         planes = np.concatenate([self._frustums[view] for view in views])
-        inside = planes[:, :2] @ spots.T + (planes[:, 2:3] * scale + planes[:, 3:])
+        inside = planes[:, :2] @ spots.T + (planes[:, 2:3] * item.lift + planes[:, 3:])
         free = (inside > -math.hypot(radius, scale)).all(axis=0)
-        if others:
-            apart = [
-                max(
-                    scale + other.scale + rules.min_gap,
-                    radius + reach(other.shape, other.size) + _CLEARANCE,
-                )
-                for other in others
-            ]
-            taken = np.array([other.position[:2] for other in others]) @ self._axes
-            across, along = np.abs((spots @ self._axes).T[:, None, :] - taken.T[:, :, None])
-            clear = across**2 + along**2 >= np.square(apart)[:, None]
-            free &= (clear & (np.minimum(across, along) >= rules.direction_margin)).all(axis=0)
+        free &= self._clear(item, spots, others)
         if away_from is not None:
             free &= np.hypot(*(spots - away_from[:2]).T) >= rules.min_move
         if not free.any():
             return None
         x, y = spots[free.argmax()].tolist()
-        return replace(item, position=(x, y, round(scale, 6)))
+        return replace(item, position=(x, y, round(item.lift, 6)))
+
+    def put(
+        self, item: SceneObject, spot: Vector, others: Sequence[SceneObject]
+    ) -> SceneObject | None:
+        """The object on that spot, if it has room there."""
+        x, y, _ = spot
+        fits = self._clear(item, np.array([[x, y]]), others)[0]
+        return replace(item, position=(x, y, round(item.lift, 6))) if fits else None
+
+    def _clear(self, item: SceneObject, spots: Floats, others: Sequence[SceneObject]) -> Mask:
+        """Which of the (n, 2) spots keep their distance from all the others."""
+        if not others:
+            return np.ones(len(spots), dtype=bool)
+        rules, scale, radius = self._settings, item.scale, reach(item)
+        apart = [
+            max(
+                scale + other.scale + rules.min_gap,
+                radius + reach(other) + _CLEARANCE,
+            )
+            for other in others
+        ]
+        taken = np.array([other.position[:2] for other in others]) @ self._axes
+        across, along = np.abs((spots @ self._axes).T[:, None, :] - taken.T[:, :, None])
+        clear = across**2 + along**2 >= np.square(apart)[:, None]
+        return np.asarray(
+            (clear & (np.minimum(across, along) >= rules.direction_margin)).all(axis=0)
+        )
 
 
 def _frustum(camera: Camera) -> Floats:

@@ -1,14 +1,15 @@
 """For each change type, the changes that could be made to a scene, in random order."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from clevr_change import studio
 from clevr_change.changes import Change
-from clevr_change.planning.placement import Ground, draw_object
+from clevr_change.planning.looks import Looks
+from clevr_change.planning.placement import Ground
 from clevr_change.scene import SceneObject
 
 Objects = tuple[SceneObject, ...]
@@ -16,63 +17,87 @@ Proposals = Iterator[tuple[Change, Objects]]
 """Each change with the objects after it."""
 
 _SPOTS_PER_CHANGE = 6
+_FIRST_CHANGES = 4
 
 
-def _swap(objects: Objects, changed: SceneObject) -> Objects:
-    return tuple(changed if item.id == changed.id else item for item in objects)
+@dataclass(frozen=True)
+class Draft:
+    """A before scene on its way to the after scene."""
+
+    before: Objects
+    objects: Objects
+    targets: Sequence[SceneObject]
+    """The objects that may still change, in random order."""
+    ground: Ground
+    looks: Looks
+    rng: np.random.Generator
+
+    @property
+    def next_id(self) -> int:
+        return max(item.id for item in (*self.before, *self.objects)) + 1
+
+    def obstacles(self, but: SceneObject | None = None) -> list[SceneObject]:
+        """A vacated place stays empty: another object there would look like a replacement."""
+        return [item for item in dict.fromkeys((*self.objects, *self.before)) if item is not but]
+
+    def swap(self, old: SceneObject, new: SceneObject) -> Objects:
+        return tuple(new if item is old else item for item in self.objects)
 
 
-def _repaint(
-    attribute: str,
-    objects: Objects,
-    targets: Sequence[SceneObject],
-    _: Ground,
-    rng: np.random.Generator,
-) -> Proposals:
-    for target in targets:
-        old = getattr(target, attribute)
-        choices = [value for value in studio.ATTRIBUTE_VALUES[attribute] if value != old]
-        new = choices[int(rng.random() * len(choices))]
-        changed = replace(target, **{attribute: new})  # type: ignore[arg-type]
-        yield Change(attribute, target.id, old, new), _swap(objects, changed)
+def propose(types: Sequence[str], draft: Draft) -> Iterator[tuple[tuple[Change, ...], Objects]]:
+    """Changes of those types, each to another object."""
+    proposals = _PROPOSERS[types[0]](draft)
+    if len(types) == 1:
+        yield from (((change,), objects) for change, objects in proposals)
+        return
+    for change, objects in itertools.islice(proposals, _FIRST_CHANGES):
+        targets = [item for item in draft.targets if item.id != change.object]
+        rest = Draft(draft.before, objects, targets, draft.ground, draft.looks, draft.rng)
+        for others, final in itertools.islice(propose(types[1:], rest), 1):
+            yield (change, *others), final
 
 
-def _add(
-    objects: Objects, _: Sequence[SceneObject], ground: Ground, rng: np.random.Generator
-) -> Proposals:
+def _repaint(attribute: str, draft: Draft) -> Proposals:
+    for target in draft.targets:
+        changed = draft.looks.repainted(target, attribute, draft.rng)
+        old, new = getattr(target, attribute), getattr(changed, attribute)
+        yield Change(attribute, target.id, old, new), draft.swap(target, changed)
+
+
+def _add(draft: Draft) -> Proposals:
     # One look for all tries: drawing it again would favour small objects, which fit more easily.
-    item = draw_object(len(objects) + 1, rng)
-    for _try in range(_SPOTS_PER_CHANGE):
-        if placed := ground.place(item, objects, ["after"], rng):
-            yield Change("add", placed.id), (*objects, placed)
+    item = draft.looks.draw(draft.next_id, draft.rng)
+    for _ in range(_SPOTS_PER_CHANGE):
+        if placed := draft.ground.place(item, draft.obstacles(), ["after"], draft.rng):
+            yield Change("add", placed.id), (*draft.objects, placed)
 
 
-def _drop(
-    objects: Objects, targets: Sequence[SceneObject], _: Ground, __: np.random.Generator
-) -> Proposals:
-    for target in targets:
-        yield Change("drop", target.id), tuple(item for item in objects if item is not target)
+def _drop(draft: Draft) -> Proposals:
+    for target in draft.targets:
+        yield Change("drop", target.id), tuple(o for o in draft.objects if o is not target)
 
 
-def _move(
-    objects: Objects, targets: Sequence[SceneObject], ground: Ground, rng: np.random.Generator
-) -> Proposals:
-    for target in targets[:2]:
-        others = [item for item in objects if item is not target]
+def _move(draft: Draft) -> Proposals:
+    for target in draft.targets[:2]:
+        others, start = draft.obstacles(but=target), target.position
         for _ in range(_SPOTS_PER_CHANGE):
-            if moved := ground.place(target, others, ["after"], rng, away_from=target.position):
-                yield (
-                    Change("move", moved.id, target.position, moved.position),
-                    _swap(objects, moved),
-                )
+            if moved := draft.ground.place(target, others, ["after"], draft.rng, away_from=start):
+                yield Change("move", moved.id, start, moved.position), draft.swap(target, moved)
 
 
-PROPOSERS: dict[
-    str, Callable[[Objects, Sequence[SceneObject], Ground, np.random.Generator], Proposals]
-] = {
+def _replace(draft: Draft) -> Proposals:
+    """Always by another shape, so that it cannot be taken for a new colour or material."""
+    for target in draft.targets:
+        item = draft.looks.draw(draft.next_id, draft.rng, but_shape=target.shape)
+        if placed := draft.ground.put(item, target.position, draft.obstacles(but=target)):
+            yield Change("replace", target.id, by=placed.id), draft.swap(target, placed)
+
+
+_PROPOSERS: dict[str, Callable[[Draft], Proposals]] = {
     "color": partial(_repaint, "color"),
     "material": partial(_repaint, "material"),
     "add": _add,
     "drop": _drop,
     "move": _move,
+    "replace": _replace,
 }

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import overload
 
 from clevr_change import schemas
-from clevr_change.changes import CHANGE_TYPES, NO_CHANGE, read_type, reverse_of
+from clevr_change.changes import NO_CHANGE, read_type, reverse_of
 from clevr_change.dataset.folder import IOU, SPLITS, Folder, pair_id
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.reader.batches import teach_torch
@@ -18,8 +18,8 @@ from clevr_change.split import SPLIT_NAMES
 class Dataset(Sequence[Pair]):
     """A dataset's pairs: for each sample its change, then its distractor.
 
-    `types` keeps those change types (`no_change` is the distractors), and `iou` the pairs from a
-    lowest to a highest IoU. `reverse` shows each pair after-then-before.
+    `types` keeps the pairs with a change of those types (`no_change` is the distractors), and
+    `iou` the pairs from a lowest to a highest IoU. `reverse` shows each pair backwards.
     """
 
     def __init__(
@@ -33,7 +33,7 @@ class Dataset(Sequence[Pair]):
     ) -> None:
         self._source = source = Source(Folder(Folder.existing(folder).root.absolute()))
         self._reverse = reverse
-        wanted = {*CHANGE_TYPES, NO_CHANGE}
+        wanted = None
         if types is not None:
             wanted = set(map(read_type, types.split(",") if isinstance(types, str) else types))
         samples = list(source.types) if split is None else self._members(split)
@@ -42,7 +42,7 @@ class Dataset(Sequence[Pair]):
             code
             for index in samples
             for code in (2 * index, 2 * index + 1)
-            if self._type(code) in wanted
+            if wanted is None or not wanted.isdisjoint(self._types(code))
         ]
         if iou is not None:
             low, high = self._checked_range(iou)
@@ -76,6 +76,11 @@ class Dataset(Sequence[Pair]):
     def _type(self, code: int) -> str:
         kind = NO_CHANGE if code % 2 else self._source.types[code // 2]
         return reverse_of(kind) if self._reverse else kind
+
+    def _types(self, code: int) -> list[str]:
+        """The pair's own type, and that of each of its changes."""
+        own = () if code % 2 else self._source.due(code // 2)
+        return [self._type(code), *(map(reverse_of, own) if self._reverse else own)]
 
     def _iou(self, code: int) -> float | None:
         return self._source.ious["distractor" if code % 2 else "change"].get(code // 2)

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from clevr_change.changes import reverse_of
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.passes import Arrays, pass_stamp, read_pass
 from clevr_change.dataset.pictures import Pixels, read_png, require_scene
-from clevr_change.dataset.records import changed_object
+from clevr_change.dataset.records import changed_ids, changes_with_boxes
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.sight import Box
 from clevr_change.reader.source import Source
@@ -55,22 +56,29 @@ class View:
         record = self._source.record(self._index)
         if record is None or self.mask is None:
             return None
-        return np.isin(
-            self.mask, [change["object"] for change in record["changes"] if self._changes]
-        )
+        return np.isin(self.mask, list(changed_ids(record)) if self._changes else [])
 
     @property
     def box(self) -> Box | None:
-        """The changed object's x, y, width and height, if this picture has it."""
+        """The changed object's x, y, width and height, if this picture has it.
+
+        With several changes there is no one box: see `boxes`.
+        """
+        return boxes[0] if len(boxes := self.boxes) == 1 else None
+
+    @property
+    def boxes(self) -> list[Box | None]:
+        """One for each of the pair's `changes`; None where this picture lacks the object."""
         if not self._changes:
-            return None
-        if record := self._source.record(self._index):
-            box = (changed_object(record, self._name) or {}).get("bbox")
-        else:
-            box = (
-                self._source.table(names.BOXES).get(str(self._index), {}).get(f"bbox_{self._name}")
-            )
-        return None if box is None else list(box)
+            return []
+        record = self._source.record(self._index)
+        released = self._source.table
+        entries = (
+            changes_with_boxes(record)
+            if record
+            else [released(names.BOXES).get(str(self._index), {})]
+        )
+        return [copy.copy(entry.get(f"bbox_{self._name}")) for entry in entries]
 
     @property
     def scene(self) -> Json | None:
@@ -127,11 +135,18 @@ class Pair:
     sample: int
     split: str | None
     type: str
-    """`color`, `material`, `add`, `drop`, `move` or `no_change`, in the order shown."""
+    """`color`, `material`, `add`, `drop`, `move` or `no_change`, in the order shown. Harder
+    datasets also have `replace`, and `2_changes` and so on."""
     iou: float | None
     reversed: bool
     before: View = field(repr=False)
     after: View = field(repr=False)
+
+    @property
+    def changes(self) -> list[str]:
+        """The type of each change, in the order of each view's `boxes`."""
+        types = self._source.due(self.sample) if self.before._changes else ()
+        return list(map(reverse_of, types) if self.reversed else types)
 
     @property
     def captions(self) -> list[str]:
@@ -168,8 +183,7 @@ class Pair:
         pen = ImageDraw.Draw(sheet)
         for left, view in ((0, self.before), (width + 4, self.after)):
             sheet.paste(Image.fromarray(view.image), (left, 0))
-            if box := view.box:
-                x, y, w, h = box
+            for x, y, w, h in filter(None, view.boxes):
                 pen.rectangle((left + x - 1, y - 1, left + x + w, y + h), outline="red")
         pen.text((2, height + 3), text, fill="black", font=font)
         sheet.save(buffer := io.BytesIO(), "PNG")
@@ -177,7 +191,7 @@ class Pair:
 
     def _labels(self) -> dict[str, Any]:
         """What batches and exports carry besides pixels."""
-        return {
+        labels: dict[str, Any] = {
             "id": self.id,
             "sample": self.sample,
             "type": self.type,
@@ -186,3 +200,7 @@ class Pair:
             "before_box": self.before.box,
             "after_box": self.after.box,
         }
+        if self._source.several:
+            rows = zip(self.changes, self.before.boxes, self.after.boxes, strict=True)
+            labels["changes"] = [{"type": t, "before_box": a, "after_box": b} for t, a, b in rows]
+        return labels

@@ -3,13 +3,14 @@
 from functools import cached_property
 from typing import Any
 
-from clevr_change.changes import type_of
+from clevr_change.changes import kind_of
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.derived import own_record, read_ious, read_types
 from clevr_change.dataset.folder import Folder
 from clevr_change.dataset.manifest import read_manifest
 from clevr_change.errors import ClevrChangeError
 from clevr_change.scene import Json
+from clevr_change.schedule import due_types
 from clevr_change.split import SPLIT_NAMES
 from clevr_change.split.store import read_assignment
 
@@ -28,12 +29,22 @@ class Source:
     @cached_property
     def types(self) -> dict[int, str]:
         types = read_types(self.folder, self.manifest)
-        if self.manifest and (wrong := [k for k, kind in types.items() if kind != type_of(k)]):
+        if self.manifest and (
+            wrong := [k for k, kind in types.items() if kind != kind_of(self.due(k))]
+        ):
             raise ClevrChangeError(
                 f"{self.folder.root / names.TYPES} gives sample {wrong[0]} the wrong type. "
                 f"Run {self.folder.command('plan')}, which writes it again from the records."
             )
         return types
+
+    def due(self, index: int) -> tuple[str, ...]:
+        """The types of a sample's changes, with no record read."""
+        return due_types(self.manifest.settings, index) if self.manifest else (self.types[index],)
+
+    @property
+    def several(self) -> bool:
+        return self.manifest is not None and self.manifest.settings.several
 
     @cached_property
     def split_of(self) -> dict[int, str]:

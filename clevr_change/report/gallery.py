@@ -18,7 +18,7 @@ DIFFICULTIES = ("hard", "fairly hard", "fairly easy", "easy")
 
 _MAX_SAMPLES = 120
 _MAX_BYTES = 12_000_000
-_MAX_CAPTIONS, _MAX_CAPTION_LENGTH = 10, 300
+_MAX_CAPTIONS, _MAX_CAPTION_LENGTH = 10, 800
 
 
 @dataclass(frozen=True)
@@ -81,13 +81,13 @@ def _content(
 ) -> tuple[list[Picture], dict[str, list[str]]]:
     folder, files = evidence.folder, evidence.files
     if summary := evidence.summaries.get(index):
-        captions, boxes = dict(summary.labels.captions), dict(summary.labels.boxes)
+        captions, boxes = dict(summary.labels.captions), list(summary.labels.changes)
     else:
         sources = {"change": names.CAPTIONS, "distractor": names.NO_CHANGE_CAPTIONS}
         captions = {
             k: files.get(f, {}).get(names.image_name(index), []) for k, f in sources.items()
         }
-        boxes = files.get(names.BOXES, {}).get(str(index), {})
+        boxes = [files.get(names.BOXES, {}).get(str(index), {})]
     record = None if pictured else read_record(folder.records[index])
     pictures = []
     for view in VIEWS:
@@ -101,8 +101,8 @@ def _content(
                 (pixels.shape[1], pixels.shape[0]),
                 read_png(mask)[0] if mask.exists() else None,
             )
-        box = boxes.get(f"bbox_{view}")
-        pictures.append(Picture(view, size, photo(pixels), overlay(ids), box))
+        own = [box for change in boxes if (box := change.get(f"bbox_{view}"))]
+        pictures.append(Picture(view, size, photo(pixels), overlay(ids), own))
     shown = {
         k: [c[:_MAX_CAPTION_LENGTH] for c in v[:_MAX_CAPTIONS]] for k, v in captions.items() if v
     }

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from clevr_change import __version__
-from clevr_change.changes import CHANGE_TYPES, PAPER_NAMES
+from clevr_change.changes import PAPER_NAMES, kinds_among
 from clevr_change.dataset import atomic
 from clevr_change.dataset.folder import REPORT, Folder
 from clevr_change.errors import UsageError
 from clevr_change.reading import user_path
+from clevr_change.release import release
 from clevr_change.report import charts
 from clevr_change.report.gallery import DIFFICULTIES, build_cards
 from clevr_change.report.templating import render_page
@@ -17,7 +18,6 @@ from clevr_change.settings import PathLike
 from clevr_change.split import SPLIT_NAMES
 from clevr_change.verify.findings import grouped
 from clevr_change.verify.run import Examination, examine
-from clevr_change.verify.statistics import release
 from clevr_change.verify.text import verdict_text
 
 
@@ -49,7 +49,11 @@ def write_page(folder: Folder, examination: Examination, path: Path | None = Non
         paper_names=PAPER_NAMES | {"distractor": "DISTRACTOR"},
         charts=_charts(verification.statistics),
         cards=build_cards(evidence),
-        filters={"type": CHANGE_TYPES, "split": SPLIT_NAMES, "difficulty": DIFFICULTIES},
+        filters={
+            "type": kinds_among(evidence.types.values()),
+            "split": SPLIT_NAMES,
+            "difficulty": DIFFICULTIES,
+        },
     )
     path = path or page_path(folder)
     atomic.write_bytes(path, page.encode(errors="replace"))
@@ -62,7 +66,10 @@ def _charts(figures: Json) -> dict[str, str]:
         groups = figures["iou"]["groups"]
         panels = [
             [n for n in names if n in groups]
-            for names in (SPLIT_NAMES, (*CHANGE_TYPES, "distractor"))
+            for names in (
+                SPLIT_NAMES,
+                (*kinds_among(figures["table"].keys() - {"distractor"}), "distractor"),
+            )
         ]
         drawn["iou"] = charts.iou_against_release(groups)
         drawn["groups"] = charts.iou_by_group(groups, [panel for panel in panels if panel])

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from clevr_change import studio
 from clevr_change.dataset.pictures import Pixels, to_srgb
 from clevr_change.geometry.sight import Box, look
 from clevr_change.scene import Json, Scene
@@ -20,10 +19,10 @@ _MAX_SIDE = 480
 class Picture:
     view: str
     size: tuple[int, int]
-    """Of the original, which is what `box` refers to."""
+    """Of the original, which is what `boxes` refer to."""
     image: str
     mask: str | None
-    box: Box | None
+    boxes: list[Box]
 
 
 def data_uri(content: bytes, kind: str) -> str:
@@ -32,12 +31,12 @@ def data_uri(content: bytes, kind: str) -> str:
 
 def sketch(data: Json, settings: Settings) -> tuple[Pixels, Pixels | None]:
     """A planned view in flat colours. Metal is striped."""
-    scene = Scene.from_json(data)
+    scene = Scene.from_json(data, settings.world)
     ids = look(scene.objects, scene.camera, settings.judging_size).ids
     colors = np.full((2, 256, 3), 0.2, dtype=np.float32)
     for item in scene.objects:
-        colors[:, item.id] = studio.COLORS[item.color]
-        colors[1, item.id] *= 0.45 if item.material == "metal" else 1
+        colors[:, item.id] = scene.world.colors[item.color]
+        colors[1, item.id] *= 0.45 if item.mirrors else 1
     rows, columns = np.indices(ids.shape)
     return to_srgb(colors)[(rows + columns) // 5 % 2, ids], ids
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from clevr_change.changes import CHANGE_TYPES
+from clevr_change.changes import kinds_among
 from clevr_change.seeds import stream
 from clevr_change.split.ratios import Ratios
 
@@ -27,7 +27,8 @@ def assign(
     """Each sample's split, as a position in `ratios`. Samples in `kept` stay where they are."""
     rng = stream(seed, len(kept), "split")
     sizes = Counter(types.values())
-    order = [CHANGE_TYPES[k] for k in np.argsort(rng.random(len(CHANGE_TYPES)))]
+    kinds = kinds_among(sizes)
+    order = [kinds[k] for k in np.argsort(rng.random(len(kinds)))]
     held: Table = {kind: [0] * len(ratios) for kind in order if sizes[kind]}
     new: dict[str, list[int]] = defaultdict(list)
     for index, kind in sorted(types.items()):

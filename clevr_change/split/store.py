@@ -16,8 +16,9 @@ from clevr_change.dataset.folder import (
     Folder,
     note_stale_report,
 )
-from clevr_change.dataset.manifest import read_manifest
+from clevr_change.dataset.manifest import Manifest, read_manifest
 from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.schedule import due_split
 from clevr_change.settings import PathLike
 from clevr_change.split import SPLIT_NAMES
 from clevr_change.split.assign import assign
@@ -54,13 +55,14 @@ def split_dataset(
         schemas.require({"seed": seed}, "settings", "Option")
     dataset = Folder.existing(folder)
     with locks.exclusive(dataset):
-        types = read_types(dataset, read_manifest(dataset) if dataset.has(MANIFEST) else None)
+        manifest = read_manifest(dataset) if dataset.has(MANIFEST) else None
+        types = read_types(dataset, manifest)
         if not dataset.has(IOU):
             notice(f"Skipped evening out the difficulty: {dataset.root} has no {IOU}.")
         ious = read_ious(dataset) if dataset.has(IOU) else {}
         if dataset.has(IOU) and (lacking := types.keys() - ious.keys()):
             raise ClevrChangeError(f"{dataset.root / IOU} has no value for sample {min(lacking)}.")
-        return update_split(dataset, types, ious, shares, seed, fresh)
+        return update_split(dataset, manifest, types, ious, shares, seed, fresh)
 
 
 def read_choice(folder: Folder) -> Choice | None:
@@ -74,6 +76,7 @@ def read_choice(folder: Folder) -> Choice | None:
 
 def update_split(
     folder: Folder,
+    manifest: Manifest | None,
     types: Mapping[int, str],
     ious: Mapping[int, float],
     ratios: Ratios | None = None,
@@ -92,19 +95,27 @@ def update_split(
     old = stored or Choice(chosen_by_user=exists)
     choice = replace(old, ratios=ratios or old.ratios, seed=old.seed if seed is None else int(seed))
     differs = asked and choice != stored
+    planned = _planned(folder, manifest, ratios, seed)
+    if planned:
+        choice, differs = planned[0], False
     if exists and differs and old.chosen_by_user and not fresh:
         raise UsageError(
             f"{folder.root / SPLITS} was chosen before ({stored or 'not by this tool'}), and a new "
             "split would move test samples into training. Add --fresh to replace it."
         )
-    if stored and not exists and not fresh:
+    if stored and not (exists or fresh or planned):
         notice(
             f"{folder.root / SPLITS} is missing and is drawn again. If the dataset has grown since "
             "it was first split, samples can change sides: restore the file to avoid that."
         )
     replacing = exists and (fresh or differs)
     kept = read_assignment(folder, types) if exists and not replacing else {}
-    assigned = assign(types, ious, choice.ratios, choice.seed, kept)
+    assigned = planned[1] if planned else assign(types, ious, choice.ratios, choice.seed, kept)
+    if moved := [index for index in kept if kept[index] != assigned[index]]:
+        raise ClevrChangeError(
+            f"{folder.root / SPLITS} has sample {moved[0]} in another split than the plan's. "
+            f"Run {folder.command('split', '--fresh')} to write it again."
+        )
     splits = {
         name: sorted(index for index in assigned if assigned[index] == number)
         for number, name in enumerate(SPLIT_NAMES)
@@ -130,6 +141,21 @@ def update_split(
         notice(f"Replaced the {which} split ({choice} now). The old one is {folder.root / backup}.")
         note_stale_report(folder)
     return splits
+
+
+def _planned(
+    folder: Folder, manifest: Manifest | None, ratios: Ratios | None, seed: int | None
+) -> tuple[Choice, dict[int, int]] | None:
+    """With held-out looks, each sample was drawn for its split."""
+    if not manifest or not (settings := manifest.settings).held_out:
+        return None
+    shares = exact([weight / sum(settings.held_out_split) for weight in settings.held_out_split])
+    if seed is not None or ratios not in (None, shares):
+        raise UsageError(
+            f"{folder.root} holds looks out of training, so its split ({show(shares)}) is part of "
+            "its plan. For other ratios, set held_out_split and plan a new folder."
+        )
+    return Choice(shares), {k: due_split(settings, k) or 0 for k in range(manifest.count)}
 
 
 def read_assignment(folder: Folder, types: Mapping[int, str]) -> dict[int, int]:

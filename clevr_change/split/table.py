@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from clevr_change.changes import CHANGE_TYPES
+from clevr_change.changes import kinds_among
 from clevr_change.split import SPLIT_NAMES
 from clevr_change.terminal import table_text
 
@@ -14,7 +14,10 @@ def types_by_split(
     cells = Counter(
         (types.get(index), name) for name, members in splits.items() for index in members
     )
-    return {kind: {name: cells[kind, name] for name in SPLIT_NAMES} for kind in CHANGE_TYPES}
+    return {
+        kind: {name: cells[kind, name] for name in SPLIT_NAMES}
+        for kind in kinds_among(types.values())
+    }
 
 
 def split_text(table: Mapping[str, Mapping[str, int]]) -> str:

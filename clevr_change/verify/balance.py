@@ -2,9 +2,10 @@
 
 from collections import Counter
 
-from clevr_change.changes import CHANGE_TYPES
+from clevr_change.changes import kind_of
 from clevr_change.dataset.folder import SPLITS, TYPES
 from clevr_change.scene import VIEWS
+from clevr_change.schedule import due_split, due_types
 from clevr_change.split import SPLIT_NAMES
 from clevr_change.verify.evidence import Evidence
 from clevr_change.verify.findings import Fault
@@ -21,7 +22,9 @@ def check_balance(evidence: Evidence) -> None:
     complete = len(evidence.types) == len(evidence.samples)
     if evidence.ours and not complete:
         evidence.skip(["balance.types"], "some records are missing or unreadable")
-    elif evidence.ours and max(counts.values()) - min(counts[t] for t in CHANGE_TYPES) > 1:
+    elif (manifest := evidence.manifest) and counts != Counter(
+        kind_of(due_types(manifest.settings, index)) for index in evidence.samples
+    ):
         evidence.fault("uneven_types", TYPES, f"the records' types are uneven: {dict(counts)}")
     if evidence.splits is not None:
         _check_membership(evidence, evidence.splits)
@@ -45,6 +48,13 @@ def _check_membership(evidence: Evidence, splits: dict[str, list[int]]) -> None:
             evidence.fault(
                 "wrong_membership", SPLITS, f"sample {index} is in {' and '.join(found)}", index
             )
+        elif (
+            evidence.manifest
+            and (due := due_split(evidence.manifest.settings, index)) is not None
+            and found[0] != SPLIT_NAMES[due]
+        ):
+            cause = f"sample {index} is in {found[0]}, but was planned for {SPLIT_NAMES[due]}"
+            evidence.fault("wrong_membership", SPLITS, cause, index)
     if evidence.choice and len(evidence.samples) >= len(SPLIT_NAMES):
         for name, share in zip(SPLIT_NAMES, evidence.choice.ratios, strict=True):
             if bool(share) != bool(splits[name]):

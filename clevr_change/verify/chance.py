@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from clevr_change.changes import CHANGE_TYPES
+from clevr_change.changes import CHANGE_TYPES, kinds_among
 from clevr_change.dataset.folder import SPLITS, TYPES
 from clevr_change.geometry.camera import Floats
 from clevr_change.scene import VIEWS
@@ -85,7 +85,7 @@ def _split_trials(evidence: Evidence) -> Iterator[Trial]:
         SPLIT_NAMES, evidence.choice.ratios if evidence.choice else (), strict=False
     ):
         # Rounding down within each type can leave a split up to two samples a type off its share.
-        rounding = abs(sizes[name] - share * total) <= 2 * len(CHANGE_TYPES)
+        rounding = abs(sizes[name] - share * total) <= 2 * len(kinds_among(types))
         p = 1.0 if rounding else _both_tails(stats.binom, sizes[name], total, float(share))
         cause = (
             f"{name} has {sizes[name]:,} of {total:,} samples, for a share of {float(share):.3g}"
@@ -107,7 +107,8 @@ def _count_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
 
 
 def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
-    if (jitter := settings.camera_jitter) < 1e-3:  # too near the rounding of positions
+    jitter, jittered = settings.camera_jitter, settings.camera == "jitter"
+    if settings.camera == "still" or (jittered and jitter < 1e-3):  # near the rounding of positions
         evidence.notes["shortcuts.camera"] = "the camera does not move"
         return
     summaries = evidence.summaries.values()
@@ -118,7 +119,13 @@ def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
         | {"in length": np.linalg.norm(shift, axis=1)}
         for view, shift in shifts.items()
     }
-    for view, (k, axis) in itertools.product(VIEWS, enumerate("xyz")):
+    if settings.iou or not jittered:
+        evidence.notes["shortcuts.uniformity"] = (
+            "object counts alone: the cameras are not jittered evenly"
+        )
+    for view, (k, axis) in itertools.product(
+        VIEWS if jittered and not settings.iou else (), enumerate("xyz")
+    ):
         p = stats.kstest(shifts[view][:, k], stats.uniform(-jitter, 2 * jitter).cdf).pvalue
         yield Trial(
             "not_uniform", _RECORDS, p, f"the {view} camera's shift along {axis} is not uniform"
@@ -127,7 +134,7 @@ def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
         _, p = ks(values, measures["distractor"][how])
         cause = f"the camera's shift {how} tells a change from a distractor"
         yield Trial("camera_shortcut", _RECORDS, p, cause)
-        for kind in CHANGE_TYPES:
+        for kind in kinds_among(types.tolist()):
             if 0 < (own := types == kind).sum() < len(types):
                 _, p = ks(values[own], values[~own])
                 cause = f"the camera's shift {how} tells {kind} from the other types"

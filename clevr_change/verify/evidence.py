@@ -9,7 +9,7 @@ from typing import Any
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.captioning import Captioner
 from clevr_change.dataset.dependents import stale_files
-from clevr_change.dataset.derived import DERIVED, read_types
+from clevr_change.dataset.derived import derived_files, read_types
 from clevr_change.dataset.folder import Folder, NewerFormatError
 from clevr_change.dataset.manifest import Manifest, read_manifest
 from clevr_change.dataset.pictures import read_png
@@ -74,7 +74,7 @@ def gather(folder: Folder) -> Evidence:
         )
         if evidence.manifest:
             gather_samples(evidence, evidence.manifest)
-            _compare_derived(evidence)
+            _compare_derived(evidence, evidence.manifest)
     else:
         _gather_released(evidence)
     if not evidence.samples:
@@ -100,7 +100,7 @@ def gather_samples(evidence: Evidence, manifest: Manifest) -> None:
     folder = evidence.folder
     evidence.samples = list(range(manifest.count))
     captioner = evidence.attempt(
-        "bad_templates", folder.templates.name, partial(Captioner.of, folder)
+        "bad_templates", folder.templates.name, partial(Captioner.of, folder, manifest.settings)
     )
     rendered = bool(manifest.rendered_by) or _has_pictures(folder)
     if rendered:
@@ -153,12 +153,12 @@ def _check_listing(evidence: Evidence, count: int | None) -> None:
             )
 
 
-def _compare_derived(evidence: Evidence) -> None:
+def _compare_derived(evidence: Evidence, manifest: Manifest) -> None:
     labels = [summary.labels for summary in evidence.summaries.values()]
     comparable = len(labels) == len(evidence.samples)
     if not comparable:
         evidence.skip(["truth.derived"], "some records are missing or unreadable")
-    for name, build in DERIVED.items():
+    for name, build in derived_files(manifest.settings).items():
         found = evidence.attempt("bad_index_file", name)
         if found is not None and name == names.NO_CHANGE_CAPTIONS:
             _check_distractors(evidence, found)

@@ -19,12 +19,15 @@ from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.sight import Sight, look
 from clevr_change.scene import Scene, vector
 from clevr_change.settings import Settings
+from clevr_change.world import World
 
 # Blender's rays miss the pixels' centres by about 0.001 px, so a few fall across an outline.
 _STRAY_MASK_PIXELS, _STRAY_MASK_SHARE = 3, 0.02
 _NUDGE_PX = 0.03
 _COLOR_PIXELS = 30
 _OWN_COLOR_SHARE = 0.1
+_SAME_HUE = 0.97  # a cosine
+_DARKEST = 0.02  # what even a black object reflects
 
 
 def decoded(path: Path, size: tuple[int, int] | None = None) -> tuple[Pixels, Stamp | None]:
@@ -95,19 +98,24 @@ def _check_stamp(found: Stamp | None, expected: Stamp) -> None:
 
 def own_color_shares(pixels: Pixels, scene: Scene, sight: Sight) -> dict[int, float]:
     """For each object that shows enough pixels, the share whose nearest hue is the object's own."""
-    names, palette = list(studio.COLORS), _palette()
+    names, palette = list(scene.world.colors), _palette(scene.world)
     shares = {}
     for item in scene.objects:
         window = sight.silhouettes[item.id].window
         shown = pixels[window][sight.ids[window] == item.id]
         if len(shown) >= _COLOR_PIXELS:
             nearest = (shown[:: len(shown) // 200 + 1] @ palette.T).argmax(axis=1)
-            shares[item.id] = float(np.mean(nearest == names.index(item.color)))
+            own = names.index(item.color)
+            # White and gray have one hue, and under a tinted light so do other neighbours.
+            varied = scene.light_factors or names != list(studio.COLORS)
+            alike = palette @ palette[own] > (_SAME_HUE if varied else 1 - 1e-9)
+            shares[item.id] = float(np.mean(alike[nearest]))
     return shares
 
 
 @cache
-def _palette() -> Floats:
+def _palette(world: World) -> Floats:
     """(colours, 3) unit vectors, so that the nearest one does not depend on brightness."""
-    colors = to_srgb(np.array(list(studio.COLORS.values()), dtype=np.float32)).astype(float)
+    linear = np.array(list(world.colors.values()), dtype=np.float32)
+    colors = to_srgb(linear.clip(_DARKEST)).astype(float)
     return np.asarray(colors / np.linalg.norm(colors, axis=1, keepdims=True))

@@ -12,7 +12,7 @@ from clevr_change.dataset.derived import Labels
 from clevr_change.dataset.folder import Folder, NewerFormatError, image_name, views_of_pass
 from clevr_change.dataset.manifest import Manifest, digest
 from clevr_change.dataset.passes import pass_stamp, read_pass
-from clevr_change.dataset.records import pair_ious, read_record
+from clevr_change.dataset.records import changed_ids, pair_ious, read_record
 from clevr_change.errors import CaptionError, ClevrChangeError
 from clevr_change.geometry.annotation import annotate
 from clevr_change.geometry.sight import Sight, look
@@ -20,6 +20,7 @@ from clevr_change.scene import VIEWS, Json, Scene, Vector, vector
 from clevr_change.verify import pictures
 from clevr_change.verify import scenes as rules
 from clevr_change.verify.findings import Fault
+from clevr_change.world import TABLES
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,7 @@ class Summary:
     shifts: Mapping[str, Vector]
     """The before camera from the studio's, and the other two from the before camera."""
     looks: tuple[tuple[str, ...], ...]
-    """Of the before scene's objects, in the order of `studio.ATTRIBUTE_VALUES`."""
+    """Of the before scene's objects, in the order of `TABLES`."""
 
 
 @dataclass(slots=True)
@@ -62,14 +63,14 @@ def check_sample(
     except ClevrChangeError as error:
         outcome.faults.append(Fault.from_error("bad_record", path, error, index))
         return outcome
-    scenes = {view: Scene.from_json(record[view]) for view in VIEWS}
+    scenes = {view: Scene.from_json(record[view], settings.world) for view in VIEWS}
     outcome.layout = _layout(scenes["before"])
     if note("bad_record", _identity_faults(record, manifest, index)):
         return outcome
     if note("bad_record", rules.unusable(scenes)):
         return outcome
     outcome.summary = _summary(record, scenes)
-    if note("wrong_change", rules.change_faults(record, scenes)):
+    if note("wrong_change", rules.change_faults(record, scenes, settings)):
         return outcome
 
     outcome.complete, size = True, (settings.width, settings.height)
@@ -139,9 +140,7 @@ def _geometry_faults(
     for view, scene in scenes.items():
         names = {"image_index": index, "image_filename": image_name(index, view)}
         yield from _differences(record[view], names | annotate(scene, sights[view]), view)
-    yield from _differences(
-        record["iou"], pair_ious(sights, {record["changes"][0]["object"]}), "iou"
-    )
+    yield from _differences(record["iou"], pair_ious(sights, changed_ids(record)), "iou")
 
 
 def _differences(found: Any, expected: Any, where: str) -> Iterator[str]:
@@ -170,7 +169,5 @@ def _summary(record: Json, scenes: Mapping[str, Scene]) -> Summary:
         view: vector([a - b for a, b in zip(scenes[view].camera, origin, strict=True)])
         for view, origin in origins.items()
     }
-    looks = tuple(
-        tuple(getattr(o, name) for name in studio.ATTRIBUTE_VALUES) for o in before.objects
-    )
+    looks = tuple(tuple(getattr(o, name) for name in TABLES) for o in before.objects)
     return Summary(Labels.of(record), shifts, looks)

@@ -1,30 +1,22 @@
 """The figures that describe a dataset, beside those of the released CLEVR-Change."""
 
 import itertools
-import json
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-from clevr_change import studio
-from clevr_change.changes import CHANGE_TYPES
+from clevr_change.changes import kinds_among
 from clevr_change.dataset import folder as names
 from clevr_change.geometry.camera import Floats
+from clevr_change.release import release
 from clevr_change.scene import Json
 from clevr_change.split.table import types_by_split
 from clevr_change.verify.chance import ious_by_split, ks
 from clevr_change.verify.evidence import Evidence
+from clevr_change.world import CLEVR, TABLES
 
 IOU_BINS = 40
-
-
-@cache
-def release() -> Json:
-    figures: Json = json.loads(Path(__file__).with_name("release.json").read_bytes())
-    return figures
 
 
 def describe(evidence: Evidence) -> Json:
@@ -52,7 +44,11 @@ def _table(evidence: Evidence) -> Json:
         table = evidence.files.get(names.BOXES)
         if not labels and not table:
             return None
-        entries = (table.get(str(index), {}) if table else labels[index].boxes for index in samples)
+        entries = (
+            entry
+            for k in samples
+            for entry in ([table.get(str(k), {})] if table else labels[k].changes)
+        )
         return sum(
             bool(entry.get(f"bbox_{view}")) for entry in entries for view in ("before", "after")
         )
@@ -64,7 +60,7 @@ def _table(evidence: Evidence) -> Json:
             "boxes": 0,
         }
     }
-    for kind in CHANGE_TYPES:
+    for kind in kinds_among(evidence.types.values()):
         own = [index for index, other in evidence.types.items() if other == kind]
         rows[kind] = {
             "pairs": len(own),
@@ -77,7 +73,7 @@ def _table(evidence: Evidence) -> Json:
 def _difficulty(evidence: Evidence) -> Json:
     ious, by_split = np.array(list(evidence.ious.values())), ious_by_split(evidence)
     groups = {"all": ious, **by_split}
-    for kind in CHANGE_TYPES:
+    for kind in kinds_among(evidence.types.values()):
         groups[kind] = np.array([v for k, v in evidence.ious.items() if evidence.types[k] == kind])
     groups["distractor"] = np.array([s.labels.distractor_iou for s in evidence.summaries.values()])
     theirs = np.array(release()["iou_histogram"])
@@ -115,7 +111,8 @@ def _attributes(evidence: Evidence) -> Json:
     scenes = [summary.looks for summary in evidence.summaries.values()]
     sizes = Counter(map(len, scenes))
     counts = {"objects": {str(size): sizes[size] for size in sorted(sizes)}}
-    for position, (name, values) in enumerate(studio.ATTRIBUTE_VALUES.items()):
+    world = evidence.manifest.settings.world if evidence.manifest else CLEVR
+    for position, name in enumerate(TABLES):
         seen = Counter(look[position] for looks in scenes for look in looks)
-        counts[name] = {value: seen[value] for value in values}
+        counts[name] = {value: seen[value] for value in world.values(name)}
     return counts

@@ -14,7 +14,8 @@ from clevr_change.geometry.camera import Camera
 from clevr_change.geometry.focus import focus
 from clevr_change.geometry.sight import look
 from clevr_change.planning.sampler import plan_sample
-from clevr_change.settings import QUALITIES, Settings
+from clevr_change.qualities import QUALITIES
+from clevr_change.settings import Settings
 from tests.support.files import editing, fingerprint, image_path, load, record_path
 from tests.support.running import python
 
@@ -24,7 +25,7 @@ from pathlib import Path
 from clevr_change.blender.renderer import Renderer
 from clevr_change.dataset.pictures import to_srgb
 from clevr_change.scene import Scene
-from clevr_change.settings import RenderParams
+from clevr_change.qualities import RenderParams
 folder, job, pictures = Path(sys.argv[1]), json.loads(sys.stdin.read()), []
 for params in job["params"]:
     renderer = Renderer(RenderParams(**params), job["size"], 2, folder)
@@ -92,7 +93,7 @@ def test_a_folder_from_before_the_focus_continues_without_it(tmp_path):
     )
     folder = render_dataset(tmp_path / "d", scenes=1, width=48, config=config, device="cpu").folder
     with editing(folder / "dataset.json") as manifest:
-        for name in ("object_samples", "metal_samples", "clip"):
+        for name in ("object_samples", "metal_samples", "margin", "clip"):
             del manifest["settings"]["render"][name]
     whole = fingerprint(folder)
     image_path(folder, 0).unlink()
@@ -114,7 +115,7 @@ ON_A_CARD_THAT_CANNOT_DENOISE = """
 import sys
 from pathlib import Path
 from clevr_change.blender import devices, renderer
-from clevr_change.settings import QUALITIES
+from clevr_change.qualities import QUALITIES
 def use_gpu(scene, *_):
     scene.cycles.denoising_use_gpu = True
     return "HIP card"

@@ -33,7 +33,7 @@ import json, sys, numpy as np
 from pathlib import Path
 from clevr_change.blender.renderer import Renderer
 from clevr_change.scene import Scene
-from clevr_change.settings import RenderParams
+from clevr_change.qualities import RenderParams
 folder, job = Path(sys.argv[1]), json.loads(sys.stdin.read())
 renderer = Renderer(RenderParams(job["samples"], "none"), job["size"], 2, folder)
 colors, ids = zip(*(renderer.render(Scene.from_json(scene)) for scene in job["scenes"]))

@@ -87,7 +87,7 @@ def test_planted_errors_come_back_as_planted(many):
         "value_right": round((1 - found["value_right"]) * count * 2 / 5),
         "false_alarm": round(found["false_alarm"] * count),
         "unread": round(found["unread"] * 2 * count),
-        "ambiguous": round(found["ambiguous"] * 2 * count),
+        "ambiguous": round(found["ambiguous"] * count),
     } == {
         "all_right": 27 + 9,
         "detected": 2 + 6 + 9,
@@ -151,6 +151,13 @@ def test_intervals_have_the_binomial_width_and_comparisons_are_paired(many):
         ("the ball moved", "the cube moved", "inconsistent"),
         ("the ball moved", "the large thing moved", "inconsistent"),  # only the scenes tell
         ("the ball moved", "the small thing moved", "reversible"),
+        (
+            "the cube left of the ball is gone",
+            "the cube right of the ball appeared",
+            "inconsistent",
+        ),
+        ("the red thing moved", "the cylinder moved", "inconsistent"),
+        ("the red cylinder appeared", "the cylinder is gone", "reversible"),
         ("the ball moved", "who knows", "inconsistent"),
         ("the ball moved", "there is no change", "collapsed"),
         ("there is no change", "the ball is gone", "collapsed"),
@@ -158,8 +165,9 @@ def test_intervals_have_the_binomial_width_and_comparisons_are_paired(many):
 )
 def test_reversibility(forward, backward, outcome):
     ball = thing("small gray rubber sphere", 2, 2) | {"id": 2}
+    camera = {"camera": {"position": [0, -10, 5]}}
     scenes = [
-        {"objects": [thing(f"large {color} metal cube", 0, 0) | {"id": 1}, ball]}
+        {"objects": [thing(f"large {color} metal cube", 0, 0) | {"id": 1}, ball]} | camera
         for color in ("red", "blue")
     ]
     claims = [CaptionEngine().parse(text) for text in (forward, backward)]

@@ -27,6 +27,7 @@ WRITERS = {
     "object.json": lambda rows: json.dumps(dict(rows), indent=1, ensure_ascii=False),
     "lines.jsonl": lambda rows: "\n\n".join(json.dumps({"ID": k, "Caption": c}) for k, c in rows),
     "plain.CSV": as_csv,
+    "titled.csv": lambda rows: "My results,\n\n" + as_csv(rows),
     "bare.csv": lambda rows: as_csv(rows, None, quoting=csv.QUOTE_ALL),
     "german.csv": lambda rows: "sep=;\r\n" + as_csv(rows, delimiter=";") + ";\r\n",
     "unicode.txt": lambda rows: as_csv(
@@ -70,6 +71,7 @@ def test_spellings_of_an_id():
         ('[{"image_id": 1}]', "entry 1 has no 'caption'"),
         ('[{"image_id": 1, "caption": null}]', "is not text"),
         ('[{"image_id": 1, "caption": "a"}', "not valid JSON"),
+        ("image_id,caption,prediction\n1,a,b", "'caption' and 'prediction'. Keep only"),
         ('["a"]', "entry 1 is not an object"),
         ("[" * 100_000, "nested too deeply"),
         ("image_id,caption\n1,a red, shiny cube\n", "line 2 has 3 fields"),
@@ -123,6 +125,18 @@ def test_the_released_layout_and_its_coco_file(released_layout):
             by_folder.models[0].scores["changes"][name].value
         )
     assert by_folder.models[0].scores["all"]["type_right"].value == 1
+
+
+def test_a_coco_files_own_image_names_are_ids_too(tmp_path):
+    images, annotations = (
+        [{"id": 1, "file_name": "a.jpg"}],
+        [{"image_id": 1, "caption": "the cube moved"}],
+    )
+    file = save(tmp_path / "r.json", {"images": images, "annotations": annotations})
+    result = evaluate_predictions(
+        None, {"a.jpg": "the cube moved"}, references=file, metrics="rouge"
+    )
+    assert result.models[0].scores["all"]["rouge_l"].value == 1
 
 
 def test_the_command_and_its_files_keep_outside_text_as_text(rendered, browser, tmp_path):

@@ -13,13 +13,14 @@ from clevr_change.geometry.camera import Camera
 from clevr_change.geometry.meshes import reach, unit_mesh
 from clevr_change.geometry.sight import look, mean_iou
 from clevr_change.scene import SceneObject, directions
+from clevr_change.world import CLEVR
 from tests.support.files import VIEWS, load, records
 
 STUDIO = tuple(studio.CAMERA["position"])
 
 
 def solid(shape, x=0.0, y=0.0, rotation=0.0, object_id=1):
-    z = studio.scale_of(shape, "large")
+    z = 0.7 * CLEVR.shapes[shape].scale
     return SceneObject(object_id, shape, "large", "red", "metal", (x, y, z), rotation)
 
 
@@ -35,7 +36,7 @@ def solid(shape, x=0.0, y=0.0, rotation=0.0, object_id=1):
     ],
 )
 def test_meshes_are_closed_and_have_their_solids_volume(shape, volume):
-    mesh = unit_mesh(shape)
+    mesh = unit_mesh(CLEVR.shapes[shape])
     edges = Counter((t[k - 1], t[k]) for t in mesh.triangles.tolist() for k in range(3))
     assert all(times == 1 and edges[b, a] == 1 for (a, b), times in edges.items())
     assert np.linalg.det(mesh.vertices[mesh.triangles]).sum() / 6 == pytest.approx(
@@ -45,7 +46,7 @@ def test_meshes_are_closed_and_have_their_solids_volume(shape, volume):
 
 
 def test_a_turned_cube_reaches_past_its_scale():
-    assert reach("cube", "large") == pytest.approx(0.7 / 2**0.5 * (0.824 * 2**0.5 + 0.176))
+    assert reach(solid("cube")) == pytest.approx(0.7 / 2**0.5 * (0.824 * 2**0.5 + 0.176))
 
 
 def test_directions_are_those_of_the_original_generator(shared):

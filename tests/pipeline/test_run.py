@@ -15,7 +15,7 @@ from clevr_change import ClevrChangeError, UsageError, caption_dataset, plan_dat
 from clevr_change.captions import DEFAULT_TEMPLATES
 from clevr_change.dataset import locks
 from clevr_change.dataset.folder import Folder
-from clevr_change.settings import QUALITIES
+from clevr_change.qualities import QUALITIES
 from tests.support.files import (
     editing,
     fingerprint,

@@ -15,8 +15,8 @@ from clevr_change.pipeline.devices import Hardware, share_out
 from clevr_change.pipeline.supervisor import Policy, Supervisor
 from clevr_change.pipeline.worker import Shot
 from clevr_change.processes.parent import usable_cores
+from clevr_change.qualities import QUALITIES
 from clevr_change.scene import Scene
-from clevr_change.settings import QUALITIES
 from tests.support import standins
 from tests.support.running import ROOT, children
 from tests.support.scenes import thing

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 from clevr_change import ClevrChangeError, UsageError, plan_dataset, split_dataset, verify_dataset
-from clevr_change.changes import type_of
+from clevr_change.changes import CHANGE_TYPES
 from clevr_change.split.assign import assign
 from clevr_change.split.ratios import DEFAULT_RATIOS, parse_ratios
 from tests.support.files import editing, load
@@ -18,6 +18,10 @@ from tests.support.running import cli
 RATIOS = st.sampled_from(
     ["85/5/10", "80/20", "98/1/1", "1/1/8", "50/50/0", "0/0/100", "34/33/33"]
 ).map(parse_ratios)
+
+
+def type_of(index):
+    return CHANGE_TYPES[index % 5]
 
 
 def run(count, ratios=DEFAULT_RATIOS, seed=0, kept=None):

@@ -12,8 +12,8 @@ from PIL import Image, PngImagePlugin
 
 from clevr_change import render_dataset, verify_dataset
 from clevr_change.dataset.pictures import Stamp, encode_png
+from clevr_change.qualities import QUALITIES
 from clevr_change.scene import Scene
-from clevr_change.settings import QUALITIES
 from tests.support.files import (
     editing,
     fingerprint,

@@ -98,7 +98,7 @@ def test_a_generator_whose_camera_gives_the_change_away_fails(
         return drawn
 
     def plan_sample(settings, index):
-        current["type"] = sampler.type_of(index)
+        current["type"] = sampler.due_types(settings, index)[0]
         return plan(settings, index)
 
     monkeypatch.setattr(sampler, "draw_cameras", cameras)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 
+from clevr_change.evaluation.ids import some
 from clevr_change.evaluation.measures import TITLES, Measure, NotRun
 from clevr_change.evaluation.metrics import overlap, spice
 from clevr_change.evaluation.metrics.meteor import Meteor
@@ -15,16 +16,16 @@ Texts = Sequence[str]
 class TextMetrics(ExitStack):
     """Scores models against one set of references. Its measures work until it is closed."""
 
-    def __init__(self, references: Sequence[Texts]) -> None:
+    def __init__(self, references: Mapping[str, Texts]) -> None:
         super().__init__()
         self._raw = references
 
     @cached_property
     def _references(self) -> list[list[str]]:
-        if not all(self._raw):
-            raise NotRun("The dataset has no reference captions for these pairs.")
-        flat = iter(tokenize([text for texts in self._raw for text in texts]))
-        return [[next(flat) for _ in texts] for texts in self._raw]
+        if lacking := [name for name, texts in self._raw.items() if not texts]:
+            raise NotRun(f"The folder has no reference captions for {some(lacking)}.")
+        flat = iter(tokenize([text for texts in self._raw.values() for text in texts]))
+        return [[next(flat) for _ in texts] for texts in self._raw.values()]
 
     @cached_property
     def _meteor(self) -> Meteor:

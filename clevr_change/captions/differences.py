@@ -1,0 +1,106 @@
+"""Pairs up the objects that two scenes do not share, from looks and places alone."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from clevr_change.captions.claims import ATTRIBUTES
+from clevr_change.captions.views import Thing
+from clevr_change.errors import CaptionError
+
+# Absorbs float32 storage and rounding to three decimals; far less than a pixel.
+_TOLERANCE = 2e-3
+_ROUND_SHAPES = ("sphere", "cylinder")
+
+
+class Difference(NamedTuple):
+    type: str
+    old: int | None
+    """An index into the first scene's objects."""
+    new: int | None
+
+
+def unmatched(first: Sequence[Thing], second: Sequence[Thing]) -> tuple[list[int], list[int]]:
+    """The indices, in each scene, of the objects that the other scene does not have as they are."""
+    gone, new = [], list(range(len(second)))
+    for index, thing in enumerate(first):
+        for candidate in new:
+            other = second[candidate]
+            if thing.look == other.look and _same_place(thing, other) and not _turned(thing, other):
+                new.remove(candidate)
+                break
+        else:
+            gone.append(index)
+    return gone, new
+
+
+def one_difference(first: Sequence[Thing], second: Sequence[Thing]) -> list[Difference]:
+    """One of the five classic changes, or none."""
+    gone, new = unmatched(first, second)
+    if len(gone) > 1 or len(new) > 1:
+        raise CaptionError(
+            "The scenes differ in more than one object. Only before: "
+            f"{', '.join(str(first[k]) for k in gone) or 'none'}. "
+            f"Only after: {', '.join(str(second[k]) for k in new) or 'none'}."
+        )
+    if gone and new:
+        return [Difference(_type(first[gone[0]], second[new[0]]), gone[0], new[0])]
+    return _unpaired(gone, new)
+
+
+def all_differences(first: Sequence[Thing], second: Sequence[Thing]) -> list[Difference]:
+    """An object is followed by its place or by its look. If those disagree, nobody could tell."""
+    gone, new = unmatched(first, second)
+    links = [
+        (old, now)
+        for old in gone
+        for now in new
+        if first[old].look == second[now].look or _same_spot(first[old], second[now])
+    ]
+    for (old, now), (other, another) in itertools.combinations(links, 2):
+        if old == other or now == another:
+            raise CaptionError(f"The scenes do not tell what became of the {first[old]}.")
+    found = []
+    for old, now in links:
+        gone.remove(old)
+        new.remove(now)
+        other_shape = first[old].value("shape") != second[now].value("shape")
+        kind = "replace" if other_shape else _type(first[old], second[now])
+        found.append(Difference(kind, old, now))
+    return found + _unpaired(gone, new)
+
+
+def _unpaired(gone: Sequence[int], new: Sequence[int]) -> list[Difference]:
+    return [Difference("drop", k, None) for k in gone] + [Difference("add", None, k) for k in new]
+
+
+def _same_place(one: Thing, other: Thing) -> bool:
+    return math.dist(one.position, other.position) <= _TOLERANCE
+
+
+def _same_spot(one: Thing, other: Thing) -> bool:
+    """On the floor: an object of another size or shape has its centre at another height."""
+    return math.dist(one.position[:2], other.position[:2]) <= _TOLERANCE
+
+
+def _turned(one: Thing, other: Thing) -> bool:
+    if one.rotation is None or other.rotation is None or one.value("shape") in _ROUND_SHAPES:
+        return False
+    return abs(math.remainder(one.rotation - other.rotation, math.tau)) > _TOLERANCE
+
+
+def _type(old: Thing, now: Thing) -> str:
+    differences = [name for name in ATTRIBUTES if old.value(name) != now.value(name)]
+    if not _same_place(old, now):
+        differences.append("position")
+    elif _turned(old, now):
+        differences.append("rotation")
+    if differences == ["position"]:
+        return "move"
+    if differences in (["color"], ["material"]):
+        return differences[0]
+    raise CaptionError(
+        f"The {old} before and the {now} after differ in {' and '.join(differences)}. "
+        "That is not one color, material, add, drop or move change."
+    )

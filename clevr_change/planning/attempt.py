@@ -1,0 +1,142 @@
+"""One try at a sample's objects and changes, against every rule."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+
+from clevr_change.captions.pairs import read_changes
+from clevr_change.captions.referents import can_single_out
+from clevr_change.changes import Change
+from clevr_change.errors import CaptionError
+from clevr_change.geometry.sight import Sight, look
+from clevr_change.planning.difficulty import camera_for
+from clevr_change.planning.looks import Looks
+from clevr_change.planning.placement import Ground
+from clevr_change.planning.proposals import Draft, Objects, propose
+from clevr_change.scene import VIEWS, Scene, SceneObject
+from clevr_change.schedule import IouGoal
+from clevr_change.settings import Settings
+
+
+class Obstacle(Enum):
+    """Why a try failed: the fault, and the settings that ease it."""
+
+    ROOM = (
+        "the objects do not fit",
+        "lower max_objects, min_gap or direction_margin, or raise extent",
+    )
+    HIDDEN = "an object shows too few pixels", "lower min_pixels or max_objects"
+    IOU = (
+        "no camera within the jitter gives the IoU",
+        "ask for a higher iou, or raise camera_jitter or extent",
+    )
+    CHANGED_HIDDEN = (
+        "the changed object is hidden or cut by the frame",
+        "lower min_changed_visibility or max_objects, or use a frame nearer to 3:2",
+    )
+    CHANGE_ROOM = (
+        "there is no room to add or move an object",
+        "lower min_move, max_objects, min_gap or direction_margin, or raise extent",
+    )
+    TWINS = (
+        "no phrase singles the changed object out",
+        "lower max_objects, or allow more shapes and colors",
+    )
+
+
+@dataclass(frozen=True)
+class Order:
+    """What stays the same from try to try."""
+
+    settings: Settings
+    types: Sequence[str]
+    count: int
+    empty: Mapping[str, Scene]
+    ground: Ground
+    looks: Looks
+    rng: np.random.Generator
+
+
+def attempt(
+    order: Order, goal: IouGoal | None
+) -> tuple[tuple[Change, ...], dict[str, Scene]] | Obstacle:
+    settings, rng, least = order.settings, order.rng, order.settings.min_changed_visibility
+    objects: Objects = ()
+    for object_id in range(1, order.count + 1):
+        item = order.looks.draw(object_id, rng)
+        if not (placed := order.ground.place(item, objects, VIEWS, rng)):
+            return Obstacle.ROOM
+        objects += (placed,)
+
+    scenes = {}
+    targets: list[SceneObject] = [objects[k] for k in np.argsort(rng.random(order.count))]
+    for view in VIEWS[:2]:
+        if not (scene := _aimed(order, view, objects, objects, goal)):
+            return Obstacle.IOU
+        if not (sight := _sight_of_all(scene, settings)):
+            return Obstacle.HIDDEN
+        scenes[view], targets = scene, [t for t in targets if sight.shows_well(t.id, least)]
+
+    obstacle = Obstacle.CHANGE_ROOM if targets else Obstacle.CHANGED_HIDDEN
+    draft = Draft(objects, objects, targets, order.ground, order.looks, rng)
+    for changes, changed in propose(order.types, draft):
+        steady = [item for item in objects if item in changed]
+        if not (scene := _aimed(order, "after", changed, steady, goal)):
+            return Obstacle.IOU
+        scenes["after"] = scene
+        if not (sight := _sight_of_all(scene, settings)):
+            obstacle = Obstacle.HIDDEN
+        elif not all(sight.shows_well(item.id, least) for item in changed if item not in steady):
+            obstacle = Obstacle.CHANGED_HIDDEN
+        elif not _describable(scenes, order) or not _has_bearings(scenes, steady, settings):
+            obstacle = Obstacle.TWINS
+        else:
+            return changes, scenes
+    return obstacle
+
+
+def _aimed(
+    order: Order, view: str, objects: Objects, steady: Sequence[SceneObject], goal: IouGoal | None
+) -> Scene | None:
+    scene = replace(order.empty[view], objects=objects)
+    if goal is None or view == "before":
+        return scene
+    camera = camera_for(goal, scene.camera, steady, objects, order.settings, order.rng)
+    return camera and replace(scene, camera=camera)
+
+
+def _sight_of_all(scene: Scene, settings: Settings) -> Sight | None:
+    """The view, if every object shows enough of itself in it."""
+    sight = look(scene.objects, scene.camera, settings.judging_size)
+    enough = all(sight.visible_pixels(item.id) >= settings.min_pixels for item in scene.objects)
+    return sight if enough else None
+
+
+def _describable(scenes: Mapping[str, Scene], order: Order) -> bool:
+    """Whether looks and places alone tell the planned changes, and words can, both ways round."""
+    before, distractor, after = (scenes[view] for view in VIEWS)
+    try:
+        forward, backward = (
+            read_changes(first, second, [distractor], order.settings.several)
+            for first, second in ((before, after), (after, before))
+        )
+    except CaptionError:
+        return False
+    pairs = [*forward, *backward]
+    if not order.settings.relations:
+        pairs = [replace(pair, views=()) for pair in pairs]
+    as_planned = sorted(pair.type for pair in forward) == sorted(order.types)
+    return as_planned and all(map(can_single_out, pairs))
+
+
+def _has_bearings(
+    scenes: Mapping[str, Scene], steady: Sequence[SceneObject], settings: Settings
+) -> bool:
+    """From anywhere round the scene, it takes two unmistakable objects to tell what stayed put."""
+    if settings.camera != "orbit":
+        return True
+    looks = Counter(item.look for item in {*scenes["before"].objects, *scenes["after"].objects})
+    return sum(looks[item.look] == 1 for item in steady) >= settings.steady_objects

@@ -1,0 +1,59 @@
+"""Whether a record's cameras and lights keep the settings. Written apart from the planner."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from clevr_change import studio
+from clevr_change.scene import Scene
+from clevr_change.settings import Settings
+
+_SLACK = 2e-5  # records round positions to five decimals
+_ORBIT_SLACK = 1e-3
+
+
+def view_faults(scenes: Mapping[str, Scene], settings: Settings) -> Iterator[str]:
+    before = scenes["before"]
+    for view, scene in scenes.items():
+        if scene.world.flat_floor != (settings.camera == "orbit"):
+            yield f"the {view} scene has the wrong floor for camera = {settings.camera}"
+        if settings.camera == "orbit":
+            yield from (
+                f"the {view} camera's {n} is out of range" for n in _orbit(scene, view, settings)
+            )
+        elif view != "before" and settings.camera == "still" and scene.camera != before.camera:
+            yield f"the {view} camera is not still"
+        elif _beyond(
+            scene.camera,
+            studio.CAMERA["position"] if view == "before" else before.camera,
+            settings.camera_jitter,
+        ):
+            yield f"the {view} camera is shifted by more than camera_jitter"
+        for name, position in scene.lights.items():
+            if _beyond(position, studio.AREA_LIGHTS[name]["position"], settings.light_jitter):
+                yield f"the {view} {name} light is shifted by more than light_jitter"
+        for name, factors in scene.light_factors.items():
+            power = max(factors)
+            if not 1 / settings.light_power - _SLACK <= power <= settings.light_power + _SLACK:
+                yield f"the {view} {name} light's power is beyond light_power"
+            elif min(factors) < power * (1 - settings.light_tint) - _SLACK:
+                yield f"the {view} {name} light's colour is beyond light_tint"
+        same_lights = (scene.lights, scene.light_factors) == (before.lights, before.light_factors)
+        if not same_lights and not settings.light_jitter_per_view:
+            yield f"the {view} lights differ from the before scene's"
+
+
+def _beyond(position: Sequence[float], origin: Sequence[float], limit: float) -> bool:
+    return any(abs(a - b) > limit + _SLACK for a, b in zip(position, origin, strict=True))
+
+
+def _orbit(scene: Scene, view: str, settings: Settings) -> Iterator[str]:
+    (x, y, z), (home_x, home_y, _) = scene.camera, studio.CAMERA["position"]
+    turn = math.degrees(math.atan2(y, x) - math.atan2(home_y, home_x))
+    low, high = (0, 0) if view == "before" else settings.azimuth
+    for name, value, limits in (
+        ("azimuth", (turn - low + _ORBIT_SLACK) % 360 + low - _ORBIT_SLACK, (low, high)),
+        ("elevation", math.degrees(math.atan2(z, math.hypot(x, y))), settings.elevation),
+        ("distance", math.hypot(x, y, z), settings.distance),
+    ):
+        if not limits[0] - _ORBIT_SLACK <= value <= limits[1] + _ORBIT_SLACK:
+            yield name
