@@ -59,7 +59,8 @@ def due_split(settings: Settings, index: int) -> int | None:
     if not settings.held_out:
         return None
     turns = _turns(settings.held_out_split)
-    return turns[sum(divmod(index, round_length(settings))) % len(turns)]
+    # One step out of phase whenever the two rounds meet, so that no split keeps to one type.
+    return turns[(index + index // math.lcm(round_length(settings), len(turns))) % len(turns)]
 
 
 def allowed_colors(settings: Settings, index: int) -> dict[str, Sequence[str]]:

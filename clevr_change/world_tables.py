@@ -13,7 +13,7 @@ _NEEDED = {"shape": "mesh", "size": "scale", "color": "rgb", "material": "roughn
 _DEFAULTS: dict[str, dict[str, Any]] = {"shape": {"scale": 1.0}, "material": {"metallic": False}}
 
 # Below these, a word could not be checked against the picture.
-_COLOR_LEVELS, _SIZE_RATIO, _ROUGHNESS_GAP = 30, 1.25, 0.1
+_COLOR_LEVELS, _SIZE_RATIO, _ROUGHNESS_RATIO = 30, 1.25, 1.75
 
 
 def canonical(attribute: str, given: Table | Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -48,11 +48,15 @@ def lookalikes(world: World, tables: Mapping[str, Table]) -> Iterator[str]:
     for (a, one), (b, other) in itertools.combinations(world.colors.items(), 2):
         if math.dist(shown(one), shown(other)) < _COLOR_LEVELS:
             yield f"colors: {a} and {b} are too alike to tell apart in a picture"
+    factors = [shape.scale if shape.mesh else 1 for shape in world.shapes.values()]
     for (a, small), (b, large) in itertools.pairwise(
         sorted(world.sizes.items(), key=lambda s: s[1])
     ):
-        if large < small * _SIZE_RATIO:
-            yield f"sizes: {b} has to be at least {_SIZE_RATIO} times {a}, or a picture cannot tell"
+        if large * min(factors) < small * max(factors) * _SIZE_RATIO:
+            yield (
+                f"sizes: every {b} shape has to be at least {_SIZE_RATIO} times every {a} one, or "
+                "a picture cannot tell. Change the scale of a size or a shape"
+            )
     for (a, first), (b, second) in itertools.combinations(world.shapes.items(), 2):
         if first.mesh and first.mesh == second.mesh:
             yield f"shapes: {a} and {b} have the same mesh"
@@ -62,5 +66,13 @@ def lookalikes(world: World, tables: Mapping[str, Table]) -> Iterator[str]:
         for name, entry in tables["materials"].items()
     }
     for (a, (metal, rough)), (b, (also, rougher)) in itertools.combinations(finishes.items(), 2):
-        if metal == also and abs(rough - rougher) < _ROUGHNESS_GAP - 1e-9:
+        if metal and also and a == "metal":
+            yield f"materials: {b} is metal too. Leave metal out, and give each metal its own name"
+        elif metal == also and max(rough, rougher) < _ROUGHNESS_RATIO * min(rough, rougher):
             yield f"materials: {a} and {b} are too alike; move one's roughness further away"
+
+
+def shared_words(world: World) -> set[str]:
+    """CLEVR's synonyms that would be true of a new material as well, and so pick nothing out."""
+    new = [material for name, material in world.materials.items() if name not in studio.MATERIALS]
+    return {"shiny" if material.mirrors else "matte" for material in new}

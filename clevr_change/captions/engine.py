@@ -2,6 +2,7 @@
 
 import operator
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from random import Random
@@ -73,6 +74,15 @@ class CaptionEngine:
             if readings := parser.readings(caption):
                 return readings.pop() if len(readings) == 1 else UNREAD
         return UNREAD
+
+    def _clause_by_clause(self, caption: str) -> Claim:
+        """As `parse`, but one unread clause leaves the others readable."""
+        if (claim := self.parse(caption)) != UNREAD or not self._several:
+            return claim
+        joiners = {*self._templates.written.joiners, *self._templates.also_read.joiners}
+        between = "|".join(map(re.escape, sorted(joiners, key=len, reverse=True)))
+        parts = filter(str.strip, re.split(between, caption, flags=re.IGNORECASE))
+        return replace(UNREAD, clauses=tuple(map(self.parse, parts)))
 
     def check(
         self,

@@ -22,6 +22,9 @@ class Pair:
     afterwards: Thing | None = None
     unsteady: frozenset[int] = frozenset()
     """The objects among `things` that any change touches."""
+    elsewhere: tuple[Thing, ...] = ()
+    """For `add` and `drop`, the other scene's changed objects: "the cube is gone" would mislead
+    if another cube came."""
 
 
 def read_changes(
@@ -44,6 +47,7 @@ def read_changes(
         side = int(kind == "add")
         known = tuple(view for view in views[side] if view is not None)
         touched = (each.new if side else each.old for each in differences)
+        others = (each.old if side else each.new for each in differences if None in (old, new))
         target = new if side else old
         assert target is not None
         pairs.append(
@@ -54,6 +58,7 @@ def read_changes(
                 views=known if len(known) == len(views[side]) else (),
                 afterwards=None if new is None else second.things[new],
                 unsteady=frozenset(k for k in touched if k is not None),
+                elsewhere=tuple(sides[1 - side].things[k] for k in others if k is not None),
             )
         )
     return pairs

@@ -7,7 +7,7 @@ from typing import Any
 from clevr_change.captions.claims import Claim, Description
 from clevr_change.captions.matching import Reader, Tokens, Trie, bare, tokenize
 from clevr_change.captions.templates import Grammar, Pattern
-from clevr_change.changes import NO_CHANGE, kind_of_count
+from clevr_change.changes import MAX_CHANGES, NO_CHANGE, kind_of_count
 
 MAX_CHARACTERS = 1000
 UNREAD = Claim(type="unread")
@@ -59,7 +59,7 @@ class Parser:
 
     def readings(self, sentence: str) -> set[Claim]:
         """Every meaning that the whole sentence can have."""
-        if len(sentence) > MAX_CHARACTERS:
+        if len(sentence) > MAX_CHARACTERS * (MAX_CHANGES if self._joiners else 1):
             return set()
         tokens = tokenize(bare(sentence))
         found: set[Claim] = set()

@@ -28,7 +28,7 @@ class Anchor(NamedTuple):
 
 def plain_selections(pair: Pair) -> Sequence[int]:
     """The selections that fit the changed object and no other, from short to full."""
-    return _unique(pair.things, pair.target)
+    return _unique((*pair.things, *pair.elsewhere), pair.target)
 
 
 def anchors(pair: Pair) -> Iterator[Anchor]:
@@ -41,12 +41,15 @@ def anchors(pair: Pair) -> Iterator[Anchor]:
         for index, thing in enumerate(pair.things)
         if index != pair.target
     ]
+    shared_elsewhere = 0
+    for thing in pair.elsewhere:
+        shared_elsewhere |= _fit_both(target.look, thing.look)
     for index, landmark in enumerate(pair.things):
         if index in pair.unsteady or not (names := _unique(pair.things, index)):
             continue
         origin = landmark.position
         for relation in RELATIONS:
-            confusable = 0
+            confusable = shared_elsewhere
             for view in pair.views:
                 direction = view[relation]
                 if offset(target.position, origin, direction) <= RELATION_MARGIN:

@@ -1,7 +1,7 @@
 """Loads a templates folder. A template is text with named slots, and is never evaluated."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -78,10 +78,12 @@ def load_templates(
     folder: Path | None,
     several: bool = False,
     words: Mapping[str, Mapping[str, list[str]]] | None = None,
+    unfit: Collection[str] = (),
 ) -> Templates:
     """The files in `folder`, and the default for each file that it lacks.
 
-    `words` are by attribute and value, for values that the lexicon does not have.
+    `words` are by attribute and value, for values that the lexicon does not have. The `unfit`
+    synonyms of CLEVR's materials are left out.
     """
     paths = {name: DEFAULT_TEMPLATES / f"{name}.json" for name in FILES}
     if folder is not None:
@@ -90,6 +92,9 @@ def load_templates(
     for name, path in paths.items():
         data[name] = fold_keys(read_data(path, TemplateError), str(path), TemplateError)
         schemas.require(data[name], f"templates#{name}", path, TemplateError)
+    materials = data["lexicon"]["material"]
+    for name in materials.keys() & {"metal", "rubber"}:
+        materials[name] = [word for word in materials[name] if word not in unfit] or materials[name]
     for attribute, own in (words or {}).items():
         data["lexicon"][attribute] = {**own, **data["lexicon"][attribute]}
     written = Grammar(

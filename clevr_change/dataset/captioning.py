@@ -16,6 +16,7 @@ from clevr_change.scene import RELATION_MARGIN, Json
 from clevr_change.seeds import subseed
 from clevr_change.settings import Settings
 from clevr_change.world import TABLES
+from clevr_change.world_tables import shared_words
 
 # Trainers swap the before and distractor images at random, so captions hold from both cameras.
 _PAIRS = {
@@ -33,7 +34,9 @@ class Captioner:
             }
             for attribute, table in TABLES.items()
         }
-        self._templates = load_templates(templates, settings.several, words)
+        self._templates = load_templates(
+            templates, settings.several, words, shared_words(settings.world)
+        )
         self.engine, self._settings = CaptionEngine._of(self._templates), settings
         for attribute in TABLES:
             for value in settings.world.values(attribute):

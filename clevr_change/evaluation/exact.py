@@ -58,10 +58,12 @@ def assess(claim: Claim, case: Case, changes: Sequence[Pair] | None) -> Outcome:
         marks["ambiguous"] = any("ambiguous_object" in row for row in faults)
     if repainted := [change for change in changes if change.type in ("color", "material")]:
         marks["value_right"] = most_matches(clauses, repainted, _same_value), len(repainted)
-    if case.pair and case.pair._source.several:
-        count = len(told(claim, changes, 0.0))
-        marks |= {"precision": (count, len(clauses)), "recall": (count, len(changes))}
     return Outcome(claim, verdict, marks)
+
+
+def coverage(claim: Claim, changes: Sequence[Pair]) -> Marks:
+    count = len(told(claim, changes, 0.0))
+    return {"precision": (count, len(clauses_of(claim))), "recall": (count, len(changes))}
 
 
 def _object_reason(clause: Claim, change: Pair) -> str:

@@ -33,7 +33,7 @@ class Sheet:
 class Scorer:
     def __init__(self, cases: Sequence[Case], engine: CaptionEngine) -> None:
         self._cases, self._parse = cases, cache(engine.parse)
-        self._several = engine._several
+        self._engine = engine
         self.not_run: dict[str, str] = {}
         for names, known, lack in (
             (exact.NEED_SCENES, cases[0].scenes, "scene records"),
@@ -54,7 +54,8 @@ class Scorer:
     def _changes(self, order: int) -> list[list[Pair] | None]:
         sides = (case.scenes and case.scenes[::order] for case in self._cases)
         return [
-            read_changes(two[0], two[1], several=self._several) if two else None for two in sides
+            read_changes(two[0], two[1], several=self._engine._several) if two else None
+            for two in sides
         ]
 
     def sheet(
@@ -66,6 +67,11 @@ class Scorer:
             exact.assess(self._parse(caption), case, pair)
             for caption, case, pair in zip(sheet.captions, cases, self._pairs, strict=True)
         ]
+        for caption, outcome, changes in zip(sheet.captions, outcomes, self._pairs, strict=True):
+            if self._engine._several and changes is not None:
+                outcome.marks.update(
+                    exact.coverage(self._engine._clause_by_clause(caption), changes)
+                )
         sheet.measures = exact.measures_of([outcome.marks for outcome in outcomes])
         sheet.confusion = exact.confusion(cases, outcomes)
         sheet.reasons = dict(Counter(o.verdict.reason for o in outcomes if o.verdict is not None))

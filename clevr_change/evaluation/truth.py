@@ -90,7 +90,7 @@ class Truth:
             path.name,
             ALL,
             list(references),
-            CaptionEngine(),
+            CaptionEngine(several=True),
             references=references,
             file_names=read_file_names(path),
         )

@@ -103,7 +103,7 @@ configs:
 The task and layout are those of CLEVR-Change (Park, Darrell and Rohrbach, "Robust Change
 Captioning", 2019). Each row is a pair of pictures: {sizes}.
 
-`type` is `color`, `material`, `add`, `drop` or `move`, or `no_change` where only the camera moved.
+`type` is `color`, `material`, `add`, `drop` or `move`, or `no_change` where no object changed.
 A box is the changed object's `[x, y, width, height]`, or null where it is absent. A low `iou` means
 a large camera shift. Where present, masks hold object ids, and scenes are CLEVR scenes as JSON.
 {_SEVERAL * job.source.several}

@@ -1,15 +1,18 @@
 """Draws one whole sample, retrying until it keeps every rule."""
 
+import itertools
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from clevr_change import studio
 from clevr_change.changes import Change
 from clevr_change.errors import UsageError
+from clevr_change.geometry.sight import look
 from clevr_change.planning.attempt import Obstacle, Order, attempt
 from clevr_change.planning.looks import Looks
 from clevr_change.planning.placement import Ground
 from clevr_change.planning.views import draw_cameras, lit_scenes
-from clevr_change.scene import Scene
+from clevr_change.scene import Scene, SceneObject, vector
 from clevr_change.schedule import IouGoal, due_iou, due_types, iou_goal
 from clevr_change.seeds import stream
 from clevr_change.settings import Settings
@@ -46,6 +49,22 @@ def probe(settings: Settings) -> None:
         fixed = replace(settings, min_objects=count, max_objects=count)
         for index, kind in enumerate(settings.changes):
             _plan(fixed, index, (kind,) * settings.max_changes, hardest, _PROBE_TRIES)
+    _probe_looks(settings)
+
+
+def _probe_looks(settings: Settings) -> None:
+    """A look that is always too small to count would be missing from the dataset, unnoticed."""
+    world, camera = settings.world, vector(studio.CAMERA["position"])
+    color, material = world.values("color")[0], world.values("material")[0]
+    for shape, size in itertools.product(world.shapes, world.sizes):
+        item = SceneObject(1, shape, size, color, material, (0, 0, 0), 0, world)
+        item = replace(item, position=(0, 0, item.lift))
+        pixels = look([item], camera, settings.judging_size).visible_pixels(1)
+        if pixels < settings.min_pixels:
+            raise UsageError(
+                f"A {size} {shape} shows {pixels} pixels in the middle of the floor, and would "
+                f"hardly ever be drawn. Lower min_pixels ({settings.min_pixels}), or enlarge it."
+            )
 
 
 def _plan(

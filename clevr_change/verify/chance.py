@@ -134,8 +134,12 @@ def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
         _, p = ks(values, measures["distractor"][how])
         cause = f"the camera's shift {how} tells a change from a distractor"
         yield Trial("camera_shortcut", _RECORDS, p, cause)
-        for kind in kinds_among(types.tolist()):
+    # A chosen IoU also picks the before camera.
+    for view in ("before", "after") if settings.iou else ("after",):
+        for (how, values), kind in itertools.product(
+            measures[view].items(), kinds_among(types.tolist())
+        ):
             if 0 < (own := types == kind).sum() < len(types):
                 _, p = ks(values[own], values[~own])
-                cause = f"the camera's shift {how} tells {kind} from the other types"
+                cause = f"the {view} camera's shift {how} tells {kind} from the other types"
                 yield Trial("camera_shortcut", _RECORDS, p, cause)

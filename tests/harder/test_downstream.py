@@ -84,7 +84,7 @@ def test_precision_and_recall_count_changes_in_any_order(plan_of):
     first, _, rest = said["000003.png"].partition(" and ")
     said |= {
         "000003.png": rest,
-        "000002.png": said["000002.png"] + " and the thing moved",
+        "000002.png": said["000002.png"] + " and so on",
         "000001.png": "gibberish",
         "000000.png": f"{said['000000.png']}, {said['000000.png']}.",
         "000000.png_n": first,
@@ -118,6 +118,16 @@ def test_the_engine_on_several_changes():
     }.items():
         assert engine.check(caption, before, after).reason == reason
     assert CaptionEngine().parse(f"{moved} and {moved}").type == "unread"
+
+    came = (
+        scene(steady, ("large red metal cube", 2, 2)),
+        scene(steady, ("large blue metal cube", -2, 1)),
+    )
+    for caption in engine.describe(*came):  # never "the cube is gone and the cube has appeared"
+        assert {clause.referent.color for clause in engine.parse(caption).clauses} == {
+            "red",
+            "blue",
+        }
 
     swapped = scene(steady, ("small blue metal cube", 2, 2), ("large red metal cube", -2, 1))
     with pytest.raises(CaptionError, match="do not tell what became"):

@@ -7,6 +7,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from clevr_change import (
@@ -20,7 +22,7 @@ from clevr_change import (
 from clevr_change.captions import CaptionEngine
 from clevr_change.dataset.manifest import Manifest
 from clevr_change.dataset.shards import Shard
-from clevr_change.schedule import due_types
+from clevr_change.schedule import due_split, due_types
 from clevr_change.settings import resolve
 from tests.harder.conftest import VARIANTS
 from tests.support.files import VIEWS, editing, fingerprint, load, record_path, records, save
@@ -215,3 +217,15 @@ def test_what_cannot_be_met_is_refused_and_leaves_no_folder(tmp_path, values, me
     with pytest.raises(UsageError, match=message):
         plan_dataset(tmp_path / "out", config=save(tmp_path / "c.json", values))
     assert not (tmp_path / "out").exists()
+
+
+@given(
+    st.integers(1, 40), st.integers(1, 40), st.sampled_from([(85, 5, 10), (98, 1, 1), (3, 0, 1)])
+)
+def test_a_planned_split_has_its_shares_with_any_mix(adds, moves, shares):
+    settings = resolve(
+        {"preset": "cogent", "changes": {"add": adds, "move": moves}, "held_out_split": shares}
+    )
+    splits = [due_split(settings, index) for index in range(500)]
+    assert set(splits[:3]) == {k for k in range(3) if shares[k]}
+    assert [splits.count(k) for k in range(3)] == [500 * share // sum(shares) for share in shares]

@@ -39,7 +39,7 @@ def test_the_example_has_its_mix_its_values_and_their_words(plan_of):
     assert {item["material"] for item in objects} == {"rubber", "metal", "plastic"}
     words = {word for r in rows for caption in r["captions"]["change"] for word in caption.split()}
     assert {"cone", "torus", "ring", "orange", "white", "plastic"} <= words
-    assert not {"cylinder", "yellow"} & words
+    assert not {"cylinder", "yellow", "shiny"} & words
 
 
 @pytest.mark.render
@@ -164,7 +164,21 @@ def test_a_bad_asset_is_named_before_anything_starts(tmp_path, name, content, me
         ),
         ({"colors": {"red": {}, "pink": {"rbg": [255, 150, 200]}}}, "Did you mean 'rgb'"),
         ({"sizes": {"large": {}, "huge": {"scale": 0.75}}}, "at least 1.25 times"),
-        ({"materials": {"metal": {}, "steel": {"metallic": True, "roughness": 0.15}}}, "too alike"),
+        ({"materials": {"metal": {}, "steel": {"metallic": True, "roughness": 0.8}}}, "metal too"),
+        ({"materials": {"rubber": {}, "felt": {"roughness": 1}}}, "too alike"),
+        (
+            {
+                "shapes": {
+                    "cube": {},
+                    "cone": {"mesh": str(EXAMPLE.with_name("cone.obj")), "scale": 0.5},
+                }
+            },
+            "every large shape",
+        ),
+        (
+            {"sizes": {"large": {}, "wee": {"scale": 0.2}}, "min_pixels": 500, "max_objects": 4},
+            "A wee cube shows",
+        ),
         ({"shapes": {"../cone": {"mesh": "cone.obj"}}}, "does not match"),
     ],
 )
