@@ -38,7 +38,7 @@ def test_the_example_has_its_mix_its_values_and_their_words(plan_of):
     assert {item["shape"] for item in objects} == {"cube", "sphere", "cone", "torus"}
     assert {item["material"] for item in objects} == {"rubber", "metal", "plastic"}
     words = {word for r in rows for caption in r["captions"]["change"] for word in caption.split()}
-    assert {"cone", "torus", "ring", "orange", "white", "plastic"} <= words
+    assert {"cone", "torus", "ring", "orange", "pink", "plastic"} <= words
     assert not {"cylinder", "yellow", "shiny"} & words
 
 
