@@ -15,7 +15,7 @@ from clevr_change.seeds import stream
 from clevr_change.settings import Settings
 
 _UNIFORM_IOU = (0.15, 0.85)
-_IOU_TOLERANCE = 0.01
+_IOU_TOLERANCE = 0.05
 # The release has a few pairs beyond these, which few scenes can reach within the jitter.
 _HARDEST_WANTED, _EASIEST_WANTED = 0.15, 0.97
 _GOLDEN = (math.sqrt(5) - 1) / 2

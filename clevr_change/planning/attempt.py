@@ -11,12 +11,12 @@ from clevr_change.captions.pairs import read_changes
 from clevr_change.captions.referents import can_single_out
 from clevr_change.changes import Change
 from clevr_change.errors import CaptionError
-from clevr_change.geometry.sight import Sight, look
-from clevr_change.planning.difficulty import camera_for
+from clevr_change.geometry.sight import Sight, look, mean_iou
+from clevr_change.planning.difficulty import camera_for, refitted
 from clevr_change.planning.looks import Looks
 from clevr_change.planning.placement import Ground
 from clevr_change.planning.proposals import Draft, Objects, propose
-from clevr_change.scene import VIEWS, Scene, SceneObject
+from clevr_change.scene import VIEWS, Scene, SceneObject, Vector
 from clevr_change.schedule import IouGoal
 from clevr_change.settings import Settings
 
@@ -64,33 +64,32 @@ def attempt(
     order: Order, goal: IouGoal | None
 ) -> tuple[tuple[Change, ...], dict[str, Scene]] | Obstacle:
     settings, rng, least = order.settings, order.rng, order.settings.min_changed_visibility
-    objects: Objects = ()
-    for object_id in range(1, order.count + 1):
-        item = order.looks.draw(object_id, rng)
-        if not (placed := order.ground.place(item, objects, VIEWS, rng)):
-            return Obstacle.ROOM
-        objects += (placed,)
+    if not (objects := _placed(order)):
+        return Obstacle.ROOM
 
-    scenes = {}
+    scenes = {view: replace(scene, objects=objects) for view, scene in order.empty.items()}
     targets: list[SceneObject] = [objects[k] for k in np.argsort(rng.random(order.count))]
-    for view in VIEWS[:2]:
-        if not (scene := _aimed(order, view, objects, objects, goal)):
-            return Obstacle.IOU
-        if not (sight := _sight_of_all(scene, settings)):
+    # With a goal, the distractor's camera is not final until the change is known.
+    for view in VIEWS[:1] if goal else VIEWS[:2]:
+        if not (sight := _sight_of_all(scenes[view], settings)):
             return Obstacle.HIDDEN
-        scenes[view], targets = scene, [t for t in targets if sight.shows_well(t.id, least)]
+        targets = [t for t in targets if sight.shows_well(t.id, least)]
 
     obstacle = Obstacle.CHANGE_ROOM if targets else Obstacle.CHANGED_HIDDEN
     draft = Draft(objects, objects, targets, order.ground, order.looks, rng)
     for changes, changed in propose(order.types, draft):
         steady = [item for item in objects if item in changed]
-        if not (scene := _aimed(order, "after", changed, steady, goal)):
-            return Obstacle.IOU
-        scenes["after"] = scene
-        if not (sight := _sight_of_all(scene, settings)):
-            obstacle = Obstacle.HIDDEN
-        elif not all(sight.shows_well(item.id, least) for item in changed if item not in steady):
-            obstacle = Obstacle.CHANGED_HIDDEN
+        scenes["after"] = replace(scenes["after"], objects=changed)
+        for view in VIEWS[1:] if goal else ():
+            camera = goal and refitted(
+                goal, scenes["before"], order.empty[view].camera, steady, settings
+            )
+            if not camera:
+                return Obstacle.IOU
+            scenes[view] = replace(scenes[view], camera=camera)
+        faults = (_hidden(scenes[view], steady, settings) for view in VIEWS[1 if goal else 2 :])
+        if fault := next(filter(None, faults), None):
+            obstacle = fault
         elif not _describable(scenes, order) or not _has_bearings(scenes, steady, settings):
             obstacle = Obstacle.TWINS
         else:
@@ -98,14 +97,47 @@ def attempt(
     return obstacle
 
 
-def _aimed(
-    order: Order, view: str, objects: Objects, steady: Sequence[SceneObject], goal: IouGoal | None
-) -> Scene | None:
-    scene = replace(order.empty[view], objects=objects)
-    if goal is None or view == "before":
-        return scene
-    camera = camera_for(goal, scene.camera, steady, objects, order.settings, order.rng)
-    return camera and replace(scene, camera=camera)
+def _hidden(scene: Scene, steady: Sequence[SceneObject], settings: Settings) -> Obstacle | None:
+    if not (sight := _sight_of_all(scene, settings)):
+        return Obstacle.HIDDEN
+    changed = (item.id for item in scene.objects if item not in steady)
+    shown = all(sight.shows_well(k, settings.min_changed_visibility) for k in changed)
+    return None if shown else Obstacle.CHANGED_HIDDEN
+
+
+def rehearse(order: Order, goal: IouGoal) -> tuple[dict[str, Vector], float] | Obstacle:
+    """Cameras that meet the goal on a scene with no change, and the higher of their two IoUs.
+
+    The sample then keeps their directions, which so depend neither on the change nor on the view.
+    """
+    if not (objects := _placed(order)):
+        return Obstacle.ROOM
+    before, cameras, sights = order.empty["before"], {}, []
+    for view in VIEWS:
+        camera = (
+            before.camera
+            if view == "before"
+            else camera_for(goal, before.camera, objects, order.settings, order.rng)
+        )
+        if camera is None:
+            return Obstacle.IOU
+        if not (
+            sight := _sight_of_all(replace(before, objects=objects, camera=camera), order.settings)
+        ):
+            return Obstacle.HIDDEN
+        cameras[view] = camera
+        sights.append(sight)
+    return cameras, max(mean_iou(sights[0], other, other.silhouettes) for other in sights[1:])
+
+
+def _placed(order: Order) -> Objects | None:
+    objects: Objects = ()
+    for object_id in range(1, order.count + 1):
+        item = order.looks.draw(object_id, order.rng)
+        if not (placed := order.ground.place(item, objects, VIEWS, order.rng)):
+            return None
+        objects += (placed,)
+    return objects
 
 
 def _sight_of_all(scene: Scene, settings: Settings) -> Sight | None:

@@ -7,7 +7,7 @@ import numpy as np
 from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.meshes import reach
 from clevr_change.geometry.sight import look, mean_iou
-from clevr_change.scene import SceneObject, Vector, vector
+from clevr_change.scene import Scene, SceneObject, Vector, vector
 from clevr_change.schedule import IouGoal
 from clevr_change.settings import Settings
 
@@ -15,32 +15,46 @@ _DIRECTIONS = 200
 _STEPS = 8
 _NEAR_ENOUGH = 0.004
 _ESTIMATE_ERROR = 0.03
+_SHORTFALL = 0.02  # by which the longest shift may miss the aim
 
 
 def camera_for(
     goal: IouGoal,
     before: Vector,
-    steady: Sequence[SceneObject],
-    shown: Sequence[SceneObject],
+    objects: Sequence[SceneObject],
     settings: Settings,
     rng: np.random.Generator,
 ) -> Vector | None:
-    """The IoU is that of the `steady` objects, and all that are `shown` have to stay in view.
-
-    It draws a direction whose longest shift goes far enough, and then shortens that shift.
-    """
+    """Draws a direction whose longest shift goes far enough, and then shortens that shift."""
     shifts = rng.uniform(-1, 1, (_DIRECTIONS, 3))
     shifts *= settings.camera_jitter / np.abs(shifts).max(axis=1, keepdims=True)
     positions = np.concatenate([[before], before + shifts])
-    centres, _ = _boxes(positions, shown, settings)
+    centres, halves = _boxes(positions, objects, settings)
     in_view = (np.abs(centres[1:]) < np.divide(settings.judging_size, 2)).all(axis=(1, 2))
     # With a short shift, it does not matter what the longest one would have lost from view.
-    estimates = _estimates(*_boxes(positions, steady, settings))
+    estimates = _estimates(centres, halves)
     estimates[~in_view & (estimates > goal.aim - 0.15)] = np.inf
     if estimates.min() > goal.high + _ESTIMATE_ERROR:
         return None
     far_enough = estimates <= max(goal.aim - _ESTIMATE_ERROR, estimates.min())
-    return _shortened(goal, before, shifts[far_enough.argmax()], steady, settings)
+    return _shortened(goal, before, shifts[far_enough.argmax()], objects, objects, settings, 1.0)
+
+
+def refitted(
+    goal: IouGoal,
+    before: Scene,
+    camera: Vector,
+    steady: Sequence[SceneObject],
+    settings: Settings,
+) -> Vector | None:
+    """The camera, moved along its line until all objects and the `steady` ones meet the goal.
+
+    A distractor's IoU is over all objects, and a change's over the steady ones. Fitting each
+    camera to its own would let the length of a shift tell the two apart.
+    """
+    shift = np.subtract(camera, before.camera)
+    longest = shift * settings.camera_jitter / (np.abs(shift).max() or 1)
+    return _shortened(goal, before.camera, longest, before.objects, steady, settings, _SHORTFALL)
 
 
 def _boxes(
@@ -66,24 +80,33 @@ def _estimates(centres: Floats, halves: Floats) -> Floats:
 
 
 def _shortened(
-    goal: IouGoal, before: Vector, shift: Floats, steady: Sequence[SceneObject], settings: Settings
+    goal: IouGoal,
+    before: Vector,
+    shift: Floats,
+    objects: Sequence[SceneObject],
+    steady: Sequence[SceneObject],
+    settings: Settings,
+    shortfall: float,
 ) -> Vector | None:
     """False position, on the logarithm of the IoU, which falls about evenly along the shift."""
-    size, ids = settings.judging_size, [item.id for item in steady]
-    first, length = look(steady, before, size), 1.0
+    first, length = look(objects, before, settings.judging_size), 1.0
     near, far = (0.0, 0.0), (1.0, 0.0)
-    wanted = np.log(max(goal.aim, 1e-3))
     for step in range(_STEPS):
         camera = vector((before + length * shift).round(5).tolist())
-        iou = mean_iou(first, look(steady, camera, size), ids)
-        cannot_go_further = not step and iou > goal.aim
-        if cannot_go_further or abs(iou - goal.aim) < _NEAR_ENOUGH:
-            if goal.low <= iou <= goal.high:
-                return camera
-            if cannot_go_further:
-                break
-        point = length, float(np.log(max(iou, 1e-4)))
-        near, far = (point, far) if point[1] > wanted else (near, point)
+        sight = look(objects, camera, settings.judging_size)
+        low, high = sorted(
+            mean_iou(first, sight, [o.id for o in each]) for each in (objects, steady)
+        )
+        iou, room = (low + high) / 2, (high - low) / 2 + _NEAR_ENOUGH
+        aim = min(max(goal.aim, goal.low + room), goal.high - room)
+        cannot_go_further = not step and iou > aim
+        near_enough = iou <= aim + shortfall if cannot_go_further else abs(iou - aim) < _NEAR_ENOUGH
+        if near_enough and goal.low <= low and high <= goal.high:
+            return camera
+        if cannot_go_further or near_enough:
+            break
+        wanted, point = np.log(max(aim, 1e-3)), (length, float(np.log(max(iou, 1e-4))))
+        near, far = (point, far) if step and point[1] > wanted else (near, point)
         length = near[0] + (far[0] - near[0]) * (wanted - near[1]) / (far[1] - near[1] or -1)
         length = min(max(length, 0.0), 1.0)
     return None

@@ -8,11 +8,11 @@ from clevr_change import studio
 from clevr_change.changes import Change
 from clevr_change.errors import UsageError
 from clevr_change.geometry.sight import look
-from clevr_change.planning.attempt import Obstacle, Order, attempt
+from clevr_change.planning.attempt import Obstacle, Order, attempt, rehearse
 from clevr_change.planning.looks import Looks
 from clevr_change.planning.placement import Ground
 from clevr_change.planning.views import draw_cameras, lit_scenes
-from clevr_change.scene import Scene, SceneObject, vector
+from clevr_change.scene import Scene, SceneObject, Vector, vector
 from clevr_change.schedule import IouGoal, due_iou, due_types, iou_goal
 from clevr_change.seeds import stream
 from clevr_change.settings import Settings
@@ -21,8 +21,7 @@ from clevr_change.settings import Settings
 _TRIES_PER_CAMERA_DRAW = (1000, *[200] * 95)
 # A twentieth of that, so that settings which pass the probe do not fail later in a long run.
 _PROBE_TRIES = (200,) * 5
-# A low IoU is out of reach from a far before camera, whatever the objects.
-_TRIES_FOR_AN_IOU = 5
+_AS_AIMED = 0.004
 _PATIENCE = 40  # tries, over which the IoU that will do goes from the aim to its upper limit
 
 
@@ -78,12 +77,24 @@ def _plan(
     count = int(setup.integers(settings.min_objects, settings.max_objects + 1))
     lit, looks = lit_scenes(settings, index, setup), Looks(settings, index)
     obstacles: Counter[Obstacle] = Counter()
-    for tries in [_TRIES_FOR_AN_IOU] * (sum(budget) // _TRIES_FOR_AN_IOU) if goal else budget:
-        cameras = draw_cameras(settings, setup)
+
+    def order(cameras: dict[str, Vector]) -> Order:
         empty = {view: replace(scene, camera=cameras[view]) for view, scene in lit.items()}
-        order = Order(settings, types, count, empty, Ground(settings, cameras), looks, rng)
-        for _ in range(tries):
-            outcome = attempt(order, goal and _eased(goal, obstacles.total()))
+        return Order(settings, types, count, empty, Ground(settings, cameras), looks, rng)
+
+    rounds = iter(budget)
+    while obstacles.total() < sum(budget):
+        cameras, own_goal = draw_cameras(settings, setup), None
+        if goal:
+            rehearsal = rehearse(order(cameras), _eased(goal, obstacles.total()))
+            if isinstance(rehearsal, Obstacle):
+                obstacles[rehearsal] += 1
+                continue
+            cameras, reached = rehearsal
+            own_goal = goal._replace(aim=max(reached - _AS_AIMED, goal.aim))
+        fixed = order(cameras)
+        for _ in range(next(rounds)):
+            outcome = attempt(fixed, own_goal)
             if not isinstance(outcome, Obstacle):
                 return Sample(index, *outcome, obstacles.total() + 1)
             obstacles[outcome] += 1
@@ -102,4 +113,6 @@ def _plan(
 
 def _eased(goal: IouGoal, tries: int) -> IouGoal:
     share = min((tries + 1) / _PATIENCE, 1)
-    return goal._replace(high=min(goal.aim + max(share * (goal.high - goal.aim), 0.004), goal.high))
+    return goal._replace(
+        high=min(goal.aim + max(share * (goal.high - goal.aim), 2 * _AS_AIMED), goal.high)
+    )

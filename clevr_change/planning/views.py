@@ -13,7 +13,7 @@ from clevr_change.settings import Settings
 
 
 def draw_cameras(settings: Settings, rng: np.random.Generator) -> dict[str, Vector]:
-    """With a chosen IoU the other two stand at the before camera, until the objects are known."""
+    """With a chosen IoU the other two stand at the before camera, until a rehearsal."""
     if settings.camera == "orbit":
         return {view: _orbit(settings, view != VIEWS[0], rng) for view in VIEWS}
     before = _jitter(studio.CAMERA["position"], settings.camera_jitter, rng)
