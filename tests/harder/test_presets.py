@@ -113,7 +113,8 @@ def test_a_range_of_iou_holds_for_changes_and_distractors(plan_of):
     rows = list(records(plan_of("hard")))
     ious = np.array([list(record["iou"].values()) for record in rows])
     assert 0.1 <= ious.min() < 0.15 < 0.27 < ious.max() <= 0.3
-    assert abs(np.subtract(*ious.mean(axis=0))) < 0.01
+    # With cameras alike, the two differ a little: a change's IoU leaves the changed object out.
+    assert abs(np.subtract(*ious.mean(axis=0))) < 0.02
     for record in rows:
         before, *others = (np.array(record[view]["camera"]["position"]) for view in VIEWS)
         assert np.abs(others - before).max() <= 2.00001

@@ -81,7 +81,9 @@ def test_one_gpu_worker_goes_first_and_each_sees_its_own_card(tmp_path, monkeypa
 
     written = run(tmp_path, GPUS, None, 200, on_shot=count_workers)
     assert (counts[0], max(counts)) == (1, 2)
-    assert {event.by.device for event in written} == {"CUDA stand-in 98", "CUDA stand-in 99"}
+    assert {event.by.device for event in written} == {
+        f"CUDA stand-in {card}, denoising on the CPU" for card in (98, 99)
+    }
     assert "compiles Cycles' GPU kernels" in capsys.readouterr().err
 
 
