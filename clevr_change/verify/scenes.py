@@ -42,7 +42,7 @@ def change_faults(record: Json, scenes: Scenes, settings: Settings) -> Iterator[
     named = sorted(change[key] for change in changes for key in ("object", "by") if key in change)
     differing = sorted(k for k in before.keys() | after.keys() if before.get(k) != after.get(k))
     if differing != named:
-        yield f"changes are recorded for the objects {named}, but {differing} differ"
+        yield f"it records a change to object {', '.join(map(str, named))}, but {differing} differ"
         return
     for recorded in changes:
         actual = _change(before.get(recorded["object"]), after.get(recorded["object"]))

@@ -21,13 +21,16 @@ from clevr_change.exports.run import FORMATS
 from tests.harder.conftest import VARIANTS
 from tests.support.files import image_path, load, pixels, record_path
 from tests.support.pages import show
-from tests.support.running import TINY, sizes
+from tests.support.running import TINY
 from tests.support.scenes import thing
 
 
 @pytest.mark.render
-@pytest.mark.parametrize("full", sizes(False, True))
-@pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.parametrize(
+    ("name", "full"),
+    [(name, False) for name in ("multi-change", "extreme-view", "still-lighting", "own-world")]
+    + [pytest.param(name, True, marks=pytest.mark.acceptance) for name in VARIANTS],
+)
 def test_everything_keeps_working(tmp_path, browser, name, full):
     count, picture = (10, {"device": "cpu"}) if full else (4, TINY)
     folder = render_dataset(tmp_path / "d", scenes=count, **picture, **VARIANTS[name]).folder

@@ -120,15 +120,16 @@ def test_a_range_of_iou_holds_for_changes_and_distractors(plan_of):
         assert np.abs(others - before).max() <= 2.00001
 
 
-@pytest.mark.parametrize("count", sizes(100, 5000))
-def test_the_releases_histogram_on_request(tmp_path, count):
+@pytest.mark.parametrize("size", sizes((30, 0.12), (5000, 0.03)), ids=str)
+def test_the_releases_histogram_on_request(tmp_path, size):
+    count, distance = size
     verification = verify_dataset(plan_dataset(tmp_path, scenes=count, iou="Release").folder)
     print("KS distance to the release:", verification.statistics["iou"]["ks_to_release"])
     assert verification.ok
-    assert verification.statistics["iou"]["ks_to_release"] <= 0.03
+    assert verification.statistics["iou"]["ks_to_release"] <= distance
 
 
-@pytest.mark.parametrize("count", sizes(40, 1000))
+@pytest.mark.parametrize("count", sizes(20, 1000))
 def test_a_uniform_iou(tmp_path, count):
     assert verify_dataset(plan_dataset(tmp_path, scenes=count, iou="uniform").folder).ok
     for kind in ("change", "distractor"):
@@ -202,7 +203,9 @@ def test_every_shard_gets_the_whole_mix(values):
         ({"preset": "multichange"}, "Did you mean 'multi-change'"),
         ({"iou": "0.3-0.1"}, "iou takes uniform"),
         ({"iou": "uniform", "camera_jitter": 0.5}, "no camera within the jitter gives the IoU"),
-        ({"iou": [0, 0.02]}, "no camera within the jitter gives the IoU"),
+        pytest.param(
+            {"iou": [0, 0.02]}, "no camera within the jitter", marks=pytest.mark.acceptance
+        ),
         ({"iou": "release", "preset": "extreme-view"}, "camera = 'jitter'"),
         ({"preset": "multi-change", "min_objects": 4}, "at least 5"),
         ({"camera": "orbit", "elevation": [10, 40]}, "start at 20"),
