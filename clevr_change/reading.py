@@ -22,6 +22,11 @@ def user_path(name: str | os.PathLike[str]) -> Path:
         raise UsageError(f"{name} starts with ~, but names no user's home folder.") from None
 
 
+def encoding_of(raw: bytes) -> str:
+    """UTF-16 where a BOM says so, and otherwise UTF-8 with or without one."""
+    return "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
 def read_data(
     path: Path, error: type[ClevrChangeError] = UsageError, limit: int | None = MAX_INPUT_BYTES
 ) -> Any:
@@ -35,8 +40,7 @@ def read_data(
         raise error(f"{path} is larger than the limit of {limit:,} bytes.")
     kind = "TOML" if path.suffix.lower() == ".toml" else "JSON"
     try:
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
+        text = raw.decode(encoding_of(raw))
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         if kind == "TOML":
             return tomllib.loads(text, parse_float=_finite)

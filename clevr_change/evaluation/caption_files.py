@@ -1,6 +1,5 @@
 """Reads ids and captions from JSON, JSON Lines or CSV, as programs and spreadsheets save them."""
 
-import codecs
 import csv
 import io
 import json
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from clevr_change.errors import UsageError
+from clevr_change.reading import encoding_of
 
 MAX_BYTES = 300_000_000
 MAX_CAPTION_CHARACTERS = 20_000
@@ -64,9 +64,9 @@ def _text(path: Path) -> str:
         raw = path.read_bytes()
     except OSError as cause:
         raise UsageError(f"{path} cannot be read: {cause.strerror}.") from None
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    marked = encoding_of(raw)
     # A spreadsheet on Windows saves plain "CSV" in its own code page.
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
+    for encoding in (marked,) if marked == "utf-16" else (marked, "cp1252"):
         try:
             if "\0" not in (text := raw.decode(encoding)):
                 return text.replace("\r\n", "\n").replace("\r", "\n")

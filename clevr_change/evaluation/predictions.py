@@ -12,6 +12,7 @@ from clevr_change.evaluation.ids import some
 from clevr_change.evaluation.truth import Truth
 from clevr_change.reading import user_path
 from clevr_change.settings import PathLike
+from clevr_change.terminal import printable
 
 Given = PathLike | Mapping[Any, str]
 
@@ -77,7 +78,7 @@ def _names(models: Sequence[list[Path] | Mapping[Any, str]]) -> list[str]:
             break
     else:
         names = [f"{path.name} {number}" for number, path in enumerate(paths, start=1)]
-    return ["".join(c if c.isprintable() else ascii(c)[1:-1] for c in name) for name in names]
+    return list(map(printable, names))
 
 
 def _read(name: str, model: list[Path] | Mapping[Any, str], truth: Truth) -> Predictions:

@@ -1,6 +1,5 @@
 """Turns a user's triangles into a unit shape, or says why they cannot be one."""
 
-import codecs
 import io
 import json
 import logging
@@ -11,6 +10,7 @@ import numpy as np
 from clevr_change.errors import UsageError
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.meshes import Ints
+from clevr_change.reading import encoding_of
 
 MAX_BYTES = 50_000_000
 MAX_TRIANGLES = 20_000
@@ -29,8 +29,7 @@ def read_exchange_file(path: Path) -> tuple[Floats, Ints]:
     kind, content = path.suffix.lower()[1:], path.read_bytes()
     try:
         if kind != "glb":
-            wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            lines = content.decode("utf-16" if wide else "utf-8-sig", errors="replace").splitlines()
+            lines = content.decode(encoding_of(content), errors="replace").splitlines()
             if kind == "obj":  # only the geometry, so that no other file is opened
                 rows = (line.partition("#")[0].lower().split() for line in lines)
                 lines = [

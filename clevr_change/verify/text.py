@@ -4,7 +4,7 @@ import math
 
 from clevr_change.scene import Json
 from clevr_change.split.table import split_text
-from clevr_change.terminal import table_text
+from clevr_change.terminal import printable, table_text
 from clevr_change.verify.findings import Verification, grouped
 from clevr_change.verify.statistics import IOU_BINS
 
@@ -32,8 +32,7 @@ def findings_text(verification: Verification) -> str:
         if len(group) > _EXAMPLES:
             lines.append(f"  and {len(group) - _EXAMPLES:,} more (`verify --json` lists them all)")
         lines.append(f"  Remedy: {first.remedy}")
-    # File names and captions come from outside, and must not steer the terminal.
-    return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in ln) for ln in lines)
+    return "\n".join(map(printable, lines))
 
 
 def full_text(verification: Verification, blocks: str) -> str:
