@@ -8,6 +8,11 @@ from clevr_change.errors import ClevrChangeError, UsageError
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from clevr_change.asking.ask import ask_model
+    from clevr_change.asking.judge import judge_predictions
+    from clevr_change.baselines.features import extract_features
+    from clevr_change.baselines.predict import predict_pair, predict_split
+    from clevr_change.baselines.train import train_model
     from clevr_change.evaluation.run import evaluate_predictions
     from clevr_change.exports.run import export_dataset
     from clevr_change.pipeline.doctor import diagnose
@@ -24,16 +29,22 @@ if TYPE_CHECKING:
 # Loaded on first use, so that importing the caption engine does not pay for numpy and the rest.
 _HOMES = {
     "Dataset": "reader.dataset",
+    "ask_model": "asking.ask",
     "caption_dataset": "pipeline.recaption",
     "dataset_status": "pipeline.status",
     "diagnose": "pipeline.doctor",
     "evaluate_predictions": "evaluation.run",
     "export_dataset": "exports.run",
+    "extract_features": "baselines.features",
+    "judge_predictions": "asking.judge",
     "plan_dataset": "pipeline.run",
+    "predict_pair": "baselines.predict",
+    "predict_split": "baselines.predict",
     "render_dataset": "pipeline.run",
     "render_scene": "pipeline.single",
     "split_dataset": "split.store",
     "submit_dataset": "pipeline.slurm",
+    "train_model": "baselines.train",
     "verify_dataset": "verify.run",
     "write_report": "report.page",
 }
@@ -42,16 +53,22 @@ __all__ = [
     "ClevrChangeError",
     "Dataset",
     "UsageError",
+    "ask_model",
     "caption_dataset",
     "dataset_status",
     "diagnose",
     "evaluate_predictions",
     "export_dataset",
+    "extract_features",
+    "judge_predictions",
     "plan_dataset",
+    "predict_pair",
+    "predict_split",
     "render_dataset",
     "render_scene",
     "split_dataset",
     "submit_dataset",
+    "train_model",
     "verify_dataset",
     "write_report",
 ]

@@ -10,6 +10,8 @@ from clevr_change.scene import Json, Vector
 CHANGE_TYPES = ("color", "material", "add", "drop", "move")
 """Those of CLEVR-Change."""
 ALL_TYPES = (*CHANGE_TYPES, "replace")
+CONDITIONS = ("camera", "lighting")
+"""What else can differ between two pictures. A context may ask for these too."""
 MAX_CHANGES = 6
 PAPER_NAMES = {
     "color": "COLOR",
@@ -27,9 +29,8 @@ def read_type(name: str) -> str:
     """A pair's type as a user may type it."""
     given = str(name).strip().lower().replace(" ", "_").replace("-", "_")
     kind = {"texture": "material", "distractor": NO_CHANGE}.get(given, given)
-    if kind not in (
-        known := (*ALL_TYPES, NO_CHANGE, *map(kind_of_count, range(2, MAX_CHANGES + 1)))
-    ):
+    counts = map(kind_of_count, range(2, MAX_CHANGES + len(CONDITIONS) + 1))
+    if kind not in (known := (*ALL_TYPES, *CONDITIONS, NO_CHANGE, *counts)):
         raise UsageError(schemas.unknown("change type", given, known))
     return kind
 

@@ -79,7 +79,7 @@ install_package() {
       "and no such Python is on PATH or could be got through uv or conda." \
       "Install one, or uv (https://docs.astral.sh/uv/), and run make again."
   fi
-  [ "$kind" = dev ] && target=".[${CLEVR_CHANGE_EXTRAS:-dev,duda,coco,evaluate,parquet,consumers}]"
+  [ "$kind" = dev ] && target=".[${CLEVR_CHANGE_EXTRAS:-dev,ask,baselines,duda,coco,evaluate,parquet,consumers}]"
   say "Installing clevr-change and Blender into $venv (about 400 MB to download, once)"
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$target" >&2 ||
     fail "pip could not install clevr-change; its reason is above. Blender's wheels need" \

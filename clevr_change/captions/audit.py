@@ -5,7 +5,7 @@ from dataclasses import replace
 from clevr_change.captions.claims import ATTRIBUTES, Claim, Description
 from clevr_change.captions.matching import bare, tokenize
 from clevr_change.captions.parser import Parser
-from clevr_change.captions.templates import Templates
+from clevr_change.captions.templates import CONDITION_ROLES, Templates
 from clevr_change.errors import TemplateError
 
 
@@ -42,6 +42,11 @@ def audit(templates: Templates, parser: Parser) -> None:
     for pattern in patterns.get("replace", ()):
         sentence = pattern.fill({"referent": phrase, "result": phrase})
         expect([pattern.source], sentence, Claim(type="replace", referent=full, result=full))
+
+    for role in CONDITION_ROLES:
+        kind, _, way = role.partition("_")
+        for pattern in patterns.get(role, ()):
+            expect([pattern.source], pattern.fill({}), Claim(type=kind, value=way or None))
 
     carrier, moved = patterns["move"][0], Claim(type="move", referent=full)
     noun_alone = dict.fromkeys(ATTRIBUTES, "") | {"shape": templates.words("shape", None)[0]}

@@ -15,6 +15,7 @@ Reason = Literal[
     "unread",
     "incomplete",
     "repeated",
+    "ignored",
 ]
 
 
@@ -44,13 +45,14 @@ class Claim:
     type: str
     """`color`, `material`, `add`, `drop`, `move`, `no_change`, or `unread`. It is
     `color_or_material` where the words leave that open ("the cube became a red metal cube").
-    With `several` it can also be `replace`, or `2_changes`, `3_changes` and so on."""
+    With `several` it can also be `replace`, or `2_changes`, `3_changes` and so on; in a
+    context also `camera` or `lighting`."""
     referent: Description | None = None
     relation: str | None = None
     """`left`, `right`, `front` or `behind`: where the referent is, seen from the landmark."""
     landmark: Description | None = None
     value: str | None = None
-    """The new colour or material."""
+    """The new colour or material, or the way that the camera moved."""
     result: Description | None = None
     """The object afterwards, where the sentence describes it ("... became a red ball")."""
     clauses: tuple["Claim", ...] = ()

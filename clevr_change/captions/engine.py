@@ -10,9 +10,11 @@ from random import Random
 from clevr_change.captions.audit import audit
 from clevr_change.captions.claims import Claim, Verdict
 from clevr_change.captions.clauses import judge_all
-from clevr_change.captions.pairs import read_changes
+from clevr_change.captions.contexts import Context, load_context
+from clevr_change.captions.pairs import Pair, read_changes
 from clevr_change.captions.parser import UNREAD, Parser
 from clevr_change.captions.templates import Templates, load_templates
+from clevr_change.captions.tones import PLAIN
 from clevr_change.captions.views import SceneLike
 from clevr_change.captions.writer import write
 from clevr_change.errors import UsageError
@@ -24,26 +26,43 @@ class CaptionEngine:
 
     `templates` is a folder whose files replace the default ones of the same name.
     With `several`, a pair may hold any number of changes, and an object may be replaced.
+    `context`, a name or a file, says which changes to tell, which to ignore, and in what tone.
     A bad template raises `TemplateError` here, with its file and entry.
     """
 
     def __init__(
-        self, templates: str | os.PathLike[str] | None = None, *, several: bool = False
+        self,
+        templates: str | os.PathLike[str] | None = None,
+        *,
+        several: bool = False,
+        context: str | os.PathLike[str] | None = None,
     ) -> None:
-        self._use(load_templates(None if templates is None else user_path(templates), several))
+        folder = None if templates is None else user_path(templates)
+        loaded = load_templates(folder, several, in_context=context is not None)
+        self._use(loaded, None if context is None else load_context(context))
 
     @classmethod
-    def _of(cls, templates: Templates) -> "CaptionEngine":
+    def _of(cls, templates: Templates, context: Context | None = None) -> "CaptionEngine":
         engine = cls.__new__(cls)
-        engine._use(templates)
+        engine._use(templates, context)
         return engine
 
-    def _use(self, templates: Templates) -> None:
+    def _use(self, templates: Templates, context: Context | None) -> None:
         self._templates, self._several = templates, bool(templates.written.joiners)
+        self._context, self._tone = context, context.tone if context else PLAIN
         written, also_read = self._templates.written, self._templates.also_read
         # The written grammar is tried alone first, so extra readings never change our own captions.
         self._parsers = (Parser([written]), Parser([written, also_read]))
         audit(self._templates, self._parsers[0])
+        if context:
+            context.require_words(templates)
+
+    def _changes(
+        self, before: SceneLike, after: SceneLike, also_from: Iterable[SceneLike] = ()
+    ) -> tuple[list[Pair], list[Pair]]:
+        """Those to tell, and those that the context ignores."""
+        pairs = read_changes(before, after, also_from, self._several)
+        return self._context.divide(pairs, before, after) if self._context else (pairs, [])
 
     def describe(
         self,
@@ -61,15 +80,17 @@ class CaptionEngine:
         scenes do not tell what changed, or if no phrase singles a changed object out.
         """
         rng = Random(operator.index(seed))
-        pairs = read_changes(before, after, also_from, self._several)
+        pairs, _ = self._changes(before, after, also_from)
         if not relations:
             pairs = [replace(pair, views=()) for pair in pairs]
-        return write(pairs, self._templates, rng)
+        return write(pairs, self._templates, self._tone, rng)
 
     def parse(self, caption: str) -> Claim:
         """What the sentence claims. Its `type` is `"unread"` unless it has exactly one reading."""
         if not isinstance(caption, str):
             raise UsageError(f"A caption is text, not {type(caption).__name__}.")
+        if self._context:
+            caption = self._tone.unframed(caption)
         for parser in self._parsers:
             if readings := parser.readings(caption):
                 return readings.pop() if len(readings) == 1 else UNREAD
@@ -81,7 +102,9 @@ class CaptionEngine:
             return claim
         joiners = {*self._templates.written.joiners, *self._templates.also_read.joiners}
         between = "|".join(map(re.escape, sorted(joiners, key=len, reverse=True)))
-        parts = filter(str.strip, re.split(between, caption, flags=re.IGNORECASE))
+        parts = filter(
+            str.strip, re.split(between, self._tone.unframed(caption), flags=re.IGNORECASE)
+        )
         return replace(UNREAD, clauses=tuple(map(self.parse, parts)))
 
     def check(
@@ -98,5 +121,5 @@ class CaptionEngine:
         A relation has to hold by more than `margin`, in scene units. The defaults judge a model's
         prediction; generated captions also pass with `also_from=[distractor], margin=0.2`.
         """
-        pairs = read_changes(before, after, also_from, self._several)
-        return judge_all(self.parse(caption), pairs, margin)
+        pairs, ignored = self._changes(before, after, also_from)
+        return judge_all(self.parse(caption), pairs, margin, ignored)

@@ -13,7 +13,7 @@ def judge(claim: Claim, pair: Pair, margin: float) -> Verdict:
     reason, explanation = (
         _type_fault(claim, pair)
         or object_fault(claim, pair, margin)
-        or value_fault(claim, pair)
+        or value_fault(claim, pair, margin)
         or ("right", "The caption is true and unambiguous.")
     )
     return Verdict(reason=reason, explanation=explanation, claim=claim)
@@ -82,7 +82,9 @@ def object_fault(claim: Claim, pair: Pair, margin: float) -> tuple[Reason, str] 
     return None
 
 
-def value_fault(claim: Claim, pair: Pair) -> tuple[Reason, str] | None:
+def value_fault(claim: Claim, pair: Pair, margin: float = 0.0) -> tuple[Reason, str] | None:
+    if pair.shift and claim.value and pair.shift[claim.value] <= margin:
+        return "wrong_value", f"The camera did not move that way: {claim.value}."
     if pair.afterwards is None:
         return None
     stated = claim.result.stated() if claim.result else {}

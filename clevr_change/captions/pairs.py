@@ -1,7 +1,7 @@
 """What changed between two scenes, in the form that the writer and the judge work on."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from clevr_change.captions.differences import all_differences, one_difference, unmatched
 from clevr_change.captions.views import Directions, SceneLike, Thing, View, read_view
@@ -25,6 +25,13 @@ class Pair:
     elsewhere: tuple[Thing, ...] = ()
     """For `add` and `drop`, the other scene's changed objects: "the cube is gone" would mislead
     if another cube came."""
+    shift: Mapping[str, float] = field(default_factory=dict)
+    """For `camera`, which has no object: how far it went each way."""
+
+    def __str__(self) -> str:
+        if not self.things:
+            return f"change of {self.type}"
+        return f"{self.type} of the {self.things[self.target]}"
 
 
 def read_changes(

@@ -134,6 +134,8 @@ def _claim(role: str, slots: dict[str, Any]) -> Claim | None:
     if "value" in slots:
         kind, value = slots["value"]
         return Claim(type=role, value=value, **referent) if kind == role else None
+    if role.startswith("camera_"):
+        return Claim(type="camera", value=role.removeprefix("camera_"))
     if role == "replace":
         return Claim(type=role, result=slots["result"], **referent)
     if "result" in slots:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from clevr_change import schemas
 from clevr_change.captions.claims import ATTRIBUTES
+from clevr_change.captions.conditions import WAYS
+from clevr_change.changes import CONDITIONS
 from clevr_change.errors import TemplateError
 from clevr_change.reading import fold_keys, read_data
 from clevr_change.resources import data_folder
@@ -15,7 +17,8 @@ from clevr_change.resources import data_folder
 DEFAULT_TEMPLATES = data_folder("templates")
 """The folder of the default templates. Copy a file from it to start your own."""
 
-FILES = ("lexicon", "referents", "changes", "limits", "reading", "several")
+FILES = ("lexicon", "referents", "changes", "limits", "reading", "several", "conditions")
+CONDITION_ROLES = (*CONDITIONS, *(f"camera_{way}" for way in WAYS))
 
 _SLOT = re.compile(r"\{([^{}]*)\}")
 _SLOTS_OF = {
@@ -29,6 +32,7 @@ _SLOTS_OF = {
     "no_change": (),
     "replace": ("referent", "result"),
     "rephrased": ("referent", "result"),
+    **dict.fromkeys(CONDITION_ROLES, ()),
 }
 
 
@@ -79,11 +83,13 @@ def load_templates(
     several: bool = False,
     words: Mapping[str, Mapping[str, list[str]]] | None = None,
     unfit: Collection[str] = (),
+    in_context: bool = False,
 ) -> Templates:
     """The files in `folder`, and the default for each file that it lacks.
 
     `words` are by attribute and value, for values that the lexicon does not have. The `unfit`
-    synonyms of CLEVR's materials are left out.
+    synonyms of CLEVR's materials are left out. A context adds the camera and the lights, and so
+    several clauses, to what can be said.
     """
     paths = {name: DEFAULT_TEMPLATES / f"{name}.json" for name in FILES}
     if folder is not None:
@@ -109,19 +115,27 @@ def load_templates(
         | dict(_patterns(extra.get("changes", {}), f"{source}changes."))
         | dict(_patterns({"rephrased": extra.get("rephrased", [])}, source)),
     )
-    if several:
+    if several or in_context:
         content, source = data["several"], f"{paths['several']}: "
         written = _with_several(written, content, source)
         also_read = _with_several(also_read, content.get("also_read", {}), f"{source}also_read.")
+    if in_context:
+        content, source = dict(data["conditions"]), f"{paths['conditions']}: "
+        also_read = _with(also_read, content.pop("also_read", {}), f"{source}also_read.")
+        written = _with(written, content, source)
     limits = {name: int(value) for name, value in data["limits"].items()}
     return Templates(written, also_read, limits, paths, data)
 
 
+def _with(grammar: Grammar, texts: Mapping[str, list[str]], source: str) -> Grammar:
+    return replace(grammar, patterns={**grammar.patterns, **dict(_patterns(texts, source))})
+
+
 def _with_several(grammar: Grammar, content: Mapping[str, Any], source: str) -> Grammar:
-    patterns = dict(_patterns({"replace": content.get("replace", [])}, source))
+    grammar = _with(grammar, {"replace": content.get("replace", [])}, source)
     if not all(joiner.strip() for joiner in content.get("joiners", ())):
         raise TemplateError(f"{source}joiners: each needs a word or a punctuation mark.")
-    return Grammar(grammar.words, {**grammar.patterns, **patterns}, content.get("joiners", ()))
+    return replace(grammar, joiners=content.get("joiners", ()))
 
 
 def _own_files(folder: Path) -> dict[str, Path]:

@@ -7,19 +7,41 @@ from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.captions.pairs import Pair
 from clevr_change.captions.referents import Anchor, anchors, plain_selections
 from clevr_change.captions.templates import Templates
+from clevr_change.captions.tones import Tone
 from clevr_change.captions.views import Thing
 from clevr_change.errors import CaptionError
+from clevr_change.scene import RELATION_MARGIN
 
 _TRIES_PER_CAPTION = 12
 _WITH_SHAPE = sorted(range(1 << ATTRIBUTES.index("shape"), 1 << len(ATTRIBUTES)), key=int.bit_count)
 
 
-def write(pairs: Sequence[Pair], templates: Templates, rng: Random) -> list[str]:
+def write(pairs: Sequence[Pair], templates: Templates, tone: Tone, rng: Random) -> list[str]:
     """Distinct captions, each with a clause for every change, in random order."""
+    captions = _unframed(pairs, templates, tone, rng)
+    return [tone.framed(caption, rng) for caption in captions]
+
+
+def _stock(role: str, limit: str, templates: Templates, rng: Random) -> list[str]:
+    stock = dict.fromkeys(pattern.fill({}) for pattern in templates.written.patterns[role])
+    return rng.sample(list(stock), min(len(stock), templates.limits[limit]))
+
+
+def _role(condition: Pair) -> str:
+    """A camera's main direction, if it is a clear one."""
+    way = max(condition.shift, key=condition.shift.__getitem__, default=None)
+    return f"camera_{way}" if way and condition.shift[way] > RELATION_MARGIN else condition.type
+
+
+def _unframed(pairs: Sequence[Pair], templates: Templates, tone: Tone, rng: Random) -> list[str]:
     if not pairs:
-        stock = dict.fromkeys(p.fill({}) for p in templates.written.patterns["no_change"])
-        return rng.sample(list(stock), min(len(stock), templates.limits["captions_per_distractor"]))
-    options = [_clauses(pair, templates, rng) for pair in pairs]
+        return _stock("no_change", "captions_per_distractor", templates, rng)
+    options = [
+        _clauses(pair, templates, tone, rng)
+        if pair.things
+        else _stock(_role(pair), "captions_per_change", templates, rng)
+        for pair in pairs
+    ]
     if len(options) == 1:
         return options[0]
     return [
@@ -30,7 +52,7 @@ def write(pairs: Sequence[Pair], templates: Templates, rng: Random) -> list[str]
     ]
 
 
-def _clauses(pair: Pair, templates: Templates, rng: Random) -> list[str]:
+def _clauses(pair: Pair, templates: Templates, tone: Tone, rng: Random) -> list[str]:
     """Distinct sentences: plain and relational in turn, each from the shortest to the fullest."""
     limit = templates.limits["max_words"]
     target = pair.things[pair.target]
@@ -40,12 +62,16 @@ def _clauses(pair: Pair, templates: Templates, rng: Random) -> list[str]:
             f"No phrase singles out the {target} ({pair.type}): another object looks the same, "
             "and no relation to a third tells them apart from every camera."
         )
-    wanted = templates.limits["captions_per_change"]
+    wanted, (least, most) = templates.limits["captions_per_change"], tone.detail
+    if plain and not most:  # a relation only where nothing shorter will do
+        relational = []
     captions: dict[str, None] = {}
     for attempt in range(wanted * _TRIES_PER_CAPTION):
         detail = attempt // 2 / max((wanted - 1) // 2, 1)
         if attempt >= wanted:  # a repeat or an overlong caption left a gap; short ones fit best
             detail = rng.random() ** 3
+        if attempt < wanted or captions:  # the word limit goes before the tone
+            detail = least + detail * (most - least)
         anchor = rng.choice(relational) if relational and (attempt % 2 or not plain) else None
         selection = _pick(anchor.selections if anchor else plain, detail, rng)
         caption = _sentence(pair, selection, anchor, detail, templates, rng)

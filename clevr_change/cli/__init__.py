@@ -8,7 +8,7 @@ from types import FrameType
 import click
 
 from clevr_change import __version__
-from clevr_change.cli import checking, making, scoring
+from clevr_change.cli import asking, checking, making, modelling, scoring
 from clevr_change.errors import ClevrChangeError, UsageError
 
 
@@ -17,7 +17,13 @@ class _Stopped(BaseException):
 
 
 @click.group(
-    commands=[*making.COMMANDS, *checking.COMMANDS, *scoring.COMMANDS],
+    commands=[
+        *making.COMMANDS,
+        *checking.COMMANDS,
+        *scoring.COMMANDS,
+        *asking.COMMANDS,
+        *modelling.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="clevr-change")

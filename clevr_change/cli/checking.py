@@ -14,12 +14,13 @@ from clevr_change.cli.options import given
 
 @click.command()
 @options.folder
+@options.context
 @options.as_json
-def verify(folder: str, as_json: bool) -> None:
+def verify(folder: str, context: str | None, as_json: bool) -> None:
     """Check balance, difficulty, labels and files. Exits with 1 on an error."""
     from clevr_change.verify import text
 
-    verification = clevr_change.verify_dataset(folder)
+    verification = clevr_change.verify_dataset(folder, context=context)
     blocks = text.BLOCKS if sys.stdout.encoding.lower().startswith("utf") else text.ASCII_BLOCKS
     click.echo(
         json.dumps(verification.to_json()) if as_json else text.full_text(verification, blocks)

@@ -60,12 +60,14 @@ def render_scene(file: str, output: str, **values: Any) -> None:
 @click.command()
 @options.folder
 @options.templates
-def caption(folder: str, templates: str | None) -> None:
+@options.context
+def caption(folder: str, **values: Any) -> None:
     """Write the captions again, with no rendering.
 
     Without --templates it uses DIR's own copy; `--templates default` goes back to the defaults.
+    With --context it writes DIR/contexts/NAME, beside the usual captions.
     """
-    count = clevr_change.caption_dataset(folder, templates=templates)
+    count = clevr_change.caption_dataset(folder, **given(values))
     click.echo(f"{folder}: {count:,} captions written and checked.")
 
 
@@ -117,12 +119,13 @@ def submit(folder: str, **values: Any) -> None:
     "--format",
     required=True,
     metavar="NAME",
-    help="duda, parquet, webdataset, coco, chat or clevr.",
+    help="duda, parquet, webdataset, coco, chat, clevr or c3.",
 )
 @click.option("--to", metavar="FOLDER", help="Where to write it (DIR/exports/NAME).")
-def export(folder: str, format: str, to: str | None) -> None:
+@options.context
+def export(folder: str, format: str, **values: Any) -> None:
     """Write the dataset in another tool's format."""
-    click.echo(clevr_change.export_dataset(folder, format, to=to))
+    click.echo(clevr_change.export_dataset(folder, format, **given(values)))
 
 
 COMMANDS = [render, plan, render_scene, caption, split, submit, export]

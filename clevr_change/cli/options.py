@@ -8,7 +8,7 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -25,12 +25,19 @@ folder = click.argument("folder", metavar="DIR")
 templates = click.option(
     "--templates", metavar="FOLDER", help="Caption templates that replace the default ones."
 )
-picture = _together(
+split = click.option("--split", metavar="NAME", help="train, val, test (default) or all.")
+context = click.option(
+    "--context",
+    metavar="NAME",
+    help="What to detect and to ignore: objects, everything, inventory, appearance, layout, "
+    "conditions, left-half, spheres, or a file.",
+)
+picture = together(
     click.option("--quality", metavar="NAME", help="draft, standard (default), high or classic."),
     click.option("--width", type=int, help="In pixels (480). Alone, it keeps the 3:2 frame."),
     click.option("--height", type=int, help="In pixels (320). Alone, it keeps the 3:2 frame."),
 )
-settings = _together(
+settings = together(
     click.option(
         "--scenes", type=int, help="Samples in all, each with two pairs (10 if DIR is new)."
     ),

@@ -12,14 +12,15 @@ from clevr_change.cli.options import given
 
 @click.command()
 @click.argument("files", metavar="DIR PREDICTIONS...", nargs=-1, required=True)
-@click.option("--split", metavar="NAME", help="train, val, test (default) or all.")
+@options.split
 @click.option("--references", metavar="FILE", help="COCO-style captions, in place of DIR.")
+@options.context
 @click.option("--partial", is_flag=True, help="Score only the pairs that every model has.")
 @click.option(
     "--reversed", metavar="FILE", multiple=True, help="For the swapped pairs; once for each model."
 )
 @click.option(
-    "--attention", metavar="FOLDER", multiple=True, help="Attention maps; once for each model."
+    "--attention", metavar="FOLDER", multiple=True, help="Maps, or none; once for each model."
 )
 @click.option("--metrics", metavar="LIST", help="Any of bleu,meteor,rouge,cider,spice, or none.")
 @options.as_json

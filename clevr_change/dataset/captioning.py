@@ -7,7 +7,7 @@ from pathlib import Path
 
 from clevr_change.captions import CaptionEngine, Claim
 from clevr_change.captions.clauses import clauses_of, judge_all
-from clevr_change.captions.pairs import read_changes
+from clevr_change.captions.contexts import Context
 from clevr_change.captions.templates import load_templates
 from clevr_change.dataset import atomic
 from clevr_change.dataset.folder import Folder
@@ -23,11 +23,14 @@ _PAIRS = {
     "change": ("before", "after"),
     "distractor": ("before", "distractor"),
     "reverse": ("after", "before"),
+    "reverse_distractor": ("distractor", "before"),
 }
 
 
 class Captioner:
-    def __init__(self, templates: Path | None, settings: Settings) -> None:
+    def __init__(
+        self, templates: Path | None, settings: Settings, context: Context | None = None
+    ) -> None:
         words = {
             attribute: {
                 name: entry["words"] for name, entry in settings.tables[table].items() if entry
@@ -35,21 +38,24 @@ class Captioner:
             for attribute, table in TABLES.items()
         }
         self._templates = load_templates(
-            templates, settings.several, words, shared_words(settings.world)
+            templates, settings.several, words, shared_words(settings.world), context is not None
         )
-        self.engine, self._settings = CaptionEngine._of(self._templates), settings
+        self.engine, self._settings = CaptionEngine._of(self._templates, context), settings
+        self.context = context
+        # A distractor reads the same both ways, unless a context asks how the camera moved.
+        self._kinds = [kind for kind in _PAIRS if context or kind != "reverse_distractor"]
         for attribute in TABLES:
             for value in settings.world.values(attribute):
                 self._templates.words(attribute, value)  # a missing word is named before any work
 
     @classmethod
-    def of(cls, folder: Folder, settings: Settings) -> "Captioner":
+    def of(cls, folder: Folder, settings: Settings, context: Context | None = None) -> "Captioner":
         if not folder.templates.is_dir():
             raise ClevrChangeError(
                 f"{folder.templates} is missing. Restore it, or run "
                 f"{folder.command('caption', '--templates default')}."
             )
-        return cls(folder.templates, settings)
+        return cls(folder.templates, settings, context)
 
     def same_templates(self, other: "Captioner") -> bool:
         return self._templates.data == other._templates.data
@@ -60,41 +66,48 @@ class Captioner:
             text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
             atomic.write_bytes(folder.templates / f"{name}.json", text.encode())
 
+    def describe(self, record: Json, kind: str) -> list[str]:
+        first, second = _PAIRS[kind]
+        return self.engine.describe(
+            record[first],
+            record[second],
+            subseed(self._settings.seed, record["index"], kind),
+            also_from=[record["distractor"]],
+            relations=self._settings.relations,
+        )
+
     def captioned(self, record: Json) -> Json:
         """The record with new captions, each of which has been read back and judged."""
-        index, further = record["index"], [record["distractor"]]
         try:
-            captions = {
-                kind: self.engine.describe(
-                    record[first],
-                    record[second],
-                    subseed(self._settings.seed, index, kind),
-                    also_from=further,
-                    relations=self._settings.relations,
-                )
-                for kind, (first, second) in _PAIRS.items()
-            }
+            captions = {kind: self.describe(record, kind) for kind in self._kinds}
             record = record | {"captions": captions}
             for fault in self.faults(record):
                 raise CaptionError(f"the templates give a caption that fails its check: {fault}")
         except CaptionError as cause:
-            raise CaptionError(f"Sample {index}: {cause}") from None
+            raise CaptionError(f"Sample {record['index']}: {cause}") from None
         return record
 
     def faults(self, record: Json) -> Iterator[str]:
         limit = self._templates.limits["max_words"]
-        for kind, (first, second) in _PAIRS.items():
-            captions = record["captions"][kind]
-            pairs = read_changes(
-                record[first], record[second], [record["distractor"]], self._settings.several
+        tone = self.engine._tone
+        for kind in self._kinds:
+            captions, (first, second) = record["captions"][kind], _PAIRS[kind]
+            pairs, ignored = self.engine._changes(
+                record[first], record[second], [record["distractor"]]
             )
             if len(set(captions)) < len(captions):
                 yield f"a {kind} caption is there twice"
             for caption in captions:
-                verdict = judge_all(claim := self.engine.parse(caption), pairs, RELATION_MARGIN)
+                claim = self.engine.parse(caption)
+                verdict = judge_all(claim, pairs, RELATION_MARGIN, ignored)
                 if not verdict.ok:
                     yield f"{kind} caption {caption!r} is {verdict.reason}: {verdict.explanation}"
-                elif self._longest_clause(caption, claim) > limit:
+                elif not tone.has_frame(caption):
+                    yield f"{kind} caption {caption!r} is not in the context's tone"
+                elif (
+                    self._longest_clause(tone.unframed(caption) if self.context else caption, claim)
+                    > limit
+                ):
                     yield f"{kind} caption {caption!r} has more than {limit} words for one change"
                 elif not self._settings.relations and any(c.relation for c in clauses_of(claim)):
                     yield f"{kind} caption {caption!r} has a relation, though the camera goes round"

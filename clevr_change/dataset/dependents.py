@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from clevr_change.dataset.folder import FORMAT_VERSION, RECEIPT, Folder
-from clevr_change.scene import Json
+from clevr_change.dataset.folder import FEATURES_RECEIPT, FORMAT_VERSION, RECEIPT, Folder
+from clevr_change.scene import VIEWS, Json
 
 
 def file_hash(path: Path) -> str:
@@ -38,3 +38,18 @@ def stale_files(folder: Folder) -> Iterator[tuple[str, str]]:
             yield name, "has changed since it was exported"
         elif newer:
             yield name, f"was exported from an earlier {newer[0]}"
+
+
+def stale_features(folder: Folder) -> Iterator[tuple[str, str]]:
+    """Each folder of exported features that does not follow from the pictures, and why."""
+    if not folder.has(FEATURES_RECEIPT):
+        return
+    made_from = folder.read(FEATURES_RECEIPT)["pictures"]
+    for view in VIEWS:
+        images, features = folder.images(view), folder.features(view)
+        present = features.present()
+        for index in sorted(images.present()) if features.folder.exists() else ():
+            image = images[index]
+            if index not in present or made_from.get(image.name) != file_hash(image):
+                yield features.folder.name, f"has no features of the present {image.name}"
+                break

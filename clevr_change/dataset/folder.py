@@ -28,10 +28,20 @@ BOXES = "change_captions_with_bbox.json"
 CAPTIONS = "change_captions.json"
 NO_CHANGE_CAPTIONS = "no_change_captions.json"
 REVERSE_CAPTIONS = "reverse_change_captions.json"
+REVERSE_NO_CHANGE_CAPTIONS = "reverse_no_change_captions.json"
 COCO_CAPTIONS = "total_change_captions_reformat.json"
 CHANGES = "changes.json"
 RECEIPT = "duda_export.json"
+FEATURES_RECEIPT = "features_export.json"
 REPORT = "report.html"
+
+CAPTION_FILES = {
+    "change": CAPTIONS,
+    "distractor": NO_CHANGE_CAPTIONS,
+    "reverse": REVERSE_CAPTIONS,
+    "reverse_distractor": REVERSE_NO_CHANGE_CAPTIONS,
+}
+"""Only a context has the last."""
 
 _SCHEMAS = {
     MANIFEST: "manifest",
@@ -41,6 +51,7 @@ _SCHEMAS = {
     IOU: "iou",
     NO_CHANGE_IOU: "iou",
     RECEIPT: "receipt",
+    FEATURES_RECEIPT: "features_receipt",
     CHANGES: "changes",
     BOXES: "boxes",
     CAPTIONS: "captions",
@@ -123,6 +134,10 @@ class Folder:
         name, prefix = _IMAGES[view]
         return Series(self.root / name, prefix, ".png")
 
+    def features(self, view: str) -> Series:
+        name, prefix = _IMAGES[view]
+        return Series(self.root / name.replace("images", "features"), prefix, ".png.npy")
+
     def masks(self, view: str) -> Series:
         return Series(self.root / "masks" / view, "", ".png")
 
@@ -143,6 +158,10 @@ class Folder:
     @property
     def templates(self) -> Path:
         return self.root / "templates"
+
+    @property
+    def contexts(self) -> Path:
+        return self.root / "contexts"
 
     def mesh(self, shape: str) -> Path:
         return self.root / "meshes" / f"{shape}.json"
@@ -190,13 +209,17 @@ class NewerFormatError(ClevrChangeError):
     """The file is sound, as far as can be told, but from a later release."""
 
 
-def read_stored(path: Path, schema: str) -> Any:
-    data = read_data(path, ClevrChangeError, limit=None)
+def require_readable_version(data: Any, path: Path) -> None:
     version = data.get("format_version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise NewerFormatError(
             f"{path} has format version {version}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade clevr-change."
         )
+
+
+def read_stored(path: Path, schema: str) -> Any:
+    data = read_data(path, ClevrChangeError, limit=None)
+    require_readable_version(data, path)
     schemas.require(data, schema, path, ClevrChangeError)
     return data

@@ -4,6 +4,7 @@ import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import IO
 
 from clevr_change.dataset import atomic
@@ -67,6 +68,23 @@ def reading(folder: Folder, name: str) -> Iterator[None]:
             with locks.entering(name):
                 pass
         yield
+
+
+@contextmanager
+def own_folder(root: Path) -> Iterator[None]:
+    """Makes and claims a folder that is not a dataset."""
+    with atomic.storage_errors(root):
+        root.mkdir(parents=True, exist_ok=True)
+        file = (root / ".lock").open("a+b")
+    with file:
+        if not try_lock(file):
+            raise ClevrChangeError(f"Another run is working on {root}. Wait for it to end.")
+        yield
+
+
+def try_lock(file: IO[bytes]) -> bool:
+    """Claims an open file until it is closed. False if another process has."""
+    return _lock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def _lock(file: IO[bytes], operation: int) -> bool:

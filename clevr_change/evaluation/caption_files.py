@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from clevr_change.dataset import atomic
+from clevr_change.dataset.folder import FORMAT_VERSION
 from clevr_change.errors import UsageError
 from clevr_change.reading import encoding_of
 
@@ -15,7 +17,7 @@ MAX_CAPTION_CHARACTERS = 20_000
 
 _TITLE_ROWS = 10
 _ID_KEYS = ("image_id", "img_id", "image", "filename", "file_name", "id")
-_CAPTION_KEYS = ("caption", "prediction", "sentence", "text", "output")
+_CAPTION_KEYS = ("caption", "prediction", "sentence", "text", "output", "sentences")
 
 
 class Row(NamedTuple):
@@ -43,14 +45,40 @@ def read_rows(path: Path) -> list[Row]:
 
 def read_file_names(path: Path) -> dict[str, str]:
     """The id of each file in a COCO file's table of images, if it has one."""
-    text, names = _text(path), {}
-    first = next(_json_values(text, path)) if text.lstrip().startswith("{") else None
-    images = _fields(first).get("images") if isinstance(first, _Object) else None
+    images, names = _top_entry(path, "images"), {}
     for image in images if type(images) is list else ():
         fields = _fields(image) if isinstance(image, _Object) else {}
         if "id" in fields and (name := fields.get("file_name", fields.get("filename"))):
             names[str(name)] = str(fields["id"])
     return names
+
+
+def read_info(path: Path) -> dict[str, Any]:
+    """What a COCO file says of itself. `ask` and `predict` note there how they were run."""
+    info = _top_entry(path, "info")
+    return _fields(info) if isinstance(info, _Object) else {}
+
+
+def require_replaceable(path: Path, info: Mapping[str, Any]) -> None:
+    """A new file, or predictions that were made in the same way."""
+    if path.suffix.lower() != ".json" or path.is_dir():
+        raise UsageError(f"--to: {path} has to be the name of a .json file.")
+    if path.exists():
+        earlier = read_info(path)
+        for name in (name for name in info if earlier.get(name) != info[name]):
+            what = f"captions with another {name!r}" if "model" in earlier else "something else"
+            raise UsageError(f"{path} already holds {what}. Name a new file with --to.")
+
+
+def write_predictions(path: Path, info: Mapping[str, Any], rows: list[dict[str, str]]) -> None:
+    content = {"format_version": FORMAT_VERSION, "info": info, "annotations": rows}
+    atomic.write_bytes(path, atomic.encode_json(content, indent=1))
+
+
+def _top_entry(path: Path, key: str) -> Any:
+    text = _text(path)
+    first = next(_json_values(text, path)) if text.lstrip().startswith("{") else None
+    return _fields(first).get(key) if isinstance(first, _Object) else None
 
 
 def rows_of(captions: Mapping[Any, Any], source: str) -> list[Row]:

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from clevr_change.captions import Claim, Verdict
-from clevr_change.captions.clauses import clauses_of, judge_all, told
+from clevr_change.captions.clauses import clauses_of, judge_all, mentions, spare_clauses, told
 from clevr_change.captions.judge import object_fault, value_fault
 from clevr_change.captions.pairs import Pair
 from clevr_change.changes import NO_CHANGE, kinds_among
@@ -26,6 +27,11 @@ Marks = dict[str, float | tuple[int, int]]
 """The measures that apply to a pair: right or wrong, or so many out of so many."""
 
 
+class Changes(NamedTuple):
+    due: Sequence[Pair]
+    ignored: Sequence[Pair]
+
+
 @dataclass(frozen=True)
 class Outcome:
     claim: Claim
@@ -33,7 +39,7 @@ class Outcome:
     marks: Marks
 
 
-def assess(claim: Claim, case: Case, changes: Sequence[Pair] | None) -> Outcome:
+def assess(claim: Claim, case: Case, known: Changes | None) -> Outcome:
     """Each measure asks its own question, so that one mistake is counted once."""
     marks: Marks = {}
     clauses = clauses_of(claim)
@@ -47,11 +53,11 @@ def assess(claim: Claim, case: Case, changes: Sequence[Pair] | None) -> Outcome:
         marks["type_right"] = (
             len(clauses) == len(types) == most_matches(clauses, types, Claim.allows)
         )
-    if changes is None:
+    if known is None:
         return Outcome(claim, None, marks)
-    verdict = judge_all(claim, changes, 0.0)
+    verdict = judge_all(claim, known.due, 0.0, known.ignored)
     marks["all_right"] = verdict.ok
-    if changes:
+    if changes := [change for change in known.due if change.things]:
         faults = [[_object_reason(clause, change) for change in changes] for clause in clauses]
         named = most_matches(faults, range(len(changes)), lambda row, k: row[k] == "right")
         marks["object_right"] = named, len(changes)
@@ -64,6 +70,17 @@ def assess(claim: Claim, case: Case, changes: Sequence[Pair] | None) -> Outcome:
 def coverage(claim: Claim, changes: Sequence[Pair]) -> Marks:
     count = len(told(claim, changes, 0.0))
     return {"precision": (count, len(clauses_of(claim))), "recall": (count, len(changes))}
+
+
+def disobedience(claim: Claim, changes: Changes) -> Marks:
+    """Of the ignored changes, how many are told. An unread clause may tell any, so those that
+    are left over beside one are not counted either way."""
+    spare, marks = spare_clauses(claim, changes.due), {}
+    for name, of_objects in (("ignored_told", True), ("conditions_told", False)):
+        if ignored := [c for c in changes.ignored if bool(c.things) == of_objects]:
+            count = most_matches(spare, ignored, mentions)
+            marks[name] = count, count if any(c.type == _UNREAD for c in spare) else len(ignored)
+    return dict(marks)
 
 
 def _object_reason(clause: Claim, change: Pair) -> str:

@@ -24,6 +24,8 @@ TITLES = {
         "object_right": "Object",
         "value_right": "Value",
         "false_alarm": "False alarm",
+        "ignored_told": "Ignored change told",
+        "conditions_told": "Ignored camera or light told",
         "unread": "Unread",
         "ambiguous": "Ambiguous",
     },

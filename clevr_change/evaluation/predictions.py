@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from clevr_change.errors import UsageError
-from clevr_change.evaluation.caption_files import read_rows, rows_of
+from clevr_change.evaluation.caption_files import read_info, read_rows, rows_of
 from clevr_change.evaluation.ids import some
 from clevr_change.evaluation.truth import Truth
 from clevr_change.reading import user_path
 from clevr_change.settings import PathLike
-from clevr_change.terminal import printable
+from clevr_change.terminal import notice, printable
 
 Given = PathLike | Mapping[Any, str]
 
@@ -27,9 +27,22 @@ class Predictions:
     captions: dict[str, str]
 
 
-def read_models(given: Sequence[Given], truth: Truth) -> list[Predictions]:
+def read_models(given: Sequence[Given], truth: Truth, reverse: bool = False) -> list[Predictions]:
     models = _grouped(given)
+    for path in (path for model in models if isinstance(model, list) for path in model):
+        _require_fit(path, truth, reverse)
     return [_read(name, model, truth) for name, model in zip(_names(models), models, strict=True)]
+
+
+def _require_fit(path: Path, truth: Truth, reverse: bool) -> None:
+    """Captions for the other order, or another context, would score low with no sign of why."""
+    info, context = read_info(path), truth.engine._context
+    if info.get("reversed") is (not reverse):
+        order, place = ("their own", "not") if reverse else ("reversed", "only")
+        raise UsageError(f"{path} is for pairs in {order} order. It goes {place} with --reversed.")
+    asked, scored = info.get("context"), context.name if context else "objects"
+    if truth.pairs and isinstance(asked, str) and asked != scored:
+        notice(f"Warning: {path} answers the context {asked!r}, but is scored in {scored!r}.")
 
 
 def _grouped(given: Sequence[Given]) -> list[list[Path] | Mapping[Any, str]]:

@@ -4,7 +4,7 @@ from clevr_change.captions import Claim
 from clevr_change.captions.clauses import clauses_of
 from clevr_change.captions.judge import fitting_objects
 from clevr_change.captions.views import read_view
-from clevr_change.changes import NO_CHANGE, reverse_of
+from clevr_change.changes import CONDITIONS, NO_CHANGE, reverse_of
 from clevr_change.evaluation.matching import most_matches
 from clevr_change.scene import Json
 
@@ -26,6 +26,8 @@ def compare(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) -
 
 
 def _inverse(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) -> bool:
+    if forward.type in CONDITIONS:  # a camera cannot go left on the way there and on the way back
+        return forward.type == backward.type and not (forward.value and forward == backward)
     for kind in forward.type.split("_or_"):
         if not backward.allows(reverse_of(kind)):
             continue

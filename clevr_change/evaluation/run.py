@@ -32,9 +32,10 @@ def evaluate_predictions(
     *predictions: Given,
     references: PathLike | None = None,
     split: str | None = None,
+    context: PathLike | None = None,
     partial: bool = False,
     reversed: Given | Sequence[Given] = (),
-    attention: PathLike | Sequence[PathLike] = (),
+    attention: PathLike | Sequence[PathLike | None] = (),
     metrics: str | Sequence[str] | None = None,
     markdown: PathLike | None = None,
     latex: PathLike | None = None,
@@ -43,16 +44,20 @@ def evaluate_predictions(
     """Scores each model's predictions, a file or a dict from id to caption, on `split` (test).
 
     With `folder` None they are scored against the COCO-style file `references`. `reversed` and
-    `attention` take one entry for each model. `metrics` picks among the field's metrics, or is
-    `none`; the exact scores are always given.
+    `attention` take one entry for each model; one with no maps has `none`. `metrics` picks
+    among the field's metrics, or is `none`; the exact scores are always given. In a `context`, the
+    right answer tells only the changes that it detects.
     """
     wanted = _text_metrics(metrics)
     outputs = _outputs(markdown=markdown, latex=latex, html=html)
     if not predictions:
         raise UsageError("Name at least one file of predictions.")
-    truth = _truth(folder, references, split)
-    models, backward = read_models(predictions, truth), read_models(_listed(reversed), truth)
-    maps = [user_path(path) for path in _listed(attention)]
+    truth = _truth(folder, references, split, context)
+    models, backward = (
+        read_models(predictions, truth),
+        read_models(_listed(reversed), truth, reverse=True),
+    )
+    maps = [None if path in (None, "none") else user_path(path) for path in _listed(attention)]
     for option, entries in (("--reversed", backward), ("--attention", maps)):
         if entries and len(entries) != len(models):
             raise UsageError(f"Give {option} once for each of the {len(models)} models, in order.")
@@ -79,7 +84,7 @@ def evaluate_predictions(
         subsets={name: _summary(cases, members) for name, members in subsets.items()},
         models=results,
         not_run=not_run | scorer.not_run,
-        notes=_notes(truth, cases, "pointing" in sheets[0].measures),
+        notes=_notes(truth, cases, any("pointing" in sheet.measures for sheet in sheets)),
     )
     for kind, path in outputs.items():
         if kind == "html":
@@ -120,11 +125,18 @@ def _outputs(**given: PathLike | None) -> dict[str, Path]:
     return paths
 
 
-def _truth(folder: PathLike | None, references: PathLike | None, split: str | None) -> Truth:
+def _truth(
+    folder: PathLike | None,
+    references: PathLike | None,
+    split: str | None,
+    context: PathLike | None,
+) -> Truth:
     if folder is not None and references is None:
-        return Truth.of_dataset(Folder.existing(folder), split)
+        return Truth.of_dataset(Folder.existing(folder), split, context)
     if folder is not None or references is None:
         raise UsageError("Give either a dataset folder or --references.")
+    if context is not None:
+        raise UsageError("--context needs a dataset folder, not --references.")
     if split is not None:
         raise UsageError("--references has no splits. Use --partial to score a part of it.")
     return Truth.of_references(user_path(references))
@@ -141,8 +153,9 @@ def _resampled(
     with Progress("Scoring", len(subsets), "subsets") as progress:
         for subset, members in subsets.items():
             resampler = bootstrap.Resampler(cases, members)
-            for name in (n for n in TITLE if n in sheets[0].measures and n not in skipped):
-                drawn = [resampler.scores(sheet.measures[name]) for sheet in sheets]
+            for name in (name for name in TITLE if name not in skipped):
+                measures = (sheet.measures.get(name) for sheet in sheets)
+                drawn = [resampler.scores(measure) if measure else None for measure in measures]
                 for k, values in enumerate(drawn):
                     if values is not None:
                         scores[k][subset][name] = bootstrap.interval(values)
@@ -178,6 +191,8 @@ def _signature(truth: Truth, cases: Sequence[Case], text_metrics: set[str]) -> s
         "bootstrap": str(bootstrap.RESAMPLES),
         "clevr-change": __version__,
     }
+    if context := truth.engine._context:
+        parts["context"] = f"{context.name}-{digest(context.data)[:10]}"
     if text_metrics:
         parts["pycocoevalcap"] = package.version()
     return "|".join(f"{key}:{value}" for key, value in parts.items())
@@ -187,6 +202,11 @@ def _notes(truth: Truth, cases: Sequence[Case], pointing: bool) -> tuple[str, ..
     notes = []
     if len(cases) < len(truth.ids):
         notes.append(f"Partial: {len(cases):,} of the {len(truth.ids):,} pairs were scored.")
+    if context := truth.engine._context:
+        notes.append(
+            f"In the context {context.name!r}, distractors are all pairs with nothing to tell. "
+            "Whether an ignored change is told is counted only where the caption can be read."
+        )
     if cases[0].pair and any(case.iou is None for case in cases):
         notes.append("Pairs with no IoU, such as the release's distractors, have no quartiles.")
     if pointing and (pair := cases[0].pair):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from clevr_change.captions import CaptionEngine
 from clevr_change.captions.clauses import judge_all
-from clevr_change.captions.pairs import Pair, read_changes
 from clevr_change.evaluation import exact, reversibility
 from clevr_change.evaluation.failures import worst_failures
 from clevr_change.evaluation.measures import TITLES, Measure, NotRun
@@ -24,6 +23,7 @@ class Sheet:
 
     name: str
     captions: list[str]
+    marks: list[exact.Marks] = field(default_factory=list)
     measures: dict[str, Measure] = field(default_factory=dict)
     confusion: dict[str, dict[str, int]] = field(default_factory=dict)
     reasons: dict[str, int] = field(default_factory=dict)
@@ -44,18 +44,17 @@ class Scorer:
                 self.not_run |= dict.fromkeys(names, f"The references come with no {lack}.")
 
     @cached_property
-    def _pairs(self) -> list[list[Pair] | None]:
+    def _pairs(self) -> list[exact.Changes | None]:
         return self._changes(1)
 
     @cached_property
-    def _reversed_pairs(self) -> list[list[Pair] | None]:
+    def _reversed_pairs(self) -> list[exact.Changes | None]:
         return self._changes(-1)
 
-    def _changes(self, order: int) -> list[list[Pair] | None]:
+    def _changes(self, order: int) -> list[exact.Changes | None]:
         sides = (case.scenes and case.scenes[::order] for case in self._cases)
         return [
-            read_changes(two[0], two[1], several=self._engine._several) if two else None
-            for two in sides
+            exact.Changes(*self._engine._changes(two[0], two[1])) if two else None for two in sides
         ]
 
     def sheet(
@@ -69,15 +68,19 @@ class Scorer:
         ]
         for caption, outcome, changes in zip(sheet.captions, outcomes, self._pairs, strict=True):
             if self._engine._several and changes is not None:
-                outcome.marks.update(
-                    exact.coverage(self._engine._clause_by_clause(caption), changes)
-                )
-        sheet.measures = exact.measures_of([outcome.marks for outcome in outcomes])
+                claim = outcome.claim
+                if claim.type == "unread":
+                    claim = self._engine._clause_by_clause(caption)
+                outcome.marks.update(exact.coverage(claim, changes.due))
+                outcome.marks.update(exact.disobedience(claim, changes))
+        sheet.marks = [outcome.marks for outcome in outcomes]
+        if backward:
+            for marks, more in zip(sheet.marks, self._reversed(outcomes, backward), strict=True):
+                marks.update(more)
+        sheet.measures = exact.measures_of(sheet.marks)
         sheet.confusion = exact.confusion(cases, outcomes)
         sheet.reasons = dict(Counter(o.verdict.reason for o in outcomes if o.verdict is not None))
         sheet.failures = worst_failures(cases, sheet.captions, outcomes)
-        if backward:
-            sheet.measures |= self._reversed(outcomes, backward)
         if attention:
             try:
                 sheet.measures |= pointing_measures(cases, attention)
@@ -87,7 +90,7 @@ class Scorer:
 
     def _reversed(
         self, outcomes: Sequence[exact.Outcome], backward: Predictions
-    ) -> dict[str, Measure]:
+    ) -> list[exact.Marks]:
         rows = []
         for case, outcome, pair in zip(self._cases, outcomes, self._reversed_pairs, strict=True):
             claim = self._parse(backward.captions[case.id])
@@ -96,7 +99,7 @@ class Scorer:
             marks["reversed_unread"] = claim.type == "unread"
             marks["unread"] = outcome.claim.type == "unread"
             if pair is not None:
-                marks["reversed_all_right"] = judge_all(claim, pair, 0.0).ok
+                marks["reversed_all_right"] = judge_all(claim, pair.due, 0.0).ok
             rows.append(marks)
         self.not_run.pop("unread", None)
-        return exact.measures_of(rows)
+        return rows

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clevr_change.changes import kinds_among
+from clevr_change.changes import CONDITIONS, kinds_among
 from clevr_change.evaluation.truth import ALL, Case
 
 GROUPS = {"changes": True, "distractors": False}
@@ -21,6 +21,9 @@ def subsets_of(cases: Sequence[Case]) -> dict[str, list[int]]:
     subsets = {ALL: list(range(len(cases)))}
     for group, changed in GROUPS.items():
         subsets[group] = [k for k, case in enumerate(cases) if case.changed is changed]
+    subsets["ignored"] = [
+        k for k, case in enumerate(cases) if case.pair and set(case.pair.ignored) - set(CONDITIONS)
+    ]
     for kind in kinds_among(case.type for case in cases):
         subsets[kind] = [k for k, case in enumerate(cases) if case.type == kind]
     for group in GROUPS:

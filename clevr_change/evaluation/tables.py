@@ -31,13 +31,14 @@ def overview(evaluation: Evaluation) -> list[Table]:
     for name, title in TITLE.items():
         if name in evaluation.not_run:
             rows.append([title, *["not run"] * len(models)])
-        elif name in first.scores[ALL]:
+        elif any(name in model.scores[ALL] for model in models):
             rows.append([title, *(_full(model.scores[ALL].get(name)) for model in models)])
     tables = [Table(f"All {evaluation.subsets[ALL]['pairs']:,} pairs", rows)]
     if others:
         rows = [["", *(model.name for model in others)]]
         for name in first.scores[ALL]:
-            rows.append([TITLE[name], *(_gap(m.differences[ALL].get(name)) for m in others)])
+            gaps = (model.differences.get(ALL, {}).get(name) for model in others)
+            rows.append([TITLE[name], *map(_gap, gaps)])
         tables.append(Table(f"Paired difference from {first.name}", rows))
     return tables
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from clevr_change.captions import CaptionEngine
 from clevr_change.changes import NO_CHANGE
 from clevr_change.dataset import folder as names
-from clevr_change.dataset.captioning import Captioner
 from clevr_change.dataset.folder import Folder, pair_id
 from clevr_change.errors import UsageError
 from clevr_change.evaluation.caption_files import read_file_names, read_rows
@@ -15,6 +14,7 @@ from clevr_change.evaluation.ids import Register, canonical
 from clevr_change.reader.dataset import Dataset
 from clevr_change.reader.pair import Pair
 from clevr_change.scene import Json
+from clevr_change.settings import PathLike
 
 ALL = "all"
 
@@ -58,10 +58,15 @@ class Truth:
         self.register = Register([*self.ids, *self.elsewhere], self.file_names)
 
     @classmethod
-    def of_dataset(cls, folder: Folder, split: str | None) -> "Truth":
-        everything, name = Dataset(folder.root), str(split or "test").strip().lower()
+    def of_dataset(
+        cls, folder: Folder, split: str | None, context: PathLike | None = None
+    ) -> "Truth":
+        everything, name = (
+            Dataset(folder.root, context=context),
+            str(split or "test").strip().lower(),
+        )
         source = everything._source
-        chosen = everything if name == ALL else Dataset(folder.root, name)
+        chosen = everything if name == ALL else Dataset(folder.root, name, context=context)
         if not (pairs := {pair.id: pair for pair in chosen}):
             raise UsageError(f"{folder.root} has no {name} split. Choose another with --split.")
         elsewhere = {
@@ -70,11 +75,7 @@ class Truth:
             for key in (pair_id(index), pair_id(index, True))
             if key not in pairs
         }
-        engine = (
-            Captioner.of(folder, source.manifest.settings).engine
-            if source.manifest
-            else CaptionEngine()
-        )
+        engine = chosen._source.captioner.engine if source.manifest else CaptionEngine()
         references = {}
         if not (source.manifest or folder.has(names.CAPTIONS)) and folder.has(names.COCO_CAPTIONS):
             references = _references(folder.root / names.COCO_CAPTIONS)

@@ -11,13 +11,19 @@ PROMPT = (
     "moved, and the light may differ; ignore that. Say in one sentence what changed, or "
     "that nothing did."
 )
-_NESTED = ("before_box", "after_box", "changes")
+_IN_CONTEXT = (
+    "The first image shows a scene before, and the second shows it after. Say what changed, by "
+    "these criteria, or that nothing did.\n\n"
+)
+_NESTED = ("before_box", "after_box", "changes", "ignored")
 
 
 def write(job: Job, target: Path) -> None:
     # Every part has the same keys, since Arrow-based loaders need one type for a list's items.
     image = {"type": "image", "text": None}
-    question = {"role": "user", "content": [image, image, {"type": "text", "text": PROMPT}]}
+    context = job.source.context
+    prompt = _IN_CONTEXT + context.criteria.text() if context else PROMPT
+    question = {"role": "user", "content": [image, image, {"type": "text", "text": prompt}]}
     for split, pairs in job.splits():
         with (target / f"{split}.jsonl").open("wb") as file:
             for pair in pairs:

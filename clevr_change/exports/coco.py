@@ -9,8 +9,9 @@ import numpy as np
 
 from clevr_change import __version__
 from clevr_change.dataset.records import changed_ids
-from clevr_change.exports.job import Job, import_extra
+from clevr_change.exports.job import Job
 from clevr_change.exports.streaming import json_with_lists
+from clevr_change.extras import import_extra
 from clevr_change.geometry.sight import box_of
 from clevr_change.reader.pair import View
 from clevr_change.scene import VIEWS, Json

@@ -12,7 +12,8 @@ from clevr_change.dataset import atomic
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.dependents import file_hash, receipt
 from clevr_change.errors import ClevrChangeError
-from clevr_change.exports.job import Job, import_extra
+from clevr_change.exports.job import Job
+from clevr_change.extras import import_extra
 from clevr_change.terminal import notice
 
 _SPECIAL = ("<NULL>", "<UNK>", "<START>", "<END>")

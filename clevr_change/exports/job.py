@@ -1,11 +1,7 @@
 """What every format gets: a finished dataset's pairs by split, and its files checked as they go."""
 
-import importlib
-import shlex
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from types import ModuleType
 
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.folder import Folder
@@ -14,30 +10,15 @@ from clevr_change.errors import ClevrChangeError
 from clevr_change.reader.dataset import Dataset
 from clevr_change.reader.pair import Pair, View
 from clevr_change.scene import VIEWS, Json, Scene
+from clevr_change.settings import PathLike
 from clevr_change.split import SPLIT_NAMES
 from clevr_change.terminal import Progress, notice
 
-# pyarrow's newest releases refuse the numpy that bpy 4.5 needs.
-_REQUIREMENTS = {"pyarrow": "pyarrow<25" if sys.version_info < (3, 12) else "pyarrow"}
-
-
-def import_extra(module: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ImportError as cause:
-        package = module.partition(".")[0]
-        command = shlex.join(
-            [sys.executable, "-m", "pip", "install", _REQUIREMENTS.get(package, package)]
-        )
-        raise ClevrChangeError(
-            f"This format needs {package} ({cause}). Install it with:\n  {command}"
-        ) from None
-
 
 class Job:
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, context: PathLike | None = None) -> None:
         self.folder = folder
-        self.everything = Dataset(folder.root)
+        self.everything = Dataset(folder.root, context=context)
         self.source = self.everything._source
         self._require_finished()
         if self.source.manifest is None and not folder.has(names.BOXES):
@@ -83,21 +64,21 @@ class Job:
 
     def relative(self, view: View) -> str:
         """The path of a checked image within the dataset folder."""
-        self._checked(view, view.path)
+        self.checked(view, view.path)
         return view.path.relative_to(self.source.folder.root).as_posix()
 
     def pictures(self, pair: Pair) -> dict[str, bytes]:
         """The PNG files of `before` and `after`, and of their masks if the dataset has masks."""
         files = {}
         for side, view in (("before", pair.before), ("after", pair.after)):
-            files[side] = self._checked(view, view.path)
+            files[side] = self.checked(view, view.path)
             if self.source.manifest:
-                files[f"{side}_mask"] = self._checked(
+                files[f"{side}_mask"] = self.checked(
                     view, self.folder.masks(view._name)[pair.sample]
                 )
         return files
 
-    def _checked(self, view: View, path: Path) -> bytes:
+    def checked(self, view: View, path: Path) -> bytes:
         content, stamp = read_undecoded(path)
         if record := self.source.record(view._index):
             require_scene(path, stamp, Scene.from_json(record[view._name]))

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from clevr_change import __version__
-from clevr_change.exports.job import Job, import_extra
+from clevr_change.exports.job import Job
+from clevr_change.extras import import_extra
 from clevr_change.reader.pair import Pair
 from clevr_change.scene import Json
 

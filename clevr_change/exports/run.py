@@ -7,10 +7,11 @@ from pathlib import Path
 
 from clevr_change import schemas
 from clevr_change.dataset import atomic, locks
+from clevr_change.dataset.contexts import find_context
 from clevr_change.dataset.dependents import file_hash
 from clevr_change.dataset.folder import FORMAT_VERSION, Folder, read_stored
 from clevr_change.errors import UsageError
-from clevr_change.exports import chat, clevr, coco, duda, parquet, webdataset
+from clevr_change.exports import c3, chat, clevr, coco, duda, parquet, webdataset
 from clevr_change.exports.job import Job
 from clevr_change.reading import user_path
 from clevr_change.settings import PathLike
@@ -22,20 +23,27 @@ FORMATS: dict[str, Callable[[Job, Path], None]] = {
     "coco": coco.write,
     "chat": chat.write,
     "clevr": clevr.write,
+    "c3": c3.write,
 }
+_TAKE_A_CONTEXT = ("chat", "c3")
 
 _LISTING = ".clevr-change-export.json"
 
 
-def export_dataset(folder: PathLike, format: str, *, to: PathLike | None = None) -> Path:
+def export_dataset(
+    folder: PathLike, format: str, *, to: PathLike | None = None, context: PathLike | None = None
+) -> Path:
     """Writes a finished dataset in another format, and returns the folder that holds it.
 
     That is `to`, by default `exports/FORMAT` in the dataset. `duda` adds to the dataset itself.
+    `chat` and `c3` take a `context`, and then go to `exports/FORMAT-CONTEXT`.
     """
     name = str(format).strip().lower()
     if name not in FORMATS:
         raise UsageError(f"--format: {schemas.unknown('format', name, FORMATS)}")
     dataset = Folder.existing(folder)
+    if context is not None and name not in _TAKE_A_CONTEXT:
+        raise UsageError(f"--context works with the formats {' and '.join(_TAKE_A_CONTEXT)}.")
     if name == "duda":
         if to is not None:
             raise UsageError("--format duda adds its files to the dataset folder. Leave --to out.")
@@ -43,14 +51,15 @@ def export_dataset(folder: PathLike, format: str, *, to: PathLike | None = None)
             duda.write(Job(dataset), draft)
         return dataset.root
 
-    target = dataset.exports / name if to is None else user_path(to)
+    usual = name if context is None else f"{name}-{find_context(dataset, context).name}"
+    target = dataset.exports / usual if to is None else user_path(to)
     place = target.resolve()
     own = [series.folder for series in (dataset.records, *dataset.picture_series())]
     if any(place.is_relative_to(path.resolve()) for path in own):
         raise UsageError(f"--to: {target} is among the dataset's own files. Name another folder.")
     _require_replaceable(place, name)
-    with locks.reading(dataset, f"export-{name}"):
-        _write(Job(dataset), name, place)
+    with locks.reading(dataset, f"export-{usual}"):
+        _write(Job(dataset, context), name, place)
     return target
 
 

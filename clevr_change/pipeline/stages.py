@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from clevr_change.dataset.captioning import Captioner
+from clevr_change.dataset.contexts import renew_contexts
 from clevr_change.dataset.derived import read_labels, write_derived
 from clevr_change.dataset.folder import Folder
 from clevr_change.dataset.manifest import Manifest
@@ -39,5 +40,6 @@ def write_index(folder: Folder, manifest: Manifest) -> None:
     read = partial(read_labels, folder, manifest.plan_id)
     samples = map_samples(read, range(manifest.count), "Indexing")
     write_derived(folder, samples, manifest.settings)
+    renew_contexts(folder, folder, manifest, folder.templates)
     types = {sample.index: sample.type for sample in samples}
     update_split(folder, manifest, types, {sample.index: sample.iou for sample in samples})

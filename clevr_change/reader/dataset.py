@@ -4,22 +4,23 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from typing import overload
 
-from clevr_change import schemas
-from clevr_change.changes import NO_CHANGE, read_type, reverse_of
-from clevr_change.dataset.folder import IOU, SPLITS, Folder, pair_id
+from clevr_change.changes import kind_of, read_type
+from clevr_change.dataset.contexts import find_context
+from clevr_change.dataset.folder import IOU, Folder, pair_id
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.reader.batches import teach_torch
 from clevr_change.reader.pair import Pair, View
-from clevr_change.reader.source import Source
+from clevr_change.reader.source import Answer, Source
 from clevr_change.settings import PathLike
-from clevr_change.split import SPLIT_NAMES
+from clevr_change.split import read_split
 
 
 class Dataset(Sequence[Pair]):
     """A dataset's pairs: for each sample its change, then its distractor.
 
     `types` keeps the pairs with a change of those types (`no_change` is the distractors), and
-    `iou` the pairs from a lowest to a highest IoU. `reverse` shows each pair backwards.
+    `iou` the pairs from a lowest to a highest IoU. `reverse` shows each pair backwards. In a
+    `context`, a name or a file, captions, types and boxes are those of the changes it detects.
     """
 
     def __init__(
@@ -30,8 +31,14 @@ class Dataset(Sequence[Pair]):
         types: str | Iterable[str] | None = None,
         iou: tuple[float, float] | None = None,
         reverse: bool = False,
+        context: PathLike | None = None,
     ) -> None:
-        self._source = source = Source(Folder(Folder.existing(folder).root.absolute()))
+        home = Folder(Folder.existing(folder).root.absolute())
+        self._source = source = Source(
+            home, None if context is None else find_context(home, context)
+        )
+        if source.context:
+            source.context.require_words(source.captioner.engine._templates)
         self._reverse = reverse
         wanted = None
         if types is not None:
@@ -51,15 +58,8 @@ class Dataset(Sequence[Pair]):
             ]
 
     def _members(self, split: str) -> list[int]:
-        name, source = str(split).strip().lower(), self._source
-        name = "val" if name == "validation" else name
-        if name not in SPLIT_NAMES:
-            raise UsageError(f"split: {schemas.unknown('split', name, SPLIT_NAMES)}")
-        if unsplit := source.types.keys() - source.split_of.keys():
-            raise ClevrChangeError(
-                f"{source.folder.root / SPLITS} gives no split for sample {min(unsplit)}. "
-                f"Run {source.folder.command('split')}."
-            )
+        name, source = read_split(split), self._source
+        source.require_split()
         return [index for index in source.types if source.split_of[index] == name]
 
     def _checked_range(self, iou: tuple[float, float]) -> tuple[float, float]:
@@ -73,14 +73,13 @@ class Dataset(Sequence[Pair]):
             raise ClevrChangeError(f"{self._source.folder.root} has no {IOU} to filter by.")
         return low, high
 
-    def _type(self, code: int) -> str:
-        kind = NO_CHANGE if code % 2 else self._source.types[code // 2]
-        return reverse_of(kind) if self._reverse else kind
+    def _answer(self, code: int) -> Answer:
+        return self._source.answer(code // 2, bool(code % 2), self._reverse)
 
     def _types(self, code: int) -> list[str]:
         """The pair's own type, and that of each of its changes."""
-        own = () if code % 2 else self._source.due(code // 2)
-        return [self._type(code), *(map(reverse_of, own) if self._reverse else own)]
+        own = self._answer(code).types
+        return [kind_of(own), *own]
 
     def _iou(self, code: int) -> float | None:
         return self._source.ious["distractor" if code % 2 else "change"].get(code // 2)
@@ -100,15 +99,17 @@ class Dataset(Sequence[Pair]):
         teach_torch()
         code, source = self._pairs[position], self._source
         index, distractor = code // 2, bool(code % 2)
+        answer = self._answer(code)
         before, after = (
-            View(source, index, name, not distractor, source.folder.images(name)[index])
+            View(source, index, name, answer.positions, source.folder.images(name)[index])
             for name in ("before", "distractor" if distractor else "after")[
                 :: -1 if self._reverse else 1
             ]
         )
         split, iou = source.split_of.get(index), self._iou(code)
         name = pair_id(index, distractor)
-        return Pair(source, name, index, split, self._type(code), iou, self._reverse, before, after)
+        kind = kind_of(answer.types)
+        return Pair(source, answer, name, index, split, kind, iou, self._reverse, before, after)
 
     def __iter__(self) -> Iterator[Pair]:
         return (self[position] for position in range(len(self)))

@@ -11,21 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from clevr_change.changes import reverse_of
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.passes import Arrays, pass_stamp, read_pass
 from clevr_change.dataset.pictures import Pixels, read_png, require_scene
 from clevr_change.dataset.records import changed_ids, changes_with_boxes
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.sight import Box
-from clevr_change.reader.source import Source
+from clevr_change.reader.source import Answer, Source
 from clevr_change.scene import Json, Scene
-
-_CAPTION_FILES = {
-    "change": names.CAPTIONS,
-    "distractor": names.NO_CHANGE_CAPTIONS,
-    "reverse": names.REVERSE_CAPTIONS,
-}
 
 
 @dataclass(frozen=True)
@@ -35,7 +28,7 @@ class View:
     _source: Source = field(repr=False, compare=False)
     _index: int = field(repr=False)
     _name: str = field(repr=False)
-    _changes: bool = field(repr=False)
+    _changes: list[int | None] = field(repr=False, compare=False)
     path: Path
 
     @cached_property
@@ -56,15 +49,17 @@ class View:
         record = self._source.record(self._index)
         if record is None or self.mask is None:
             return None
-        return np.isin(self.mask, list(changed_ids(record)) if self._changes else [])
+        told = [record["changes"][k] for k in self._changes if k is not None]
+        return np.isin(self.mask, list(changed_ids({"changes": told})))
 
     @property
     def box(self) -> Box | None:
         """The changed object's x, y, width and height, if this picture has it.
 
-        With several changes there is no one box: see `boxes`.
+        With several changed objects there is no one box: see `boxes`.
         """
-        return boxes[0] if len(boxes := self.boxes) == 1 else None
+        # Objects come before the camera and the lights, which have no box.
+        return self.boxes[0] if sum(k is not None for k in self._changes) == 1 else None
 
     @property
     def boxes(self) -> list[Box | None]:
@@ -78,7 +73,8 @@ class View:
             if record
             else [released(names.BOXES).get(str(self._index), {})]
         )
-        return [copy.copy(entry.get(f"bbox_{self._name}")) for entry in entries]
+        key = f"bbox_{self._name}"
+        return [None if k is None else copy.copy(entries[k].get(key)) for k in self._changes]
 
     @property
     def scene(self) -> Json | None:
@@ -130,13 +126,14 @@ class Pair:
     """Two pictures, and what changed from `before` to `after`."""
 
     _source: Source = field(repr=False, compare=False)
+    _answer: Answer = field(repr=False, compare=False)
     id: str
     """`000017.png`, or `000017.png_n` for the distractor, as predictions name them."""
     sample: int
     split: str | None
     type: str
     """`color`, `material`, `add`, `drop`, `move` or `no_change`, in the order shown. Harder
-    datasets also have `replace`, and `2_changes` and so on."""
+    datasets also have `replace`, and `2_changes` and so on; contexts `camera` and `lighting`."""
     iou: float | None
     reversed: bool
     before: View = field(repr=False)
@@ -145,17 +142,23 @@ class Pair:
     @property
     def changes(self) -> list[str]:
         """The type of each change, in the order of each view's `boxes`."""
-        types = self._source.due(self.sample) if self.before._changes else ()
-        return list(map(reverse_of, types) if self.reversed else types)
+        return list(self._answer.types)
+
+    @property
+    def ignored(self) -> list[str]:
+        """The type of each change that the context leaves out."""
+        return list(self._answer.ignored)
+
+    @property
+    def _is_distractor(self) -> bool:
+        return "distractor" in (self.before._name, self.after._name)
 
     @property
     def captions(self) -> list[str]:
-        kind = (
-            "distractor" if self.type == "no_change" else "reverse" if self.reversed else "change"
+        kinds = (
+            ("distractor", "reverse_distractor") if self._is_distractor else ("change", "reverse")
         )
-        if record := self._source.record(self.sample):
-            return list(record["captions"][kind])
-        return list(self._source.table(_CAPTION_FILES[kind]).get(names.image_name(self.sample), ()))
+        return self._source.captions(self.sample, kinds[self.reversed])
 
     @property
     def flow(self) -> NDArray[np.float32]:
@@ -203,4 +206,6 @@ class Pair:
         if self._source.several:
             rows = zip(self.changes, self.before.boxes, self.after.boxes, strict=True)
             labels["changes"] = [{"type": t, "before_box": a, "after_box": b} for t, a, b in rows]
+        if self._source.context:
+            labels["ignored"] = self.ignored
         return labels

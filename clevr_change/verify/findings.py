@@ -36,6 +36,7 @@ CHECKS = {
     "truth.geometry": "Boxes, cameras and IoU follow from the geometry",
     "truth.masks": "Masks agree with the geometry",
     "truth.captions": "Captions are true and unambiguous",
+    "truth.contexts": "Each context's captions tell what it detects, and no more",
     "truth.derived": "The JSON files agree with the records",
     "files.schemas": "JSON files are there and fit their schemas",
     "files.images": "Each image is the picture of its own record",
@@ -62,6 +63,7 @@ KINDS = {
     "broken_rule": Kind("truth.rules", _REPAIR, Damage.SAMPLE),
     "wrong_geometry": Kind("truth.geometry", _REPAIR, Damage.SAMPLE),
     "false_caption": Kind("truth.captions", "Run {caption}.", Damage.RECORD),
+    "bad_context": Kind("truth.contexts", "Run {context} with its name or file."),
     "box_against_type": Kind("truth.geometry", _FOREIGN),
     "caption_against_type": Kind("truth.captions", _FOREIGN),
     "missing_picture": Kind("files.listing", "Run {render}.", Damage.SAMPLE),
@@ -70,7 +72,10 @@ KINDS = {
     "bad_pass": Kind("files.images", "Delete it and run {render}.", Damage.SAMPLE),
     "missing_pass": Kind("files.listing", "Run {render}."),
     "stale_export": Kind("truth.derived", "Run {duda}."),
-    "bad_receipt": Kind("files.schemas", "Delete it and the files it lists, then run {duda}."),
+    "stale_features": Kind("truth.derived", "Run {features}."),
+    "bad_receipt": Kind(
+        "files.schemas", "Delete it and the files it lists, then export them again."
+    ),
     "bad_mask": Kind("truth.masks", _REPAIR, Damage.SAMPLE),
     "uneven_types": Kind("balance.types", _REPAIR),
     "no_distractor": Kind("balance.distractors", "Run {plan}."),
@@ -146,6 +151,8 @@ def word(faults: list[Fault], folder: Folder, ours: bool) -> tuple[Finding, ...]
     commands = {name: folder.command(name) for name in ("render", "plan", "caption", "split")}
     commands["repair"] = folder.command("render", "--repair")
     commands["duda"] = folder.command("export", "--format duda")
+    commands["context"] = folder.command("caption", "--context")
+    commands["features"] = folder.command("features", "--released")
     commands["resplit"] = folder.command("split", "--fresh")
 
     def remedy(kind: Kind) -> str:

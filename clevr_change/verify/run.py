@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
+from clevr_change.captions.contexts import Context
+from clevr_change.dataset.contexts import find_context
 from clevr_change.dataset.folder import Folder
 from clevr_change.dataset.manifest import Manifest
 from clevr_change.settings import PathLike
 from clevr_change.verify.balance import check_balance
 from clevr_change.verify.chance import check_chance
+from clevr_change.verify.contexts import check_contexts
 from clevr_change.verify.evidence import Evidence, gather, gather_samples
 from clevr_change.verify.findings import CHECKS, KINDS, Check, Damage, Verification, word
 from clevr_change.verify.statistics import describe
@@ -17,16 +20,22 @@ class Examination(NamedTuple):
     evidence: Evidence
 
 
-def verify_dataset(folder: PathLike) -> Verification:
-    """Checks a rendered, planned or released dataset. It only reads."""
-    return examine(Folder.existing(folder)).verification
+def verify_dataset(folder: PathLike, *, context: PathLike | None = None) -> Verification:
+    """Checks a rendered, planned or released dataset. It only reads.
+
+    The captions of its stored contexts are always checked. `context` tries a further one.
+    """
+    dataset = Folder.existing(folder)
+    trial = None if context is None else find_context(dataset, context)
+    return examine(dataset, trial).verification
 
 
-def examine(folder: Folder) -> Examination:
+def examine(folder: Folder, trial: Context | None = None) -> Examination:
     evidence = gather(folder)
     if evidence.samples:
         check_balance(evidence)
         check_chance(evidence)
+        check_contexts(evidence, trial)
     findings = word(evidence.faults, folder, evidence.ours)
     failed = {finding.check for finding in findings if finding.severity == "error"}
 

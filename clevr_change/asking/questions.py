@@ -1,0 +1,103 @@
+"""The pairs to ask about, from one of our datasets or from C3-Bench's data."""
+
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from clevr_change.asking import c3
+from clevr_change.captions import CaptionEngine
+from clevr_change.captions.contexts import Criteria
+from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.photos import read_photo
+from clevr_change.errors import UsageError
+from clevr_change.evaluation.truth import ALL, Truth
+from clevr_change.reader.pair import Pair
+from clevr_change.reading import user_path
+from clevr_change.settings import PathLike
+
+MAX_SIDE = 512
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    groups: tuple[str, ...]
+    """The rows of a report that it counts in."""
+    criteria: Criteria | str
+    paths: tuple[Path, Path]
+    pictures: Callable[[], Sequence[Image.Image]]
+
+    def pngs(self) -> list[bytes]:
+        """Before and after, scaled down to fit `MAX_SIDE`."""
+        files = []
+        for picture in self.pictures():
+            picture.thumbnail((MAX_SIDE, MAX_SIDE), Image.Resampling.LANCZOS)
+            picture.save(buffer := io.BytesIO(), "PNG", icc_profile=None)
+            files.append(buffer.getvalue())
+        return files
+
+
+@dataclass(frozen=True)
+class Questions:
+    truth: Truth
+    by_id: dict[str, Question]
+    context: str | None
+
+
+def read_questions(
+    source: PathLike, split: str | None, context: PathLike | None, criteria: PathLike | None
+) -> Questions:
+    if not (path := user_path(source)).is_file():
+        folder = Folder.existing(source)
+        if criteria is not None:
+            raise UsageError("--criteria goes with C3-Bench's data. A dataset takes --context.")
+        return _ours(Truth.of_dataset(folder, split, context))
+    if criteria is None or split is not None or context is not None:
+        raise UsageError(
+            f"{path} is a file, so it is read as C3-Bench's data. That takes --criteria FILE, "
+            "and no --split or --context."
+        )
+    rows = c3.read_pairs(path, user_path(criteria))
+    by_id = {
+        name: Question(
+            name,
+            (row.domain, f"{row.domain} / {row.topic}"),
+            row.criteria,
+            row.paths,
+            partial(_photos, row.paths),
+        )
+        for name, row in rows.items()
+    }
+    references = {name: row.captions for name, row in rows.items()}
+    truth = Truth(path.name, ALL, list(rows), CaptionEngine(), references=references)
+    return Questions(truth, by_id, None)
+
+
+def _ours(truth: Truth) -> Questions:
+    context = truth.pairs[truth.ids[0]]._source.stated_context
+    by_id = {
+        name: Question(
+            name,
+            (pair.type,),
+            context.criteria,
+            (pair.before.path, pair.after.path),
+            partial(_renders, pair),
+        )
+        for name, pair in truth.pairs.items()
+    }
+    return Questions(truth, by_id, context.name)
+
+
+def _renders(pair: Pair) -> list[Image.Image]:
+    """Checked against the record, and not kept: a whole split would not fit in memory."""
+    pixels = (view._picture(view.path) for view in (pair.before, pair.after))
+    return [Image.fromarray(np.asarray(each)).convert("RGB") for each in pixels]
+
+
+def _photos(paths: Sequence[Path]) -> list[Image.Image]:
+    return [read_photo(path) for path in paths]

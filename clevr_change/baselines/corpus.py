@@ -1,0 +1,136 @@
+"""Pictures and captions to learn from: one of our datasets, the release, or Spot-the-Diff."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from clevr_change.dataset import folder as names
+from clevr_change.dataset.folder import Folder, pair_id
+from clevr_change.dataset.pictures import read_undecoded, require_scene
+from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.evaluation.caption_files import read_rows
+from clevr_change.reader.dataset import Dataset
+from clevr_change.reader.source import Source
+from clevr_change.scene import VIEWS, Scene
+from clevr_change.settings import PathLike
+from clevr_change.split import SPLIT_NAMES, read_split
+from clevr_change.terminal import Progress
+
+_LIST_FOLDERS = (".", "annotations", "data/annotations")
+_IMAGE_FOLDERS = (".", "images", "resized_images", "data/resized_images")
+
+
+class Sample(NamedTuple):
+    name: str
+    """What its attention maps are called."""
+    number: int | None
+    """None outside the released layout."""
+    split: str | None
+    paths: dict[str, Path]
+    """By view. Spot-the-Diff has no `distractor`."""
+
+    def pair_id(self, second_view: str) -> str:
+        return self.name if self.number is None else pair_id(self.number, second_view != "after")
+
+
+@dataclass
+class Corpus:
+    root: Path
+    samples: list[Sample]
+    source: Source | None = None
+    sentences: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def at(cls, path: PathLike) -> "Corpus":
+        folder = Folder.at(path)
+        if folder.root.is_dir() and not (folder.has(names.MANIFEST) or folder.has(names.TYPES)):
+            return _spot_the_diff(folder.root)
+        source = Dataset(path)._source
+        series = {view: source.folder.images(view) for view in VIEWS}
+        samples = [
+            Sample(f"{k:06d}", k, source.split_of.get(k), {v: series[v][k] for v in VIEWS})
+            for k in source.types
+        ]
+        return cls(folder.root, samples, source)
+
+    def split(self, given: str) -> list[Sample]:
+        if given.strip().lower() == "all":
+            return self.samples
+        name = read_split(given)
+        if self.source:
+            self.source.require_split()
+        return [sample for sample in self.samples if sample.split == name]
+
+    def captions(self, sample: Sample) -> dict[str, list[str]]:
+        """For the `change`, and where there are any, the `distractor` and the `reverse`."""
+        if self.source is None or sample.number is None:
+            return {"change": self.sentences[sample.name]}
+        found = {
+            k: self.source.captions(sample.number, k) for k in ("change", "distractor", "reverse")
+        }
+        if not (found["change"] and found["distractor"]):
+            raise ClevrChangeError(f"{self.root} lacks captions for sample {sample.number}.")
+        return {kind: captions for kind, captions in found.items() if captions}
+
+    def fingerprints(self, samples: Sequence[Sample]) -> dict[Path, bytes]:
+        """A hash of each picture, after checking that it is the picture of its record."""
+        found = {}
+        with Progress("Checking pictures", len(samples), "samples") as progress:
+            for sample in samples:
+                for view, path in sample.paths.items():
+                    found[path] = self._fingerprint(sample, view, path)
+                progress.advance()
+        return found
+
+    def _fingerprint(self, sample: Sample, view: str, path: Path) -> bytes:
+        source = self.source if self.source and self.source.manifest else None
+        if not path.is_file():
+            remedy = f" Run {source.folder.command('render')}." if source else ""
+            raise ClevrChangeError(f"{path} is missing.{remedy}")
+        if source and sample.number is not None and (record := source.record(sample.number)):
+            content, stamp = read_undecoded(path)
+            require_scene(path, stamp, Scene.from_json(record[view]))
+            return fingerprint(content)
+        return fingerprint(path.read_bytes())
+
+
+def fingerprint(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()
+
+
+def _spot_the_diff(root: Path) -> Corpus:
+    lists = {
+        path.stem.lower(): path
+        for place in reversed(_LIST_FOLDERS)
+        for path in sorted((root / place).glob("*"))
+        if path.suffix.lower() == ".json" and path.stem.lower() in SPLIT_NAMES
+    }
+    if not lists:
+        raise UsageError(
+            f"{root} is not a dataset: it has no {names.MANIFEST}, no {names.TYPES}, and no "
+            "train.json or test.json as Spot-the-Diff has."
+        )
+    split_of: dict[str, str] = {}
+    sentences: dict[str, list[str]] = {}
+    for split, path in sorted(lists.items()):
+        for name, sentence in read_rows(path):
+            if not re.fullmatch(r"\w[\w .-]*", name):
+                raise UsageError(f"{path}: the img_id {name[:60]!r} is not a plain file name.")
+            if (earlier := split_of.setdefault(name, split)) != split:
+                raise UsageError(f"{root}: the pair {name!r} is in both {earlier} and {split}.")
+            if words := re.findall(r"\w+(?:['-]\w+)*", sentence.lower()):
+                sentences.setdefault(name, []).append(" ".join(words))
+    if not sentences:
+        raise UsageError(f"{root}: no pair has a sentence.")
+    example = f"{next(iter(sentences))}.png"
+    home = next((root / p for p in _IMAGE_FOLDERS if (root / p / example).is_file()), None)
+    if home is None:
+        raise ClevrChangeError(f"{root} has no {example}, nor has its images or resized_images.")
+    samples = [
+        Sample(k, None, split_of[k], {"before": home / f"{k}.png", "after": home / f"{k}_2.png"})
+        for k in sentences
+    ]
+    return Corpus(root, samples, sentences=sentences)

@@ -1,0 +1,53 @@
+"""What differs between two pictures besides the objects: the camera and the lights."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from clevr_change.captions.pairs import Pair
+from clevr_change.captions.views import SceneLike
+from clevr_change.errors import CaptionError
+from clevr_change.scene import Scene, Vector, vector
+
+OPPOSITES = {"left": "right", "up": "down", "closer": "away"}
+WAYS = (*OPPOSITES, *OPPOSITES.values())
+
+
+def read_conditions(before: SceneLike, after: SceneLike) -> dict[str, Pair | None]:
+    """For each condition that both scenes state: its change, or None if it is the same."""
+    found: dict[str, Pair | None] = {}
+    try:
+        (start, lights), (end, later_lights) = _stated(before), _stated(after)
+        if start and end:
+            found["camera"] = Pair("camera", shift=_shift(start, end)) if start != end else None
+    except (AttributeError, KeyError, TypeError, ValueError, ArithmeticError):
+        raise CaptionError(
+            "A scene's 'camera' needs a 'position' that is not straight above the origin, and "
+            "its 'lights' need a position each."
+        ) from None
+    if lights and later_lights:
+        found["lighting"] = Pair("lighting") if lights != later_lights else None
+    return found
+
+
+def _stated(scene: SceneLike) -> tuple[Vector | None, dict[str, tuple[Vector, Vector]]]:
+    data: Mapping[str, Any] = scene.to_json() if isinstance(scene, Scene) else scene
+    factors = data.get("light_factors") or {}
+    lights = {
+        name: (vector(position), vector(factors.get(name, (1, 1, 1))))
+        for name, position in (data.get("lights") or {}).items()
+    }
+    return vector(data["camera"]["position"]) if data.get("camera") else None, lights
+
+
+def _shift(start: Vector, end: Vector) -> dict[str, float]:
+    """How far the camera went each way, in scene units. Swapping the two negates every entry."""
+    radii = math.hypot(*start[:2]), math.hypot(*end[:2])
+    # The sine of the turn: it fades out half-way round, where left and right mean nothing.
+    turn = (start[1] * end[0] - start[0] * end[1]) / math.prod(radii)
+    shift = {
+        "left": turn * sum(radii) / 2,
+        "up": end[2] - start[2],
+        "closer": math.hypot(*start) - math.hypot(*end),
+    }
+    return shift | {OPPOSITES[way]: -length for way, length in shift.items()}

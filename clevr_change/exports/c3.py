@@ -1,0 +1,28 @@
+"""Our pairs in the form of C3-Bench's data, with the criteria that their captions follow."""
+
+from pathlib import Path
+
+from clevr_change.dataset.atomic import encode_json
+from clevr_change.exports.job import Job
+
+DOMAIN = "clevr-change"
+
+
+def write(job: Job, target: Path) -> None:
+    context = job.source.stated_context
+    (target / "images").mkdir()
+    for split, pairs in job.splits():
+        rows = []
+        for pair in pairs:
+            row = {
+                "index": 2 * pair.sample + pair._is_distractor,
+                "domain": DOMAIN,
+                "topic": context.name,
+            }
+            for key, view in (("image_t0_path", pair.before), ("image_t1_path", pair.after)):
+                row[key] = name = f"images/{view.path.name}"
+                (target / name).write_bytes(job.checked(view, view.path))
+            rows.append(row | {"captions": pair.captions})
+        (target / f"{split}.json").write_bytes(encode_json(rows, indent=1))
+    criteria = {context.name: context.criteria._asdict()}
+    (target / "criteria.json").write_bytes(encode_json(criteria, indent=2))
