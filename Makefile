@@ -2,20 +2,21 @@ BIN := .venv/bin
 OPTIONS := OUT SCENES SEED QUALITY DEVICE WORKERS SHARD CONFIG PRESET
 
 # The user's values reach the command as plain text: neither make nor the shell expands them.
-unexport $(OPTIONS)
+unexport $(OPTIONS) SCALE MODELS
 quoted = '$(subst ','\'',$(value $(1)))'
 option = $(if $(value $(1)),--$(2)=$(call quoted,$(1)))
 
-.PHONY: help render setup setup-dev test lint acceptance soak test-gpu bench
+.PHONY: help render baseline setup setup-dev test lint acceptance soak test-gpu bench
 
 help:
 	@echo 'make render      a dataset; takes $(OPTIONS)'
+	@echo 'make baseline    a dataset, trained models and their scores; takes OUT SCALE SCENES MODELS DEVICE'
 	@echo 'make setup       the environment alone; rendering then needs no network'
 	@echo 'make test        linters and tests'
 	@echo 'make acceptance  the checks at full size, and the render tests on both Blenders'
 	@echo 'make soak        3,000 tiny images with few file descriptors'
 	@echo 'make test-gpu    the tests that need a graphics card'
-	@echo 'make bench       speed and quality (over an hour on two cores)'
+	@echo 'make bench       speed and quality (hours on two cores, the first time)'
 
 render: setup
 	@exec $(BIN)/clevr-change render \
@@ -23,6 +24,12 @@ render: setup
 		$(call option,DEVICE,device) $(call option,WORKERS,workers) $(call option,SHARD,shard) \
 		$(call option,CONFIG,config) $(call option,PRESET,preset) \
 		-- $(if $(value OUT),$(call quoted,OUT),data)
+
+baseline:
+	@bash scripts/setup.sh baseline
+	@exec $(BIN)/python -m benchmarks.baseline \
+		$(call option,SCALE,scale) $(call option,SCENES,scenes) $(call option,MODELS,models) \
+		$(call option,DEVICE,device) -- $(if $(value OUT),$(call quoted,OUT),baseline)
 
 setup:
 	@bash scripts/setup.sh
@@ -45,10 +52,10 @@ acceptance: setup-dev
 		CLEVR_CHANGE_VENV=.venv-$$python CLEVR_CHANGE_PYTHONS=$$python CLEVR_CHANGE_EXTRAS=dev \
 			bash scripts/setup.sh dev && \
 		.venv-$$python/bin/pytest --ignore tests/exports --ignore tests/evaluation \
-			--ignore tests/harder/test_downstream.py \
+			--ignore tests/harder/test_downstream.py --ignore tests/asking --ignore tests/baselines \
 			-m 'render and not acceptance and not soak and not gpu' || exit; \
 	done
-	$(MAKE) soak bench
+	$(MAKE) soak baseline bench
 
 soak: setup-dev
 	$(BIN)/pytest -m soak -s

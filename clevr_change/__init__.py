@@ -1,6 +1,7 @@
 """Generates change-captioning datasets in the layout of CLEVR-Change, with checked labels."""
 
 import importlib
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from clevr_change.errors import ClevrChangeError, UsageError
@@ -77,7 +78,14 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    try:
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    except ClevrChangeError as error:  # an extra is missing, which must not break `import *`
+        return partial(_refuse, error)
+
+
+def _refuse(error: ClevrChangeError, /, *_: Any, **__: Any) -> None:
+    raise error
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Makes the virtual environment and checks the system libraries. `setup.sh dev` adds the test tools.
+# Makes the virtual environment and checks the system libraries. `setup.sh dev` adds the test tools,
+# and `setup.sh baseline` what training needs.
 # Once it has succeeded it needs no network, and takes a fraction of a second.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -67,7 +68,7 @@ venv_works() {
 }
 
 install_package() {
-  local wanted target=.
+  local wanted target=. size="about 400 MB"
   wanted="$(cat setup.cfg pyproject.toml | cksum) $(pwd -P)"
   [ "$(cat "$venv/.installed-$kind" 2>/dev/null)" = "$wanted" ] && [ -x "$venv/bin/python" ] && return
   if ! venv_works; then
@@ -80,7 +81,9 @@ install_package() {
       "Install one, or uv (https://docs.astral.sh/uv/), and run make again."
   fi
   [ "$kind" = dev ] && target=".[${CLEVR_CHANGE_EXTRAS:-dev,ask,baselines,duda,coco,evaluate,parquet,consumers}]"
-  say "Installing clevr-change and Blender into $venv (about 400 MB to download, once)"
+  [ "$kind" = baseline ] && target=".[baselines,evaluate]"
+  [ "$kind" = run ] || size="several GB with PyTorch"
+  say "Installing clevr-change and Blender into $venv ($size to download, once)"
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$target" >&2 ||
     fail "pip could not install clevr-change; its reason is above. Blender's wheels need" \
       "x86-64 Linux with glibc 2.28 or later, or macOS."

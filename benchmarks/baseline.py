@@ -1,0 +1,120 @@
+"""From nothing to the results table: renders, extracts features, trains, predicts and scores.
+
+Every step continues where an earlier run stopped.
+"""
+
+import argparse
+import io
+import sys
+from collections import Counter
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+import clevr_change
+from clevr_change.dataset import atomic
+from clevr_change.evaluation import tables
+from clevr_change.evaluation.pointing import picture_size
+from clevr_change.terminal import table_text
+
+SCALES: dict[str, dict[str, Any]] = {
+    "small": {
+        "render": {"scenes": 4000, "quality": "draft", "width": 240},
+        "backbone": "resnet50.a1_in1k",
+        "models": "duda,capt-att",
+        "train": {
+            "epochs": 16,
+            "decay_every": 12,
+            "batch_size": 32,
+            "hidden_size": 256,
+            "word_size": 128,
+            "both_orders": True,
+        },
+    },
+    "paper": {
+        "render": {"scenes": 39803},
+        "backbone": "resnet101.tv_in1k",
+        "models": "duda,capt-dual-att,capt-att,capt-rep-diff,capt-pix-diff",
+        "train": {},
+    },
+}
+
+
+def blind_model(data: Path, home: Path) -> tuple[Path, Path]:
+    """It never looks: it says the commonest caption, and points where changes are commonest."""
+    train, test = (clevr_change.Dataset(data, split) for split in ("train", "test"))
+    captions: Counter[str] = Counter()
+    boxes = np.zeros(picture_size(train[0])[::-1])
+    for pair in train:
+        captions.update(pair.captions)
+        for x, y, w, h in filter(None, (*pair.before.boxes, *pair.after.boxes)):
+            boxes[y : y + h, x : x + w] += 1
+    ((commonest, _),) = captions.most_common(1)
+    path, maps = home / "test.json", home / "test-attention"
+    atomic.write_bytes(path, atomic.encode_json({pair.id: commonest for pair in test}))
+    np.save(buffer := io.BytesIO(), boxes[::8, ::8])
+    for sample in {pair.sample for pair in test}:
+        for side in ("before", "after"):
+            atomic.write_bytes(maps / f"{sample:06d}_{side}.npy", buffer.getvalue())
+    return path, maps
+
+
+def any_object(data: Path) -> float:
+    """The pointing score of one who finds the objects, and picks one of their centres at random."""
+    shares = []
+    for pair in clevr_change.Dataset(data, "test"):
+        for view in (pair.before, pair.after):
+            if view.box and (scene := view.scene):
+                x, y, w, h = view.box
+                centres = (item["pixel_coords"] for item in scene["objects"])
+                shares.append(fmean(x <= u < x + w and y <= v < y + h for u, v, _ in centres))
+    return fmean(shares)
+
+
+def run(out: Path, scale: dict[str, Any], device: str) -> str:
+    data = clevr_change.render_dataset(out / "data", device=device, **scale["render"]).folder
+    device = device if device in ("auto", "cpu") else "cuda"
+    clevr_change.extract_features(data, backbone=scale["backbone"], device=device)
+    results: list[tuple[Path, Path | None]] = [blind_model(data, out / "blind")]
+    for model in scale["models"].replace(",", " ").split():
+        trained = clevr_change.train_model(
+            data, to=out / model, model=model, device=device, **scale["train"]
+        )
+        said = clevr_change.predict_split(trained.checkpoint, data, draw=12, device=device)
+        results.append((said.path, said.attention))
+    evaluation = clevr_change.evaluate_predictions(
+        data,
+        *(path for path, _ in results),
+        attention=[maps for _, maps in results],
+        metrics="bleu,meteor,rouge,cider",
+        markdown=out / "results.md",
+        html=out / "results.html",
+    )
+    blocks = [f"{title}\n{table_text(rows)}" for title, rows in tables.overview(evaluation)]
+    chance = f"Pointing at a random object would score {100 * any_object(data):.1f}."
+    more = f"All tables: {out / 'results.md'} and {out / 'results.html'}"
+    return "\n\n".join([*blocks, "\n".join([*tables.remarks(evaluation), chance, more])])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=lambda name: Path(name).expanduser())
+    parser.add_argument("--scale", type=str.lower, choices=SCALES, default="small")
+    parser.add_argument("--scenes", type=int)
+    parser.add_argument("--models")
+    parser.add_argument("--device", type=str.lower, default="auto")
+    given = parser.parse_args()
+    scale = dict(SCALES[given.scale])
+    scale["models"] = given.models or scale["models"]
+    if given.scenes is not None:
+        scale["render"] = scale["render"] | {"scenes": given.scenes}
+    try:
+        print(run(given.out, scale, given.device))
+    except clevr_change.ClevrChangeError as error:
+        sys.exit(f"Error: {error}")
+
+
+if __name__ == "__main__":
+    main()
