@@ -14,6 +14,9 @@ from typing import Any
 import numpy as np
 
 import clevr_change
+from clevr_change.baselines.backbone import Backbone
+from clevr_change.baselines.devices import torch_device
+from clevr_change.baselines.recipe import Recipe
 from clevr_change.dataset import atomic
 from clevr_change.evaluation import tables
 from clevr_change.evaluation.pointing import picture_size
@@ -74,11 +77,15 @@ def any_object(data: Path) -> float:
 
 
 def run(out: Path, scale: dict[str, Any], device: str) -> str:
-    data = clevr_change.render_dataset(out / "data", device=device, **scale["render"]).folder
-    device = device if device in ("auto", "cpu") else "cuda"
+    models = [
+        Recipe(model=name).model for name in scale["models"].lower().replace(",", " ").split()
+    ]
+    renderer, device = device, {"cpu": "cpu", "cuda": "cuda", "optix": "cuda"}.get(device, "auto")
+    Backbone(scale["backbone"], torch_device(device))  # so that nothing is refused hours later
+    data = clevr_change.render_dataset(out / "data", device=renderer, **scale["render"]).folder
     clevr_change.extract_features(data, backbone=scale["backbone"], device=device)
     results: list[tuple[Path, Path | None]] = [blind_model(data, out / "blind")]
-    for model in scale["models"].replace(",", " ").split():
+    for model in models:
         trained = clevr_change.train_model(
             data, to=out / model, model=model, device=device, **scale["train"]
         )

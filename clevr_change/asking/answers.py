@@ -11,7 +11,7 @@ _OPEN, _CLOSE = (re.compile(rf"<\s*{slash}output\s*>", re.IGNORECASE) for slash 
 _REFUSAL = re.compile(
     r"(i['\u2019]?m sorry|i am sorry|sorry|i apologi[sz]e)?[,. ]*(but )?"
     r"i(['\u2019]m| am)? (can['\u2019]?t|cannot|unable to|not able to|won['\u2019]t) "
-    r"(help|assist|comply|provide|process|view|analy[sz]e|do (that|this))",
+    r"(help(?! but| notic)|assist|comply|provide|process|view|analy[sz]e|do (that|this))",
     re.IGNORECASE,
 )
 

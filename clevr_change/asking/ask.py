@@ -6,15 +6,16 @@ from functools import partial
 from pathlib import Path
 
 from clevr_change.asking.answers import STATUSES, read_answer
-from clevr_change.asking.batch import Batch, Tokens
-from clevr_change.asking.endpoint import Endpoint
+from clevr_change.asking.batch import Batch, Tokens, Unfinished
+from clevr_change.asking.endpoint import Endpoint, Reply
 from clevr_change.asking.prompt import Prompt, grammar_request, read_parts
 from clevr_change.asking.questions import read_questions
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.evaluation.caption_files import require_replaceable, write_predictions
+from clevr_change.evaluation.caption_files import read_rows, require_replaceable, write_predictions
 from clevr_change.reading import user_path
 from clevr_change.scene import Json
 from clevr_change.settings import PathLike
+from clevr_change.terminal import notice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,21 +72,36 @@ def ask_model(
         "source": truth.name,
         "split": truth.split,
         "context": questions.context,
+        "criteria": questions.criteria,
         "reversed": reversed,
         "without": sorted(prompt.without),
         "after_first": after_first,
         "grammar": grammar,
+        "temperature": temperature,
+        "max_tokens": max_tokens,
     }
     require_replaceable(path := user_path(to), info)
+    if (held := len(read_rows(path)) if path.exists() else 0) > len(chosen):
+        raise UsageError(f"{path} already holds {held:,} answers. Name a new file with --to.")
 
     requests = {question.id: partial(prompt.messages, question) for question in chosen}
-    replies, paid = batch.run(requests, path.with_suffix(".replies.jsonl"), "Asking")
+    try:
+        replies, paid = batch.run(requests, path.with_suffix(".replies.jsonl"), "Asking")
+    except Unfinished as error:
+        if len(error.replies) > held:
+            _write(path, info, error.replies)
+            notice(f"{path} has the answers so far, which --partial can score.")
+        raise
+    statuses, tokens = _write(path, info, replies)
+    return Answers(path=path, statuses=statuses, tokens=tokens, tokens_now=Tokens.of(paid))
+
+
+def _write(path: Path, info: Json, replies: dict[str, Reply]) -> tuple[dict[str, int], Tokens]:
     rows, statuses = [], dict.fromkeys(STATUSES, 0)
     for name, reply in replies.items():
         status, caption = read_answer(reply)
         statuses[status] += 1
         rows.append({"image_id": name, "caption": caption, "status": status})
     tokens = Tokens.of(list(replies.values()))
-    info |= {"temperature": temperature, "max_tokens": max_tokens, "tokens": asdict(tokens)}
-    write_predictions(path, info, rows)
-    return Answers(path=path, statuses=statuses, tokens=tokens, tokens_now=Tokens.of(paid))
+    write_predictions(path, info | {"tokens": asdict(tokens)}, rows)
+    return statuses, tokens

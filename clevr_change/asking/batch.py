@@ -12,6 +12,8 @@ from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.scene import Json
 from clevr_change.terminal import Progress, notice, printable
 
+Messages = Callable[[], list[Json]]
+
 MAX_CONCURRENCY = 256
 _FAILURES_IN_A_ROW = 5
 
@@ -37,6 +39,12 @@ class Tokens:
         return f"{self.input:,} in, {self.output:,} out" + rest * bool(self.uncounted_replies)
 
 
+class Unfinished(ClevrChangeError):
+    def __init__(self, message: str, replies: dict[str, Reply]) -> None:
+        super().__init__(message)
+        self.replies = replies
+
+
 @dataclass(frozen=True)
 class Batch:
     endpoint: Endpoint
@@ -51,7 +59,7 @@ class Batch:
             raise UsageError("--temperature has to be from 0 to 2, and --max-tokens at least 1.")
 
     def run(
-        self, requests: Mapping[str, Callable[[], list[Json]]], journal_path: Path, label: str
+        self, requests: Mapping[str, Messages], journal_path: Path, label: str
     ) -> tuple[dict[str, Reply], list[Reply]]:
         """The reply for each name, and those that were paid for now.
 
@@ -92,10 +100,12 @@ class Batch:
                 if any(future.running() for future in futures):
                     notice("Waiting for the replies that are under way, to keep them.")
                 pool.shutdown()
+        replies = {name: replies[name] for name in requests if name in replies}
         if len(replies) < len(requests):
-            raise ClevrChangeError(
+            raise Unfinished(
                 f"{len(requests) - len(replies):,} of the {len(requests):,} requests have no "
                 f"reply. The last to fail was {failures[-1]}\nThe others are kept in "
-                f"{journal_path} (tokens now: {Tokens.of(paid)}), and the same command continues."
+                f"{journal_path} (tokens now: {Tokens.of(paid)}), and the same command continues.",
+                replies,
             )
-        return {name: replies[name] for name in requests}, paid
+        return replies, paid

@@ -3,6 +3,7 @@
 import email.utils
 import math
 import os
+import re
 import threading
 import time
 from collections.abc import Mapping
@@ -23,7 +24,8 @@ _HOPELESS = {
     403: "Check the key in ${variable}, and that it may use this model.",
     404: "Check --model, and --endpoint, which usually ends in /v1.",
 }
-_SHORTEST_SECRET = 8  # local servers are given placeholders, such as "x" or "none"
+_PLACEHOLDER = re.compile(r"[A-Za-z]{0,12}|.{0,3}")
+"""What local servers are given for a key. Masking "anything" would garble a caption."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class Endpoint:
             except self._openai.APIConnectionError as error:
                 cause = f"{self._url} cannot be reached ({self._shown(str(error.__cause__))})"
             except (AttributeError, LookupError, TypeError, ValueError):
-                cause = "the reply is not a chat completion"
+                cause = "the reply is broken off, or not a chat completion"
             if (attempt := attempt + 1) > self._retries:
                 raise NoReply(cause)
             not_before = time.monotonic() + min(0.25 * 2**attempt, 30)
@@ -115,6 +117,8 @@ class Endpoint:
     def _reply(self, body: Any) -> Reply:
         choice = body["choices"][0]
         message, finish = choice["message"], choice.get("finish_reason")
+        if finish in ("error", "abort"):
+            raise ValueError(finish)
         text = message.get("content") or message.get("refusal") or ""
         if isinstance(text, list):
             text = "".join(part["text"] for part in text if part.get("type") == "text")
@@ -123,15 +127,14 @@ class Endpoint:
             ending = "refused"
         usage = body["usage"] if isinstance(body.get("usage"), dict) else {}
         counts = (usage.get(name) for name in ("prompt_tokens", "completion_tokens"))
-        return Reply(self._hidden(text), ending, *(n if type(n) is int else None for n in counts))
-
-    def _hidden(self, text: str) -> str:
-        """Servers echo a wrong key, and a proxy may echo a right one."""
         text = text.encode(errors="replace").decode()
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+        text = text if _PLACEHOLDER.fullmatch(self._key) else text.replace(self._key, "[key]")
+        return Reply(text, ending, *(n if type(n) is int else None for n in counts))
 
     def _shown(self, text: str) -> str:
-        return printable(" ".join(self._hidden(text).split())[:400])
+        """Servers echo a wrong key."""
+        text = text.replace(self._key, "[key]") if len(self._key) > 3 else text
+        return printable(" ".join(text.split())[:400])
 
 
 def retry_after(headers: Mapping[str, str]) -> float:
@@ -142,8 +145,11 @@ def retry_after(headers: Mapping[str, str]) -> float:
                 return max(0.0, number * unit)
         except ValueError:
             continue
-    date = email.utils.parsedate_tz(headers.get("retry-after", ""))
-    return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else 0.0
+    try:
+        date = email.utils.parsedate_tz(headers.get("retry-after", ""))
+        return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else 0.0
+    except (ValueError, OverflowError):
+        return 0.0
 
 
 def _require_plain(url: str) -> None:

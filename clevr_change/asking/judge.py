@@ -1,10 +1,9 @@
 """`judge`: has a language model grade captions against the references, as C3-Bench does."""
 
-from collections.abc import Callable
 from functools import partial
 
 from clevr_change.asking import rubric
-from clevr_change.asking.batch import Batch, Tokens
+from clevr_change.asking.batch import Batch, Messages, Tokens
 from clevr_change.asking.endpoint import Endpoint
 from clevr_change.asking.judgement import (
     Agreement,
@@ -20,12 +19,15 @@ from clevr_change.evaluation.predictions import Predictions, read_models, shared
 from clevr_change.evaluation.scoring import Scorer
 from clevr_change.evaluation.truth import ALL, Case
 from clevr_change.reading import user_path
-from clevr_change.scene import Json
 from clevr_change.settings import PathLike
 
 _MAX_RUNS = 20
 _PASS_MARK = 6
 _READERS = {"quality": rubric.read_quality, "reversibility": rubric.read_reversal}
+_FLOORS = {
+    "quality": rubric.Mark(dict.fromkeys(rubric.DIMENSIONS, 1), "no_answer"),
+    "reversibility": rubric.Mark({"reversible": 0}, "no_answer"),
+}
 _ERRORS = {"quality": rubric.ERRORS, "reversibility": rubric.REVERSAL_ERRORS}
 
 
@@ -68,12 +70,16 @@ def judge_predictions(
         for run in range(runs)
         for kind, by_id in asked.items()
         for name, messages in by_id.items()
+        if messages
     }
     path = user_path(predictions).absolute()
     replies, paid = batch.run(requests, path.with_name(f"{path.stem}.judge.jsonl"), "Judging")
     marks: dict[str, Runs] = {
         kind: [
-            {name: _READERS[kind](replies[f"{kind} {run} {name}"]) for name in by_id}
+            {
+                name: _READERS[kind](replies[f"{kind} {run} {name}"]) if sent else _FLOORS[kind]
+                for name, sent in by_id.items()
+            }
             for run in range(runs)
         ]
         for kind, by_id in asked.items()
@@ -99,17 +105,21 @@ def judge_predictions(
 
 def _requests(
     questions: Questions, cases: list[Case], forward: Predictions, backward: Predictions | None
-) -> dict[str, dict[str, Callable[[], list[Json]]]]:
-    asked: dict[str, dict[str, Callable[[], list[Json]]]] = {}
+) -> dict[str, dict[str, Messages | None]]:
+    """None for an empty caption: a judge would take two refusals for "no change", both ways."""
+    asked: dict[str, dict[str, Messages | None]] = {}
     for case in cases:
         if not case.references:
             raise ClevrChangeError(f"{questions.truth.name} has no caption for {case.id}.")
         criteria, said = questions.by_id[case.id].criteria, forward.captions[case.id]
         quality = partial(rubric.quality_messages, criteria, case.references, said)
-        asked.setdefault("quality", {})[case.id] = quality
+        asked.setdefault("quality", {})[case.id] = quality if said.strip() else None
         if backward:
-            reversal = partial(rubric.reversal_messages, criteria, said, backward.captions[case.id])
-            asked.setdefault("reversibility", {})[case.id] = reversal
+            two = said, backward.captions[case.id]
+            reversal = partial(rubric.reversal_messages, criteria, *two)
+            asked.setdefault("reversibility", {})[case.id] = (
+                reversal if all(map(str.strip, two)) else None
+            )
     return asked
 
 

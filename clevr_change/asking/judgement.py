@@ -62,7 +62,7 @@ def spreads(runs: Runs, members: Sequence[str]) -> dict[str, Spread]:
 
 def error_counts(runs: Runs, members: Sequence[str], kinds: Iterable[str]) -> dict[str, int]:
     counts = Counter(m.error if (m := run[name]) else "unread" for run in runs for name in members)
-    return {kind: counts[kind] for kind in ("none", *kinds, "unnamed", "unread")}
+    return {kind: counts[kind] for kind in ("none", *kinds, "unnamed", "no_answer", "unread")}
 
 
 def agreement(runs: Runs, exact: Mapping[str, bool], dimension: str, least: float) -> Agreement:
@@ -105,6 +105,8 @@ def judgement_text(result: Judgement) -> str:
         blocks.append(
             f"Replies on {question}, by the error that they name\n{table_text(rows)}\n"
             f"{unread:,} of the {total:,} could not be read, and have no score."
+            + " An empty caption (no_answer) gets the lowest."
+            * bool(groups["all"]["no_answer"])
         )
     if result.agreement:
         rows = [["", "replies", "same verdict", "kappa", "AUC"]]

@@ -13,6 +13,7 @@ from clevr_change.asking import c3
 from clevr_change.captions import CaptionEngine
 from clevr_change.captions.contexts import Criteria
 from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.manifest import digest
 from clevr_change.dataset.photos import read_photo
 from clevr_change.errors import UsageError
 from clevr_change.evaluation.truth import ALL, Truth
@@ -47,6 +48,9 @@ class Questions:
     truth: Truth
     by_id: dict[str, Question]
     context: str | None
+    """None for C3-Bench's data."""
+    criteria: str
+    """A hash, since a file can be edited under its name."""
 
 
 def read_questions(
@@ -75,11 +79,12 @@ def read_questions(
     }
     references = {name: row.captions for name, row in rows.items()}
     truth = Truth(path.name, ALL, list(rows), CaptionEngine(), references=references)
-    return Questions(truth, by_id, None)
+    return Questions(truth, by_id, None, digest([row.criteria for row in rows.values()]))
 
 
 def _ours(truth: Truth) -> Questions:
-    context = truth.pairs[truth.ids[0]]._source.stated_context
+    context = truth.stated_context
+    assert context
     by_id = {
         name: Question(
             name,
@@ -90,7 +95,7 @@ def _ours(truth: Truth) -> Questions:
         )
         for name, pair in truth.pairs.items()
     }
-    return Questions(truth, by_id, context.name)
+    return Questions(truth, by_id, context.name, digest(context.data))
 
 
 def _renders(pair: Pair) -> list[Image.Image]:

@@ -1,7 +1,7 @@
 """A model with all that it needs, in one safetensors file: numbers and JSON, and no code."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import torch
@@ -16,6 +16,7 @@ from clevr_change.baselines.recipe import Recipe
 from clevr_change.baselines.vocabulary import Vocabulary
 from clevr_change.dataset import atomic
 from clevr_change.dataset.folder import FORMAT_VERSION, require_readable_version
+from clevr_change.dataset.manifest import digest
 from clevr_change.errors import UsageError
 from clevr_change.scene import Json
 
@@ -31,10 +32,17 @@ class Checkpoint:
     origin: Origin
     data: str
     """A hash of the pictures and captions that it is trained on."""
+    seen: list[str]
+    """The identity of each training sample, so that none is ever passed off as held out."""
     history: list[Json] = field(default_factory=list)
     """An entry for each epoch so far."""
     adam: dict[str, dict[str, Tensor]] = field(default_factory=dict)
     """The optimiser's state, by parameter."""
+
+    @property
+    def run_id(self) -> str:
+        """The same for every epoch of a run."""
+        return digest([asdict(replace(self.recipe, epochs=1)), self.origin.weights, self.data])
 
     def write(self, path: Path, to_resume: bool = False) -> None:
         about = {
@@ -44,6 +52,7 @@ class Checkpoint:
             **asdict(self.vocabulary),
             **self.origin._asdict(),
             "data": self.data,
+            "seen": self.seen,
             "history": self.history,
         }
         tensors = dict(self.model.state_dict())
@@ -77,4 +86,6 @@ class Checkpoint:
         except RuntimeError:
             raise UsageError(f"{path} is damaged: its weights do not fit its settings.") from None
         origin = Origin(about["backbone"], about["weights"])
-        return cls(model, recipe, vocabulary, origin, about["data"], about["history"], adam)
+        return cls(
+            model, recipe, vocabulary, origin, about["data"], about["seen"], about["history"], adam
+        )

@@ -2,16 +2,17 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.folder import Folder, pair_id
+from clevr_change.dataset.manifest import digest
 from clevr_change.dataset.pictures import read_undecoded, require_scene
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.evaluation.caption_files import read_rows
+from clevr_change.evaluation.caption_files import read_info, read_rows
 from clevr_change.reader.dataset import Dataset
 from clevr_change.reader.source import Source
 from clevr_change.scene import VIEWS, Scene
@@ -75,6 +76,16 @@ class Corpus:
             raise ClevrChangeError(f"{self.root} lacks captions for sample {sample.number}.")
         return {kind: captions for kind, captions in found.items() if captions}
 
+    def identity(self, sample: Sample, fingerprints: Mapping[Path, bytes]) -> str:
+        """The same for the same sample in another split or, with records, at another quality."""
+        if (
+            self.source
+            and sample.number is not None
+            and (record := self.source.record(sample.number))
+        ):
+            return digest([item.to_json() for item in Scene.from_json(record["before"]).objects])
+        return digest([fingerprints[path].hex() for path in sample.paths.values()])
+
     def fingerprints(self, samples: Sequence[Sample]) -> dict[Path, bytes]:
         """A hash of each picture, after checking that it is the picture of its record."""
         found = {}
@@ -102,12 +113,13 @@ def fingerprint(content: bytes) -> bytes:
 
 
 def _spot_the_diff(root: Path) -> Corpus:
-    lists = {
-        path.stem.lower(): path
-        for place in reversed(_LIST_FOLDERS)
-        for path in sorted((root / place).glob("*"))
-        if path.suffix.lower() == ".json" and path.stem.lower() in SPLIT_NAMES
-    }
+    lists: dict[str, Path] = {}
+    for path in (path for place in _LIST_FOLDERS for path in sorted((root / place).glob("*"))):
+        split = path.stem.lower()
+        if path.suffix.lower() != ".json" or split not in SPLIT_NAMES or "model" in read_info(path):
+            continue  # with a "model", it holds predictions
+        if lists.setdefault(split, path) != path:
+            raise UsageError(f"Both {lists[split]} and {path} list the {split} split. Keep one.")
     if not lists:
         raise UsageError(
             f"{root} is not a dataset: it has no {names.MANIFEST}, no {names.TYPES}, and no "
@@ -121,9 +133,10 @@ def _spot_the_diff(root: Path) -> Corpus:
                 raise UsageError(f"{path}: the img_id {name[:60]!r} is not a plain file name.")
             if (earlier := split_of.setdefault(name, split)) != split:
                 raise UsageError(f"{root}: the pair {name!r} is in both {earlier} and {split}.")
+            sentences.setdefault(name, [])
             if words := re.findall(r"\w+(?:['-]\w+)*", sentence.lower()):
-                sentences.setdefault(name, []).append(" ".join(words))
-    if not sentences:
+                sentences[name].append(" ".join(words))
+    if not any(sentences.values()):
         raise UsageError(f"{root}: no pair has a sentence.")
     example = f"{next(iter(sentences))}.png"
     home = next((root / p for p in _IMAGE_FOLDERS if (root / p / example).is_file()), None)

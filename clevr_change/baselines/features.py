@@ -20,6 +20,7 @@ from clevr_change.baselines.corpus import Corpus, fingerprint
 from clevr_change.baselines.devices import torch_device
 from clevr_change.baselines.store import ROW_BYTES, Store
 from clevr_change.dataset import atomic, locks
+from clevr_change.dataset.dependents import file_hash
 from clevr_change.dataset.folder import FEATURES_RECEIPT, FORMAT_VERSION, Folder
 from clevr_change.errors import StorageError, UsageError
 from clevr_change.scene import VIEWS
@@ -107,23 +108,23 @@ def _write_released(
     origin, positions, rows = store.require_origin(), store.find(hashes), store.array()
     earlier = folder.read(FEATURES_RECEIPT) if folder.has(FEATURES_RECEIPT) else {}
     made_from = earlier["pictures"] if earlier.get("weights") == origin.weights else {}
-    wanted = {path.name: hashes[path].hex() for path in files}
-    due = [
-        p
-        for p, file in files.items()
-        if made_from.get(p.name) != wanted[p.name] or not file.exists()
-    ]
+    vouched = {
+        path.name: entry
+        for path, file in files.items()
+        if file.exists()
+        and (entry := made_from.get(path.name)) == [hashes[path].hex(), file_hash(file)]
+    }
+    due = [path for path in files if path.name not in vouched]
     receipt = {"format_version": FORMAT_VERSION} | origin._asdict()
     with Progress("Writing features", len(due), "files") as progress:
         # Until a file is written the receipt does not vouch for it, whenever the run stops.
-        vouched = {p.name: wanted[p.name] for p in files.keys() - due}
         folder.write(FEATURES_RECEIPT, receipt | {"pictures": vouched})
         try:
             for path in due:
                 grid = rows[positions[path], :, :CHANNELS].T.reshape(CHANNELS, GRID, GRID)
                 np.save(buffer := io.BytesIO(), np.ascontiguousarray(grid, dtype=np.float32))
                 atomic.write_bytes(files[path], buffer.getvalue(), folder.work)
-                vouched[path.name] = wanted[path.name]
+                vouched[path.name] = [hashes[path].hex(), fingerprint(buffer.getvalue()).hex()]
                 progress.advance()
         finally:
             folder.write(FEATURES_RECEIPT, receipt | {"pictures": dict(sorted(vouched.items()))})

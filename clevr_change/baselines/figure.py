@@ -3,6 +3,7 @@
 import io
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from PIL import Image
 from clevr_change.dataset import atomic
 from clevr_change.dataset.photos import read_photo
 
+_MARK = "clevr-change predict"
 _TINTS = {"before": (0.0, 0.3, 1.0), "after": (1.0, 0.0, 0.0)}
 
 
@@ -27,6 +29,13 @@ class Utterance(NamedTuple):
     @property
     def caption(self) -> str:
         return " ".join(self.words)
+
+
+def is_figure(path: Path) -> bool:
+    """Whether `draw_figure` made it, so that it may be replaced."""
+    with suppress(OSError, ValueError), Image.open(path, formats=["PNG"]) as picture:
+        return bool(picture.info.get("Software") == _MARK)
+    return False
 
 
 def draw_figure(path: Path, pictures: Sequence[Path], said: Utterance) -> None:
@@ -61,5 +70,5 @@ def draw_figure(path: Path, pictures: Sequence[Path], said: Utterance) -> None:
         )
         axes.set_yticks(range(3), ["before", "difference", "after"])
         figure.colorbar(shown, aspect=6, pad=0.01)
-    figure.savefig(buffer := io.BytesIO(), format="png")
+    figure.savefig(buffer := io.BytesIO(), format="png", metadata={"Software": _MARK})
     atomic.write_bytes(path, buffer.getvalue())

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from clevr_change.baselines.backbone import CHANNELS, Rows
 from clevr_change.baselines.corpus import Corpus, Sample
+from clevr_change.terminal import notice
 
 _ROWS_FOR_STATISTICS = 256
 
@@ -27,10 +28,13 @@ class Draw(NamedTuple):
 
 
 def lessons_of(corpus: Corpus, samples: Sequence[Sample], rows: Mapping[Path, int]) -> list[Lesson]:
-    return [
+    lessons = [
         Lesson({view: rows[path] for view, path in sample.paths.items()}, corpus.captions(sample))
         for sample in samples
     ]
+    if len(usable := [lesson for lesson in lessons if lesson.captions["change"]]) < len(lessons):
+        notice(f"{len(lessons) - len(usable):,} pairs have no sentence, and are left out.")
+    return usable
 
 
 def draw(lesson: Lesson, rng: np.random.Generator, swap: bool, both_orders: bool) -> Draw:

@@ -11,14 +11,15 @@ from torch import Tensor
 
 from clevr_change.baselines.backbone import GRID, Backbone, resized
 from clevr_change.baselines.checkpoint import BEST, Checkpoint
-from clevr_change.baselines.corpus import Corpus
+from clevr_change.baselines.corpus import Corpus, Sample
 from clevr_change.baselines.devices import torch_device
-from clevr_change.baselines.figure import Utterance, draw_figure
+from clevr_change.baselines.figure import Utterance, draw_figure, is_figure
 from clevr_change.baselines.lessons import gather
 from clevr_change.baselines.store import Store
 from clevr_change.dataset import atomic
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.evaluation.caption_files import require_replaceable, write_predictions
+from clevr_change.evaluation.ids import some
 from clevr_change.reading import user_path
 from clevr_change.settings import PathLike
 from clevr_change.terminal import Progress
@@ -56,10 +57,12 @@ def predict_split(
         raise UsageError(f"{corpus.root} has no {split} split. Choose another with --split.")
     if draw < 0:
         raise UsageError("--draw takes the number of pairs to draw.")
-    usual = source.with_name(f"{split}{'-reversed' * reversed}.json")
+    prefix = "" if source.name == BEST else f"{source.stem}-"
+    usual = source.with_name(f"{prefix}{split}{'-reversed' * reversed}.json")
     path = usual if to is None else user_path(to)
     info = {
         "model": run.recipe.model,
+        "run": run.run_id,
         "source": corpus.root.resolve().name,
         "split": split,
         "reversed": reversed,
@@ -67,7 +70,14 @@ def predict_split(
     require_replaceable(path, info)
     store = Store(corpus.root, features)
     store.require_origin(run.origin)
-    rows, array = store.find(corpus.fingerprints(samples)), store.array()
+    hashes = corpus.fingerprints(samples)
+    rows, array = store.find(hashes), store.array()
+    if split not in ("train", "all"):
+        _require_unseen(run, corpus, samples, hashes)
+    # A stop half-way must not leave old captions beside new maps.
+    figures = path.with_name(f"{path.stem}-figures")
+    for old in (path, *filter(is_figure, figures.glob("*.png"))):
+        old.unlink(missing_ok=True)
 
     order, captions, attention = -1 if reversed else 1, {}, None
     pairs = [(s, view) for s in samples for view in ("after", "distractor") if view in s.paths]
@@ -90,7 +100,7 @@ def predict_split(
                         np.save(buffer := io.BytesIO(), values)
                         atomic.write_bytes(attention / f"{name}_{side}.npy", buffer.getvalue())
                 if len(captions) <= draw:
-                    draw_figure(path.with_name(f"{path.stem}-figures") / f"{name}.png", two, said)
+                    draw_figure(figures / f"{name}.png", two, said)
             progress.advance(len(batch))
     entries = [{"image_id": name, "caption": caption} for name, caption in captions.items()]
     write_predictions(path, info | {"epoch": len(run.history)}, entries)
@@ -116,8 +126,8 @@ def predict_pair(
         [user_path(before), user_path(after)][:: -1 if reversed else 1],
     )
     figure = None if to is None else user_path(to)
-    if figure and (figure.suffix.lower() != ".png" or figure.resolve() in map(Path.resolve, paths)):
-        raise UsageError(f"--to: {figure} has to be a .png file, and not one of the two pictures.")
+    if figure and (figure.suffix.lower() != ".png" or (figure.exists() and not is_figure(figure))):
+        raise UsageError(f"--to: {figure} has to be a new .png file, or an earlier figure.")
     _, run = _load(checkpoint, where)
     pictures = list(map(resized, paths))
     network = Backbone(backbone or run.origin.backbone, where)
@@ -131,6 +141,18 @@ def predict_pair(
     if figure:
         draw_figure(figure, paths, said)
     return said.caption
+
+
+def _require_unseen(
+    run: Checkpoint, corpus: Corpus, samples: list[Sample], hashes: dict[Path, bytes]
+) -> None:
+    seen = set(run.seen)
+    if leaked := [sample.name for sample in samples if corpus.identity(sample, hashes) in seen]:
+        raise ClevrChangeError(
+            f"The model was trained on {len(leaked):,} of these {len(samples):,} samples: "
+            f"{some(leaked)}. Restore the split that it was trained with, or use a dataset with "
+            "another seed. `--split all` captions every sample, seen or not."
+        )
 
 
 def _load(checkpoint: PathLike, device: torch.device) -> tuple[Path, Checkpoint]:

@@ -77,8 +77,6 @@ def train_model(
     store = Store(corpus.root, features)
     origin = store.require_origin()
     splits = corpus.split("train"), corpus.split("val")
-    if not splits[0]:
-        raise UsageError(f"{corpus.root} has no train split.")
     with locks.own_folder(home):
         if run := _earlier(home, given):
             recipe = run.recipe
@@ -86,6 +84,8 @@ def train_model(
         hashes = corpus.fingerprints([*splits[0], *splits[1]])
         rows, array = store.find(hashes), store.array()
         train, val = (lessons_of(corpus, samples, rows) for samples in splits)
+        if not train:
+            raise UsageError(f"{corpus.root} has no train split.")
         if recipe.both_orders and not all("reverse" in lesson.captions for lesson in train):
             raise UsageError(f"--both-orders needs reverse captions, which {corpus.root} lacks.")
         captions = [[lesson.captions for lesson in part] for part in (train, val)]
@@ -97,7 +97,9 @@ def train_model(
             with seeded(subseed(recipe.seed, 0, "weights"), torch.device("cpu")):
                 network = Model(recipe, len(vocabulary))
             network.inputs.mean, network.inputs.std = channel_statistics(array, train)
-            run = Checkpoint(network, recipe, vocabulary, origin, data)
+            seen = [corpus.identity(sample, hashes) for sample in splits[0]]
+            run = Checkpoint(network, recipe, vocabulary, origin, data, seen)
+            _require_no_other(home, run)
         elif run.data != data:
             raise ClevrChangeError(
                 f"{home} was begun on other pictures, captions or splits than {corpus.root} has "
@@ -109,14 +111,21 @@ def train_model(
     return Training(checkpoint=home / BEST, best_epoch=best_epoch(run.history), history=run.history)
 
 
-def _earlier(home: Path, given: Json) -> Checkpoint | None:
-    if not (home / LAST).exists():
-        # After a single epoch, the run was stopped between writing its two files.
-        if (home / BEST).exists() and len(Checkpoint.read(home / BEST).history) > 1:
+def _require_no_other(home: Path, run: Checkpoint) -> None:
+    """The same run after one epoch is one that was stopped between writing its two files."""
+    if (home / BEST).exists():
+        other = Checkpoint.read(home / BEST)
+        if (other.run_id, len(other.history)) != (run.run_id, 1):
             raise UsageError(
                 f"{home} holds a model, but no {LAST} to go on from. Use a new folder."
             )
+
+
+def _earlier(home: Path, given: Json) -> Checkpoint | None:
+    if not (home / LAST).exists():
         return None
+    if not (home / BEST).exists():
+        raise UsageError(f"{home} has lost its {BEST}. Restore it, or train into a new folder.")
     run = Checkpoint.read(home / LAST)
     for name, value in given.items():
         if name != "epochs" and value != (stored := getattr(run.recipe, name)):

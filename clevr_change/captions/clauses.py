@@ -7,7 +7,14 @@ from clevr_change.captions.judge import fitting_objects, judge
 from clevr_change.captions.pairs import Pair
 
 _SAY_NOTHING = ("no_change", "unread")
-_NEAREST_MISS_FIRST = ("right", "wrong_value", "ambiguous_object", "wrong_object", "no_such_object")
+_NEAREST_MISS_FIRST = (
+    "right",
+    "incomplete",
+    "wrong_value",
+    "ambiguous_object",
+    "wrong_object",
+    "no_such_object",
+)
 
 
 def clauses_of(claim: Claim) -> tuple[Claim, ...]:

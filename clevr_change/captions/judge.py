@@ -6,7 +6,7 @@ from clevr_change.captions.claims import Claim, Description, Reason, Verdict
 from clevr_change.captions.pairs import Pair
 from clevr_change.captions.views import Directions, Thing
 from clevr_change.errors import CaptionError
-from clevr_change.scene import offset
+from clevr_change.scene import RELATION_MARGIN, offset
 
 
 def judge(claim: Claim, pair: Pair, margin: float) -> Verdict:
@@ -83,6 +83,8 @@ def object_fault(claim: Claim, pair: Pair, margin: float) -> tuple[Reason, str] 
 
 
 def value_fault(claim: Claim, pair: Pair, margin: float = 0.0) -> tuple[Reason, str] | None:
+    if not claim.value and max(pair.shift.values(), default=0) > RELATION_MARGIN:
+        return "incomplete", "It does not say which way the camera moved."
     if pair.shift and claim.value and pair.shift[claim.value] <= margin:
         return "wrong_value", f"The camera did not move that way: {claim.value}."
     if pair.afterwards is None:

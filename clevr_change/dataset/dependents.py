@@ -50,6 +50,10 @@ def stale_features(folder: Folder) -> Iterator[tuple[str, str]]:
         present = features.present()
         for index in sorted(images.present()) if features.folder.exists() else ():
             image = images[index]
-            if index not in present or made_from.get(image.name) != file_hash(image):
-                yield features.folder.name, f"has no features of the present {image.name}"
+            found = index in present and [file_hash(image), file_hash(features[index])]
+            if found != made_from.get(image.name):
+                yield (
+                    features.folder.name,
+                    f"lacks the exported features of the present {image.name}",
+                )
                 break

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from clevr_change.dataset.manifest import digest
 from clevr_change.errors import UsageError
 from clevr_change.evaluation.caption_files import read_info, read_rows, rows_of
 from clevr_change.evaluation.ids import some
@@ -36,13 +37,17 @@ def read_models(given: Sequence[Given], truth: Truth, reverse: bool = False) -> 
 
 def _require_fit(path: Path, truth: Truth, reverse: bool) -> None:
     """Captions for the other order, or another context, would score low with no sign of why."""
-    info, context = read_info(path), truth.engine._context
+    info = read_info(path) if path.is_file() else {}  # a pipe can be read only once
     if info.get("reversed") is (not reverse):
         order, place = ("their own", "not") if reverse else ("reversed", "only")
         raise UsageError(f"{path} is for pairs in {order} order. It goes {place} with --reversed.")
-    asked, scored = info.get("context"), context.name if context else "objects"
-    if truth.pairs and isinstance(asked, str) and asked != scored:
-        notice(f"Warning: {path} answers the context {asked!r}, but is scored in {scored!r}.")
+    if "criteria" not in info or not (context := truth.stated_context):
+        return
+    if (asked := info.get("context")) is None:
+        raise UsageError(f"{path} answers a list in C3-Bench's form, whose ids mean other pairs.")
+    if info["criteria"] != digest(context.data):
+        scored = "another of that name" if asked == context.name else repr(context.name)
+        notice(f"Warning: {path} answers the context {asked!r}, but is scored in {scored}.")
 
 
 def _grouped(given: Sequence[Given]) -> list[list[Path] | Mapping[Any, str]]:

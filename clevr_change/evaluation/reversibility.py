@@ -2,6 +2,7 @@
 
 from clevr_change.captions import Claim
 from clevr_change.captions.clauses import clauses_of
+from clevr_change.captions.conditions import OPPOSITES
 from clevr_change.captions.judge import fitting_objects
 from clevr_change.captions.views import read_view
 from clevr_change.changes import CONDITIONS, NO_CHANGE, reverse_of
@@ -26,8 +27,10 @@ def compare(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) -
 
 
 def _inverse(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) -> bool:
-    if forward.type in CONDITIONS:  # a camera cannot go left on the way there and on the way back
-        return forward.type == backward.type and not (forward.value and forward == backward)
+    if forward.type in CONDITIONS:
+        ways = {forward.value, backward.value}
+        opposite = None in ways or any(ways == {*two} for two in OPPOSITES.items())
+        return forward.type == backward.type and opposite
     for kind in forward.type.split("_or_"):
         if not backward.allows(reverse_of(kind)):
             continue

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from clevr_change.captions import CaptionEngine
+from clevr_change.captions.contexts import Context
 from clevr_change.changes import NO_CHANGE
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.folder import Folder, pair_id
@@ -95,6 +96,11 @@ class Truth:
             references=references,
             file_names=read_file_names(path),
         )
+
+    @property
+    def stated_context(self) -> Context | None:
+        """None unless the truth is a dataset."""
+        return self.pairs[self.ids[0]]._source.stated_context if self.pairs else None
 
     def cases(self, ids: Sequence[str]) -> Iterator[Case]:
         marks_distractors = any(canonical(name).endswith(".png_n") for name in self.references)

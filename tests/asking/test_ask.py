@@ -17,7 +17,7 @@ from clevr_change import (
 )
 from clevr_change.asking.answers import read_answer
 from clevr_change.asking.endpoint import Reply
-from clevr_change.captions import CaptionEngine
+from clevr_change.captions import DEFAULT_TEMPLATES, CaptionEngine
 from tests.asking.conftest import completion
 from tests.support.files import load, save
 from tests.support.running import cli
@@ -118,6 +118,7 @@ def test_a_model_that_sees_truly_scores_in_both_orders(rendered, server, tmp_pat
         ("<think><output>draft</output></think>a", "complete", "untagged", "a"),
         ("<output>a", "complete", "untagged", "a"),
         ("I cannot see any change.", "complete", "untagged", "I cannot see any change."),
+        ("I can't help but see it!", "complete", "untagged", "I can't help but see it!"),
         ("I'm sorry, but I can't help with that.", "complete", "refused", ""),
         ("<output>the cube moved", "cut_off", "cut_off", ""),
         ("<output> </output>", "complete", "empty", ""),
@@ -152,12 +153,25 @@ def test_odd_replies_are_recorded_as_such_and_not_asked_again(rendered, server, 
 
 
 def test_other_files_are_never_overwritten(rendered, server, tmp_path):
-    ask_model(rendered, to=tmp_path / "a.json", limit=1, **server.options)
+    ask_model(rendered, to=tmp_path / "a.json", limit=2, **server.options)
+    with pytest.raises(UsageError, match="already holds 2 answers"):
+        ask_model(rendered, to=tmp_path / "a.json", limit=1, **server.options)
     with pytest.raises(UsageError, match="another 'context'"):
         ask_model(rendered, to=tmp_path / "a.json", context="layout", **server.options)
     with pytest.raises(UsageError, match="holds something else"):
         ask_model(rendered, to=save(tmp_path / "mine.json", [1]), **server.options)
-    assert len(server.requests) == 1
+    assert len(server.requests) == 2
+
+
+def test_an_edited_context_is_noticed_and_a_pipe_is_read(rendered, server, tmp_path):
+    own = save(tmp_path / "inventory.json", load(DEFAULT_TEMPLATES / "contexts" / "layout.json"))
+    path = ask_model(rendered, to=tmp_path / "a.json", context=own, **server.options).path
+    options = "--context=inventory", "--metrics=none"
+    assert "another of that name" in cli("evaluate", rendered, path, *options).stderr
+    assert (
+        "All right"
+        in cli("evaluate", rendered, "/dev/stdin", *options, input=path.read_text()).stdout
+    )
 
 
 def test_an_export_is_asked_about_as_the_dataset_is(rendered_copy, server, tmp_path):
@@ -178,6 +192,8 @@ def test_an_export_is_asked_about_as_the_dataset_is(rendered_copy, server, tmp_p
     )
     ask_model(rendered_copy, context="layout", to=tmp_path / "b.json", **options)
     assert server.requests[: len(rows)] == server.requests[len(rows) :]
+    with pytest.raises(UsageError, match="whose ids mean other pairs"):
+        evaluate_predictions(rendered_copy, tmp_path / "a.json", split="all", partial=True)
 
 
 def test_c3_data_as_people_have_it(server, tmp_path):

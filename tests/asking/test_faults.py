@@ -12,6 +12,7 @@ import pytest
 from clevr_change import ClevrChangeError, UsageError, ask_model
 from clevr_change.asking.endpoint import retry_after
 from tests.asking.conftest import completion
+from tests.support.files import load
 from tests.support.running import cli, start, wait_until
 
 KEY = "sk-not-a-real-key-0123456789"
@@ -33,7 +34,10 @@ def test_retry_after_is_honoured(ask, server):
 def test_the_forms_of_retry_after():
     assert 80 < retry_after({"retry-after": email.utils.formatdate(time.time() + 100)}) <= 100
     assert retry_after({"retry-after-ms": "250", "retry-after": "1"}) == 0.25
-    assert {retry_after({"retry-after": text}) for text in ("soon", "nan", "-3", "")} == {0}
+    assert {
+        retry_after({"retry-after": text})
+        for text in ("soon", "nan", "-3", "", "Wed, 21 Oct 99999 07:28:00 GMT")
+    } == {0}
 
 
 @pytest.mark.parametrize(
@@ -41,6 +45,7 @@ def test_the_forms_of_retry_after():
     [
         ((503, {}, "busy"), "answered 503: busy"),
         ((200, {}, "<html>a proxy's page"), "not a chat completion"),
+        (completion("<output>the red cu", "abort"), "broken off"),
         ((200, {}, {"choices": []}), "not a chat completion"),
         ((200, {}, {"choices": [{"message": {"content": 7}}]}), "not a chat completion"),
         ((200, {"Content-Length": 999}, '{"cho'), "cannot be reached"),
@@ -74,7 +79,7 @@ def test_only_what_failed_is_asked_again(ask, server, tmp_path):
     server.script = [server.usual, *[(400, {}, {"error": "too large"})] * 6]
     with pytest.raises(ClevrChangeError, match=r"6 of the 20 requests have no reply.*too large"):
         ask(concurrency=1)
-    assert not (tmp_path / "a.json").exists()
+    assert len(load(tmp_path / "a.json")["annotations"]) == 14
     with (tmp_path / "a.replies.jsonl").open("a") as journal:
         journal.write('{"request": "cut sh')
     assert (ask().tokens_now.input, ask().tokens_now.input, len(server.requests)) == (600, 0, 26)
@@ -126,6 +131,11 @@ def test_the_key_reaches_the_server_and_nothing_else(rendered, server, tmp_path)
     assert server.authorization == f"Bearer {KEY}"
     texts = [run.stdout + run.stderr for run in runs] + [p.read_text() for p in tmp_path.iterdir()]
     assert (len(texts), any(KEY in text for text in texts)) == (4, False)
+
+
+def test_a_placeholder_key_garbles_no_caption(ask, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "nothing")
+    assert load(ask(limit=1).path)["annotations"][0]["caption"] == "nothing has changed"
 
 
 @pytest.mark.parametrize(

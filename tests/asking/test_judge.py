@@ -81,7 +81,7 @@ def test_runs_unread_replies_and_agreement(planned, server, tmp_path):
     assert (reversible.mean, result.scores["no_change"]["overall"].mean) == (0.625, 6.25)
     assert result.errors["quality"]["all"] == {
         **{"none": 4, "perceptual": 2, "pseudo_change": 0, "interpretation": 0, "spatial": 1},
-        **{"unnamed": 0, "unread": 5},
+        **{"unnamed": 0, "no_answer": 0, "unread": 5},
     }
     assert result.errors["reversibility"]["all"]["collapse"] == 3
     assert vars(result.agreement["overall"]) == {"replies": 6, "share": 1, "kappa": 1, "auc": 1}
@@ -116,3 +116,12 @@ def test_c3_data_is_reported_by_domain_and_topic(server, tmp_path):
     }
     assert "Watch the park." in server.requests[1]["messages"][0]["content"]
     assert (result.agreement, result.to_json()["scores"]["all"]["overall"]["sd"]) == ({}, None)
+
+
+def test_an_empty_caption_gets_the_lowest_scores_unasked(planned, server, tmp_path):
+    empty = save(tmp_path / "empty.json", {"0_n": " "})
+    result = judge_predictions(
+        planned, empty, reversed=empty, split="all", partial=True, **server.options
+    )
+    assert [result.scores["all"][name].mean for name in ("overall", "reversible")] == [1, 0]
+    assert (result.errors["quality"]["all"]["no_answer"], server.requests) == (3, [])

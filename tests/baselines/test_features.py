@@ -28,7 +28,7 @@ def test_released_files_are_layer3_and_verify_sees_them_go_stale(featured_copy):
     assert [len(list(folder.iterdir())) for folder in featured_copy.glob("*features")] == [10] * 3
     assert verify_dataset(featured_copy).ok
 
-    path.unlink()
+    shutil.copyfile(path.with_name("CLEVR_semantic_000004.png.npy"), path)
     assert [f.kind for f in verify_dataset(featured_copy).findings] == ["stale_features"]
     extract_features(featured_copy, released=True)
     assert np.array_equal(np.load(path), stored)

@@ -92,6 +92,8 @@ def test_a_run_goes_on_only_as_it_began(featured_copy, trained, tmp_path):
     split_dataset(featured_copy, seed=5)
     with pytest.raises(ClevrChangeError, match="begun on other pictures, captions or splits"):
         train_model(featured_copy, to=run)
+    with pytest.raises(ClevrChangeError, match="was trained on 1 of these 1 samples"):
+        predict_split(run, featured_copy)
     with editing(featured_copy / "feature_store" / "store.json") as about:
         about["weights"] = "others"
     with pytest.raises(UsageError, match="holds features of"):
@@ -130,6 +132,28 @@ def test_a_map_is_filed_under_the_picture_that_it_lies_on(featured, trained, tmp
         (14, 14),
         True,
         False,
+    )
+
+
+def test_nothing_of_another_origin_is_replaced(featured_copy, spot, trained, tmp_path):
+    picture = image_path(featured_copy, 0)
+    with pytest.raises(UsageError, match=r"a new \.png file"):
+        predict_pair(trained.checkpoint, picture, picture, to=image_path(featured_copy, 1))
+    (home := tmp_path / "kept").mkdir()
+    shutil.copy(trained.checkpoint, home)
+    with pytest.raises(UsageError, match="holds a model"):
+        train_model(featured_copy, to=home, seed=1, **NARROW)
+
+    own = shutil.copytree(spot, tmp_path / "spot")
+    run = train_model(own, to=own, epochs=1, **NARROW)
+    said = predict_split(run.checkpoint, own, split="train")
+    assert (
+        train_model(own, to=own).history == run.history
+    )  # its predictions are not taken for labels
+    with pytest.raises(UsageError, match="another 'run'"):
+        predict_split(trained.checkpoint, own, split="train", to=said.path)
+    assert (
+        predict_split(own / "last.safetensors", own, split="train").path.name == "last-train.json"
     )
 
 

@@ -145,7 +145,9 @@ def test_the_cameras_way(position, way, back):
     engine, start, end = CaptionEngine(context="conditions"), scene((10, 0, 5)), scene(position)
     assert {engine.parse(c).value for c in engine.describe(start, end)} == {way}
     assert {engine.parse(c).value for c in engine.describe(end, start)} == {back}
-    assert engine.check("The camera has moved.", start, end)
+    assert engine.check("The camera has moved.", start, end).reason == (
+        "incomplete" if way else "right"
+    )
     if way:
         assert engine.check(engine.describe(end, start)[0], start, end).reason == "wrong_value"
 
@@ -161,10 +163,10 @@ def test_the_cameras_way(position, way, back):
         ("appearance", "Looks like the cube turned blue!", "right"),
         ("appearance", "the cube turned blue and the camera moved", "ignored"),
         ("appearance", "nothing has changed", "wrong_type"),
-        ("everything", "the camera moved", "incomplete"),
+        ("everything", "the camera moved up", "incomplete"),
         ("everything", "the cube turned blue", "incomplete"),
         ("everything", "the camera moved up. The cube turned blue.", "right"),
-        ("conditions", "the camera moved and the lighting changed", "wrong_type"),
+        ("conditions", "the camera moved up and the lighting changed", "wrong_type"),
     ],
 )
 def test_reasons(context, caption, reason):
