@@ -28,8 +28,10 @@ SCALES: dict[str, dict[str, Any]] = {
         "backbone": "resnet50.a1_in1k",
         "models": "duda,capt-att",
         "train": {
-            "epochs": 16,
-            "decay_every": 12,
+            "epochs": 22,
+            "learning_rate": 0.002,
+            "dropout": 0.2,
+            "decay_every": 16,
             "batch_size": 32,
             "hidden_size": 256,
             "word_size": 128,

@@ -25,8 +25,8 @@ _MAX_RUNS = 20
 _PASS_MARK = 6
 _READERS = {"quality": rubric.read_quality, "reversibility": rubric.read_reversal}
 _FLOORS = {
-    "quality": rubric.Mark(dict.fromkeys(rubric.DIMENSIONS, 1), "no_answer"),
-    "reversibility": rubric.Mark({"reversible": 0}, "no_answer"),
+    "quality": rubric.Mark(dict.fromkeys(rubric.DIMENSIONS, 1), rubric.NO_ANSWER),
+    "reversibility": rubric.Mark({"reversible": 0}, rubric.NO_ANSWER),
 }
 _ERRORS = {"quality": rubric.ERRORS, "reversibility": rubric.REVERSAL_ERRORS}
 

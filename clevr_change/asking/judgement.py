@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean, stdev
 
 from clevr_change.asking.batch import Tokens
-from clevr_change.asking.rubric import Mark
+from clevr_change.asking.rubric import NO_ANSWER, Mark
 from clevr_change.dataset.folder import FORMAT_VERSION
 from clevr_change.scene import Json
 from clevr_change.terminal import printable, table_text
@@ -51,18 +51,29 @@ class Judgement:
 
 
 def spreads(runs: Runs, members: Sequence[str]) -> dict[str, Spread]:
-    read = [marks for run in runs if (marks := [m for name in members if (m := run[name])])]
-    found = {}
-    for name in read[0][0].scores if read else ():
-        means = [fmean(mark.scores[name] for mark in marks) for marks in read]
-        sd = stdev(means) if len(means) > 1 else None
-        found[name] = Spread(mean=fmean(means), sd=sd, replies=sum(map(len, read)))
-    return found
+    """Empty captions keep their share of the pairs, however many of the replies are unread."""
+    means: dict[str, list[float]] = {}
+    replies = 0
+    for run in runs:
+        marks = [mark for name in members if (mark := run[name])]
+        empty = [mark for mark in marks if mark.error == NO_ANSWER]
+        read = [mark for mark in marks if mark.error != NO_ANSWER]
+        if not read and len(empty) < len(members):
+            continue
+        replies += len(read)
+        weights = [1.0] * len(empty) + [(len(members) - len(empty)) / len(read) for _ in read]
+        for name in marks[0].scores:
+            scores = [mark.scores[name] for mark in (*empty, *read)]
+            means.setdefault(name, []).append(fmean(scores, weights))
+    return {
+        name: Spread(mean=fmean(each), sd=stdev(each) if len(each) > 1 else None, replies=replies)
+        for name, each in means.items()
+    }
 
 
 def error_counts(runs: Runs, members: Sequence[str], kinds: Iterable[str]) -> dict[str, int]:
     counts = Counter(m.error if (m := run[name]) else "unread" for run in runs for name in members)
-    return {kind: counts[kind] for kind in ("none", *kinds, "unnamed", "no_answer", "unread")}
+    return {kind: counts[kind] for kind in ("none", *kinds, "unnamed", NO_ANSWER, "unread")}
 
 
 def agreement(runs: Runs, exact: Mapping[str, bool], dimension: str, least: float) -> Agreement:
@@ -106,7 +117,7 @@ def judgement_text(result: Judgement) -> str:
             f"Replies on {question}, by the error that they name\n{table_text(rows)}\n"
             f"{unread:,} of the {total:,} could not be read, and have no score."
             + " An empty caption (no_answer) gets the lowest."
-            * bool(groups["all"]["no_answer"])
+            * bool(groups["all"][NO_ANSWER])
         )
     if result.agreement:
         rows = [["", "replies", "same verdict", "kappa", "AUC"]]

@@ -26,6 +26,8 @@ REVERSAL_ERRORS = {
     "inconsistency": "they tell different changes, or one has a key detail that the other lacks",
     "collapse": "one tells a change, and the other says that there is none",
 }
+NO_ANSWER = "no_answer"
+"""In place of an error, for an empty caption."""
 _MAX_OBJECTS = 200
 
 

@@ -62,6 +62,9 @@ class Attention(nn.Module):
         self.norm, self.dropout = nn.GroupNorm(_GROUPS, size), nn.Dropout(dropout)
         self.logit = nn.Linear(size, 1)
         nn.init.constant_(self.logit.bias, _FIRST_LOGIT)
+        # With one sign, maps start on the cells where most is going on. With mixed signs they
+        # withdraw to the bare floor, which disturbs the speaker least while it learns its grammar.
+        self.logit.weight.data.abs_()
 
     def forward(self, pictures: list[Tensor], difference: Tensor) -> Tensor:
         """(batch, pictures, cells)."""

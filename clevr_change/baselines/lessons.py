@@ -13,6 +13,8 @@ from clevr_change.baselines.corpus import Corpus, Sample
 from clevr_change.terminal import notice
 
 _ROWS_FOR_STATISTICS = 256
+_SPREAD = 0.2
+"""Of a channel afterwards, so that its sum over an object's cells is of the order of 1."""
 
 
 class Lesson(NamedTuple):
@@ -65,4 +67,4 @@ def channel_statistics(array: Rows, lessons: Sequence[Lesson]) -> tuple[Tensor, 
     cells = gather(array, rows, torch.device("cpu"))[..., :CHANNELS].flatten(0, 1).float()
     variance, mean = torch.var_mean(cells, dim=0)
     # The mean variance keeps a channel that is nearly silent from being blown up.
-    return mean, (variance + 0.1 * variance.mean() + 1e-8).sqrt()
+    return mean, (variance + 0.1 * variance.mean() + 1e-8).sqrt() / _SPREAD

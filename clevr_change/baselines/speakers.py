@@ -27,7 +27,7 @@ class Speaker(nn.Module):
 
     def start(self, vectors: Tensor) -> State:
         zeros = vectors.new_zeros(len(vectors), self.caption.hidden_size)
-        return State(self.dropout(vectors), (zeros, zeros))
+        return State(vectors, (zeros, zeros))
 
     def attend(self, state: State) -> tuple[Tensor, State]:
         return state.vectors, state

@@ -4,7 +4,7 @@ import pytest
 
 from clevr_change import Dataset, judge_predictions
 from clevr_change.asking.endpoint import Reply
-from clevr_change.asking.judgement import agreement
+from clevr_change.asking.judgement import agreement, spreads
 from clevr_change.asking.rubric import DIMENSIONS, Mark, read_quality, read_reversal
 from tests.asking.conftest import completion
 from tests.support.files import save
@@ -57,6 +57,17 @@ def test_agreement_on_a_small_case():
     # By chance 0.6² + 0.4² agree. Of six right-wrong couples the judge orders four, and ties one.
     assert (found.replies, found.share, found.auc) == (5, 0.6, 0.75)
     assert found.kappa == pytest.approx((0.6 - 0.52) / 0.48)
+
+
+def test_unread_replies_give_empty_captions_no_more_weight():
+    run = {
+        "a": Mark({"overall": 1}, "no_answer"),
+        "b": Mark({"overall": 9}, "none"),
+        "c": None,
+        "d": None,
+    }
+    assert spreads([run], "abcd")["overall"].mean == 7
+    assert spreads([run], "acd") == {}
 
 
 def test_runs_unread_replies_and_agreement(planned, server, tmp_path):

@@ -64,7 +64,11 @@ def protocol(folder, home, flags, context, pairs, runs, tokens):
     for question, dimension in (("quality", "overall"), ("reversibility", "reversible")):
         counts = judgement["errors"][question]["all"]
         scores = judgement["scores"]["all"].get(dimension, {"replies": 0})
-        assert sum(counts.values()) == scores["replies"] + counts["unread"] == pairs * runs
+        assert (
+            sum(counts.values())
+            == scores["replies"] + counts["unread"] + counts["no_answer"]
+            == pairs * runs
+        )
 
 
 def test_in_short(rendered, flags, tmp_path):
