@@ -43,8 +43,9 @@ lint: setup-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
+# With one thread for each of the two processes, PyTorch does not spin on the other's core.
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 acceptance: setup-dev
 	$(BIN)/pytest -m acceptance -s

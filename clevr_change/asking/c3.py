@@ -32,10 +32,16 @@ def read_pairs(path: Path, criteria_path: Path) -> dict[str, Row]:
     if isinstance(entries, list):
         entries = [fold_keys(entry, str(path)) for entry in entries]
     schemas.require(entries, "asking#c3", path)
+    spellings: dict[str, str] = {}
+    for entry in entries:
+        for key in ("domain", "topic"):  # one row in a report, however each entry spells it
+            entry[key] = spellings.setdefault(f"{key} {_folded(entry[key])}", entry[key].strip())
+        if isinstance(entry["index"], float):
+            entry["index"] = int(entry["index"])
     numbered_through = len({str(entry["index"]) for entry in entries}) == len(entries)
     rows, lacking = {}, {}
     for entry in entries:
-        domain, topic, captions = entry["domain"].strip(), entry["topic"].strip(), entry["captions"]
+        domain, topic, captions = entry["domain"], entry["topic"], entry["captions"]
         name = str(entry["index"]) if numbered_through else f"{domain}/{topic}/{entry['index']}"
         if (name := name.strip()) in rows:
             raise UsageError(f"{path} has the pair {name!r} twice.")

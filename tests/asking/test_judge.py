@@ -108,9 +108,9 @@ def test_runs_unread_replies_and_agreement(planned, server, tmp_path):
 
 
 def test_c3_data_is_reported_by_domain_and_topic(server, tmp_path):
-    places = [("Natural", "road"), ("Natural", "park"), ("Editing", "style")]
+    places = [("Natural", "road"), ("natural ", "park"), ("Editing", "style")]
     rows = [
-        {"index": k, "domain": d, "topic": t, "captions": [f"{t} changed"]}
+        {"index": float(k), "domain": d, "topic": t, "captions": [f"{t} changed"]}
         | {"image_t0_path": "a.png", "image_t1_path": "b.png"}
         for k, (d, t) in enumerate(places)
     ]
