@@ -56,7 +56,7 @@ acceptance: setup-dev
 			--ignore tests/harder/test_downstream.py --ignore tests/asking --ignore tests/baselines \
 			-m 'render and not acceptance and not soak and not gpu' || exit; \
 	done
-	$(MAKE) soak baseline bench
+	$(MAKE) soak bench
 
 soak: setup-dev
 	$(BIN)/pytest -m soak -s

@@ -22,7 +22,7 @@ from clevr_change import (
 from clevr_change.baselines.checkpoint import Checkpoint
 from tests.baselines.conftest import BACKBONE, NARROW
 from tests.support.files import editing, image_path, load, pixels, save
-from tests.support.running import cli
+from tests.support.running import ROOT, cli
 
 SENTENCES = ["The car is gone.", "a man appeared", "The car moved, a little", "two men left"]
 
@@ -220,3 +220,18 @@ def test_make_baseline_in_short(featured_copy, tmp_path, monkeypatch):
     rows = {line[:19].strip(): line[19:].split() for line in reversed(lines)}
     assert (rows["All right"][0], rows["Pointing"][-1], len(rows["CIDEr"])) == ("50.0", "-", 9)
     assert (tmp_path / "results.html").exists()
+
+
+@pytest.mark.acceptance
+def test_duda_learns_from_our_data():
+    """`make baseline`, whose folder it shares. Each interval has to be clear of chance."""
+    out = ROOT / "baseline"
+    print(baseline.run(out, baseline.SCALES["small"], "auto"))
+    files = {"attention": out / "duda" / "test-attention", "metrics": "none"}
+    scores = (
+        evaluate_predictions(out / "data", out / "duda" / "test.json", **files).models[0].scores
+    )
+    assert scores["all"]["detected"].low > 1 / 2
+    assert scores["all"]["type_right"].low > 1 / 2
+    assert scores["changes"]["type_right"].low > 1 / 5
+    assert scores["all"]["pointing"].low > baseline.any_object(out / "data")
