@@ -89,8 +89,7 @@ class CaptionEngine:
         """What the sentence claims. Its `type` is `"unread"` unless it has exactly one reading."""
         if not isinstance(caption, str):
             raise UsageError(f"A caption is text, not {type(caption).__name__}.")
-        if self._context:
-            caption = self._tone.unframed(caption)
+        caption = self._tone.unframed(caption)
         for parser in self._parsers:
             if readings := parser.readings(caption):
                 return readings.pop() if len(readings) == 1 else UNREAD

@@ -45,6 +45,8 @@ class Tone:
 
     def unframed(self, text: str) -> str:
         """Without the longest frame that fits. Like the parser, it ignores case and ornaments."""
+        if self.frames == PLAIN.frames:
+            return text
         sentence, inner = " ".join(bare(text).split()), []
         for frame in self.frames:
             head, tail = bare(frame[0] + "x")[:-1], bare("x" + frame[1])[1:]

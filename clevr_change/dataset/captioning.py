@@ -104,10 +104,7 @@ class Captioner:
                     yield f"{kind} caption {caption!r} is {verdict.reason}: {verdict.explanation}"
                 elif not tone.has_frame(caption):
                     yield f"{kind} caption {caption!r} is not in the context's tone"
-                elif (
-                    self._longest_clause(tone.unframed(caption) if self.context else caption, claim)
-                    > limit
-                ):
+                elif self._longest_clause(tone.unframed(caption), claim) > limit:
                     yield f"{kind} caption {caption!r} has more than {limit} words for one change"
                 elif not self._settings.relations and any(c.relation for c in clauses_of(claim)):
                     yield f"{kind} caption {caption!r} has a relation, though the camera goes round"

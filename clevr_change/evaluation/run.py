@@ -53,10 +53,8 @@ def evaluate_predictions(
     if not predictions:
         raise UsageError("Name at least one file of predictions.")
     truth = _truth(folder, references, split, context)
-    models, backward = (
-        read_models(predictions, truth),
-        read_models(_listed(reversed), truth, reverse=True),
-    )
+    models = read_models(predictions, truth)
+    backward = read_models(_listed(reversed), truth, reverse=True)
     maps = [None if path in (None, "none") else user_path(path) for path in _listed(attention)]
     for option, entries in (("--reversed", backward), ("--attention", maps)):
         if entries and len(entries) != len(models):

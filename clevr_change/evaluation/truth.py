@@ -62,10 +62,8 @@ class Truth:
     def of_dataset(
         cls, folder: Folder, split: str | None, context: PathLike | None = None
     ) -> "Truth":
-        everything, name = (
-            Dataset(folder.root, context=context),
-            str(split or "test").strip().lower(),
-        )
+        everything = Dataset(folder.root, context=context)
+        name = str(split or "test").strip().lower()
         source = everything._source
         chosen = everything if name == ALL else Dataset(folder.root, name, context=context)
         if not (pairs := {pair.id: pair for pair in chosen}):
