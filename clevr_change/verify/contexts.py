@@ -14,18 +14,17 @@ from clevr_change.scene import Json
 from clevr_change.verify.evidence import Evidence
 from clevr_change.verify.findings import Fault
 
-CHECK = "truth.contexts"
+CONTEXTS = "truth.contexts"
 
 
 def check_contexts(evidence: Evidence, trial: Context | None) -> None:
     """Every stored context. A `trial` context that is not stored is tried on each sample."""
     folder, stored = evidence.folder, stored_contexts(evidence.folder)
     if not stored and trial is None:
-        evidence.skip([CHECK], "the dataset has none")
         return
     unsound = {"missing_record", "bad_record", "wrong_change", "bad_templates"}
     if not evidence.manifest or any(fault.kind in unsound for fault in evidence.faults):
-        evidence.skip([CHECK], "some records or templates are unusable")
+        evidence.skip([CONTEXTS], "some records or templates are unusable")
         return
     captioner_of, notes = partial(Captioner.of, folder, evidence.manifest.settings), list(stored)
     for name, path in stored.items():
@@ -41,7 +40,7 @@ def check_contexts(evidence: Evidence, trial: Context | None) -> None:
     if trial:
         _check(evidence, captioner_of(trial), folder.contexts / trial.name, None)
         notes.append(f"{trial.name} (not stored: captioned for this check)")
-    evidence.notes[CHECK] = ", ".join(notes)
+    evidence.notes[CONTEXTS] = ", ".join(notes)
 
 
 def _tables(evidence: Evidence, home: Path) -> dict[str, Json] | None:

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from clevr_change.captions.contexts import Context
-from clevr_change.dataset.contexts import find_context
+from clevr_change.dataset.contexts import find_context, stored_contexts
 from clevr_change.dataset.folder import Folder
 from clevr_change.dataset.manifest import Manifest
 from clevr_change.settings import PathLike
 from clevr_change.verify.balance import check_balance
 from clevr_change.verify.chance import check_chance
-from clevr_change.verify.contexts import check_contexts
+from clevr_change.verify.contexts import CONTEXTS, check_contexts
 from clevr_change.verify.evidence import Evidence, gather, gather_samples
 from clevr_change.verify.findings import CHECKS, KINDS, Check, Damage, Verification, word
 from clevr_change.verify.statistics import describe
@@ -47,9 +47,10 @@ def examine(folder: Folder, trial: Context | None = None) -> Examination:
             status, note = "skipped", evidence.skipped[name]
         return Check(name=name, title=CHECKS[name], status=status, note=note)
 
+    has_contexts = trial or stored_contexts(folder)
     verification = Verification(
         samples=len(evidence.samples),
-        checks=tuple(map(check, CHECKS)),
+        checks=tuple(check(name) for name in CHECKS if name != CONTEXTS or has_contexts),
         findings=findings,
         statistics=describe(evidence),
     )
