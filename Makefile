@@ -44,8 +44,10 @@ lint: setup-dev
 	$(BIN)/lint-imports --no-logo
 
 # With one thread for each of the two processes, PyTorch does not spin on the other's core.
+# Cached bytecode shortens each of the many commands that the tests start.
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+		$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 acceptance: setup-dev
 	$(BIN)/pytest -m acceptance -s

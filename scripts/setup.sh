@@ -68,7 +68,7 @@ venv_works() {
 }
 
 install_package() {
-  local wanted target=. size="about 400 MB" compile=--compile
+  local wanted target=. size="about 400 MB"
   wanted="$(cat setup.cfg pyproject.toml | cksum) $(pwd -P)"
   [ "$(cat "$venv/.installed-$kind" 2>/dev/null)" = "$wanted" ] && [ -x "$venv/bin/python" ] && return
   if ! venv_works; then
@@ -82,11 +82,9 @@ install_package() {
   fi
   [ "$kind" = dev ] && target=".[${CLEVR_CHANGE_EXTRAS:-dev,ask,baselines,duda,coco,evaluate,parquet,consumers}]"
   [ "$kind" = baseline ] && target=".[baselines,evaluate]"
-  # Compiling all of PyTorch ahead takes longer than compiling the part that is used.
-  [ "$kind" = run ] || size="several GB with PyTorch" compile=--no-compile
+  [ "$kind" = run ] || size="several GB with PyTorch"
   say "Installing clevr-change and Blender into $venv ($size to download, once)"
-  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$compile" \
-    --editable "$target" >&2 ||
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$target" >&2 ||
     fail "pip could not install clevr-change; its reason is above. Blender's wheels need" \
       "x86-64 Linux with glibc 2.28 or later, or macOS."
   echo "$wanted" | tee "$venv/.installed-run" >"$venv/.installed-$kind"
