@@ -11,6 +11,8 @@ from clevr_change.geometry.camera import Floats
 from clevr_change.seeds import stream
 
 RESAMPLES = 1000
+FEW = 30
+"""Resampling fewer samples than this understates how much a score can vary."""
 
 
 class Resampler:

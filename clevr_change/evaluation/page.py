@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from clevr_change.errors import ClevrChangeError
 from clevr_change.evaluation import tables
@@ -38,27 +39,32 @@ def _curves(evaluation: Evaluation) -> str | None:
     panels = []
     for group in GROUPS:
         subsets = [quartile_name(group, number + 1) for number in range(QUARTILES)]
-        scored = evaluation.models[0].scores.get(subsets[0], {})
         for name in _CURVES[group]:
-            name = "type_right" if name == "all_right" and name not in scored else name
-            panels += [(group, subsets, name)] if name in scored else []
+            if name == "all_right" and name in evaluation.not_run:
+                name = "type_right"
+            curves = {
+                number: [model.scores[subset][name] for subset in subsets]
+                for number, model in enumerate(evaluation.models)
+                if all(name in model.scores.get(subset, ()) for subset in subsets)
+            }
+            panels += [(group, subsets, name, curves)] if curves else []
     if not panels:
         return None
     figure = Figure(figsize=(12, 3.4), layout="constrained")
-    for axes, (group, subsets, name) in zip(
+    for axes, (group, subsets, name, curves) in zip(
         figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
     ):
-        steps, lines = range(QUARTILES), []
-        for model in evaluation.models:
-            scores = [model.scores[subset][name] for subset in subsets]
-            lines += axes.plot(steps, [100 * score.value for score in scores], "o-")
+        steps = range(QUARTILES)
+        for number, scores in curves.items():
+            axes.plot(steps, [100 * score.value for score in scores], "o-", color=f"C{number}")
             low, high = [100 * s.low for s in scores], [100 * s.high for s in scores]
-            axes.fill_between(steps, low, high, color=lines[-1].get_color(), alpha=0.15, lw=0)
+            axes.fill_between(steps, low, high, color=f"C{number}", alpha=0.15, lw=0)
         ranges = ["{:.2f}-\n{:.2f}".format(*evaluation.subsets[s]["iou"]) for s in subsets]
         axes.set_xticks(steps, ranges, fontsize=8)
         axes.set_title(f"{TITLE[name]}, {group}", fontsize=10)
         axes.set_xlabel("IoU (low is hard)", fontsize=9)
         axes.spines[["top", "right"]].set_visible(False)
+    lines = [Line2D([], [], marker="o", color=f"C{k}") for k in range(len(evaluation.models))]
     legend = figure.legend(lines, ["-"] * len(lines), loc="outside upper center", ncols=4)
     for label, model in zip(legend.get_texts(), evaluation.models, strict=True):
         label.set(text=model.name, parse_math=False)

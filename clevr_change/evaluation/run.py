@@ -213,4 +213,6 @@ def _notes(truth: Truth, cases: Sequence[Case], pointing: bool) -> tuple[str, ..
             f"Pointing is at the pictures' true size, {width}x{height}. DUDA's scripts assume 360 "
             "rows for pictures of 320, so their figures differ."
         )
+    if (samples := len({case.sample for case in cases})) < bootstrap.FEW:
+        notes.append(f"With so few samples ({samples}), intervals and p-values are too confident.")
     return tuple(notes)

@@ -98,4 +98,7 @@ def test_nothing_else_needs_the_extras():
             except ClevrChangeError as error:
                 print(str(error).partition(" -m ")[2])
     """
-    assert python(script).splitlines() == ["pip install torch", "pip install openai"]
+    assert python(script).splitlines() == [
+        "pip install torch timm safetensors",
+        "pip install openai",
+    ]

@@ -110,6 +110,10 @@ def test_evaluate_counts_what_should_have_been_ignored(planned):
     ]
     assert (result.subsets["ignored"]["pairs"], result.models[1].reasons["ignored"]) == (24, 24)
     assert "context:inventory-" in result.signature
+    few = evaluate_predictions(
+        planned, dict.fromkeys(["0", "0_n"], ""), split="all", partial=True, metrics="none"
+    )
+    assert ["few samples (1)" in str(each.notes) for each in (few, result)] == [True, False]
 
     forward = said("conditions")
     backward = [said("conditions", reverse=True), forward]

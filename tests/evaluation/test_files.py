@@ -99,7 +99,10 @@ def test_the_split_is_kept_to_and_a_part_is_marked(planned, truthful):
     assert "split:test|pairs:8/8" in whole.signature
     assert "pairs:3/8" in part.signature
     assert whole.signature[:21] != part.signature[:21]
-    assert part.notes == ("Partial: 3 of the 8 pairs were scored.",)
+    assert part.notes == (
+        "Partial: 3 of the 8 pairs were scored.",
+        "With so few samples (2), intervals and p-values are too confident.",
+    )
 
 
 def test_dudas_two_files_are_one_model(planned, truthful, tmp_path):

@@ -1,5 +1,7 @@
 """The field's metrics against plain runs of pycocoevalcap, and the pointing game against torch."""
 
+import base64
+import re
 import sys
 
 import numpy as np
@@ -173,3 +175,13 @@ def test_a_bad_map_is_named(planned, truthful, maps, content, message):
         path.write_bytes(content) if isinstance(content, bytes) else np.save(path, content)
     with pytest.raises(UsageError, match=message):
         evaluate_predictions(planned, truthful, split="all", metrics="none", attention=maps)
+
+
+def test_models_with_and_without_attention_share_a_page(planned, truthful, maps, tmp_path):
+    options = {"split": "all", "metrics": "none", "html": tmp_path / "page.html"}
+    result = evaluate_predictions(
+        planned, *[truthful] * 3, attention=["none", maps, None], **options
+    )
+    assert ["pointing" in model.scores["all"] for model in result.models] == [False, True, False]
+    chart = re.search(r"svg\+xml;base64,([^\"]+)", options["html"].read_text())[1]
+    assert b"Pointing, changes" in base64.b64decode(chart)
