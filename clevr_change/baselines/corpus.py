@@ -15,7 +15,7 @@ from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.evaluation.caption_files import read_info, read_rows
 from clevr_change.reader.dataset import Dataset
 from clevr_change.reader.source import Source
-from clevr_change.scene import VIEWS, Scene
+from clevr_change.scene import VIEWS, Json, Scene
 from clevr_change.settings import PathLike
 from clevr_change.split import SPLIT_NAMES, read_split
 from clevr_change.terminal import Progress
@@ -76,13 +76,14 @@ class Corpus:
             raise ClevrChangeError(f"{self.root} lacks captions for sample {sample.number}.")
         return {kind: captions for kind, captions in found.items() if captions}
 
+    def _record(self, sample: Sample) -> Json | None:
+        if self.source is None or sample.number is None:
+            return None
+        return self.source.record(sample.number)
+
     def identity(self, sample: Sample, fingerprints: Mapping[Path, bytes]) -> str:
         """The same for the same sample in another split or, with records, at another quality."""
-        if (
-            self.source
-            and sample.number is not None
-            and (record := self.source.record(sample.number))
-        ):
+        if record := self._record(sample):
             return digest([item.to_json() for item in Scene.from_json(record["before"]).objects])
         return digest([fingerprints[path].hex() for path in sample.paths.values()])
 
@@ -97,11 +98,13 @@ class Corpus:
         return found
 
     def _fingerprint(self, sample: Sample, view: str, path: Path) -> bytes:
-        source = self.source if self.source and self.source.manifest else None
+        record = self._record(sample)
         if not path.is_file():
-            remedy = f" Run {source.folder.command('render')}." if source else ""
+            remedy = (
+                f" Run {self.source.folder.command('render')}." if self.source and record else ""
+            )
             raise ClevrChangeError(f"{path} is missing.{remedy}")
-        if source and sample.number is not None and (record := source.record(sample.number)):
+        if record:
             content, stamp = read_undecoded(path)
             require_scene(path, stamp, Scene.from_json(record[view]))
             return fingerprint(content)

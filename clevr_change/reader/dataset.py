@@ -38,7 +38,7 @@ class Dataset(Sequence[Pair]):
             home, None if context is None else find_context(home, context)
         )
         if source.context:
-            source.context.require_words(source.captioner.engine._templates)
+            _ = source.captioner  # building it refuses a context that does not fit the dataset
         self._reverse = reverse
         wanted = None
         if types is not None:
