@@ -1,5 +1,5 @@
 BIN := .venv/bin
-OPTIONS := OUT SCENES SEED QUALITY DEVICE WORKERS SHARD CONFIG PRESET
+OPTIONS := OUT SCENES SEED RULES QUALITY DEVICE WORKERS SHARD CONFIG PRESET
 
 # The user's values reach the command as plain text: neither make nor the shell expands them.
 unexport $(OPTIONS) SCALE MODELS
@@ -22,7 +22,7 @@ render: setup
 	@exec $(BIN)/clevr-change render \
 		$(call option,SCENES,scenes) $(call option,SEED,seed) $(call option,QUALITY,quality) \
 		$(call option,DEVICE,device) $(call option,WORKERS,workers) $(call option,SHARD,shard) \
-		$(call option,CONFIG,config) $(call option,PRESET,preset) \
+		$(call option,CONFIG,config) $(call option,PRESET,preset) $(call option,RULES,rules) \
 		-- $(if $(value OUT),$(call quoted,OUT),data)
 
 baseline:

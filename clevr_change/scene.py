@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from clevr_change import studio
+from clevr_change.rules import UNSTATED_RULES
 from clevr_change.world import CLEVR, Shape, World
 
 Vector = tuple[float, float, float]
@@ -85,6 +86,7 @@ class Scene:
         """Reads a scene that fits the schema. What a plain CLEVR scene lacks is the studio's."""
         if (flat := data.get("floor") == "flat") != world.flat_floor:
             world = replace(world, flat_floor=flat)
+        world = world.under(data.get("rules", UNSTATED_RULES))
         objects = tuple(
             SceneObject(
                 id=int(item.get("id", number)),
@@ -117,6 +119,8 @@ class Scene:
             data["light_factors"] = {name: list(rgb) for name, rgb in self.light_factors.items()}
         if self.world.flat_floor:
             data["floor"] = "flat"
+        if self.world.rules != UNSTATED_RULES:
+            data["rules"] = self.world.rules
         return data
 
 

@@ -19,6 +19,7 @@ from clevr_change.errors import UsageError
 from clevr_change.qualities import QUALITIES, RenderParams
 from clevr_change.reading import fold_keys, read_data, user_path
 from clevr_change.resources import data_folder
+from clevr_change.rules import LATEST_RULES, UNSTATED_RULES
 from clevr_change.scene import Json
 from clevr_change.world import TABLES, Table, World
 from clevr_change.world_tables import canonical
@@ -49,6 +50,7 @@ class Settings:
     min_pixels: int = 200
     min_changed_visibility: float = 0.5
     min_move: float = 1.0
+    rules: int = LATEST_RULES
     preset: str = "clevr-change"
     changes: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(CHANGE_TYPES, 1))
     min_changes: int = 1
@@ -77,7 +79,8 @@ class Settings:
 
     @cached_property
     def world(self) -> World:
-        return replace(World.of(self.tables, self.meshes), flat_floor=self.camera == "orbit")
+        world = World.of(self.tables, self.meshes).under(self.rules)
+        return replace(world, flat_floor=self.camera == "orbit")
 
     @property
     def several(self) -> bool:
@@ -107,10 +110,10 @@ class Settings:
         return data
 
     def plan_json(self) -> Json:
-        """The settings that records depend on. CLEVR-Change itself needs none from `preset` on."""
-        values, classic = self.to_json(), Settings().to_json()
+        """The settings that records depend on. The first datasets needed none from `rules` on."""
+        values, classic = self.to_json(), Settings(rules=UNSTATED_RULES).to_json()
         del values["quality"], values["render"]
-        optional = list(values)[list(values).index("preset") :]
+        optional = list(values)[list(values).index("rules") :]
         return {k: v for k, v in values.items() if k not in optional or v != classic[k]}
 
 

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from clevr_change import studio
+from clevr_change.rules import LATEST_RULES, RULES
 
 Table = Mapping[str, Mapping[str, Any]]
 """A setting that lists an attribute's values. An empty entry is CLEVR's own of that name."""
@@ -43,6 +44,8 @@ class World:
     colors: Mapping[str, tuple[float, ...]] = field(compare=False)
     materials: Mapping[str, Material] = field(compare=False)
     flat_floor: bool = False
+    rules: int = LATEST_RULES
+    """The number of the rules, which decide how large CLEVR's own shapes are."""
 
     @classmethod
     def of(cls, tables: Mapping[str, Table], meshes: Mapping[str, bytes]) -> "World":
@@ -62,13 +65,27 @@ class World:
             {name: _material(name, entry) for name, entry in materials.items()},
         )
 
+    def under(self, rules: int) -> "World":
+        """Returns the same world with CLEVR's shapes as large as those rules make them."""
+        if rules == self.rules:
+            return self
+        shapes = {
+            name: shape if shape.mesh else _clevr_shape(name, rules)
+            for name, shape in self.shapes.items()
+        }
+        return replace(self, shapes=shapes, rules=rules)
+
     def values(self, attribute: str) -> tuple[str, ...]:
         return tuple(getattr(self, TABLES[attribute]))
 
 
+def _clevr_shape(name: str, rules: int) -> Shape:
+    return Shape(**studio.SHAPES[name], scale=RULES[rules].shape_scales.get(name, 1.0))
+
+
 def _shape(name: str, entry: Mapping[str, Any], meshes: Mapping[str, bytes]) -> Shape:
     if not entry:
-        return Shape(**studio.SHAPES[name])
+        return _clevr_shape(name, LATEST_RULES)
     mesh = meshes[entry["mesh"]]
     half_height = max(z for _, _, z in json.loads(mesh)["vertices"])
     return Shape("mesh", entry["scale"], half_height=half_height, mesh=mesh)

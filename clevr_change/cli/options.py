@@ -43,6 +43,9 @@ settings = together(
     ),
     click.option("--seed", type=int, help="Decides every sample (0)."),
     click.option(
+        "--rules", type=int, help="The generator's version (2 if DIR is new). 1 repeats older data."
+    ),
+    click.option(
         "--preset",
         metavar="NAME",
         help="clevr-change (default), multi-change, extreme-view, lighting or cogent.",

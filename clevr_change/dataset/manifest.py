@@ -8,9 +8,10 @@ from typing import Any
 
 from clevr_change import __version__, schemas
 from clevr_change.dataset import atomic
-from clevr_change.dataset.folder import FORMAT_VERSION, MANIFEST, Folder
+from clevr_change.dataset.folder import FORMAT_VERSION, MANIFEST, Folder, NewerFormatError
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.qualities import RenderParams
+from clevr_change.rules import LATEST_RULES, UNSTATED_RULES
 from clevr_change.scene import Json
 from clevr_change.settings import PASSES, Settings, resolve
 
@@ -62,6 +63,11 @@ def read_manifest(folder: Folder) -> Manifest:
             f"{folder.root / MANIFEST} is missing. Only a folder that clevr-change made will do."
         )
     data, path = folder.read(MANIFEST), folder.root / MANIFEST
+    if isinstance(rules := data["settings"].get("rules"), int) and rules > LATEST_RULES:
+        raise NewerFormatError(
+            f"{path} has rules {rules}, and this release knows up to {LATEST_RULES}. "
+            "Upgrade clevr-change."
+        )
     schemas.require(data["settings"], "settings", f"{path}: settings", ClevrChangeError)
     if strays := {"scenes", "templates", "passes"} & data["settings"].keys():
         raise ClevrChangeError(f"{path}: settings: {min(strays)!r} does not belong here.")
@@ -93,7 +99,7 @@ def _stored_settings(folder: Folder, values: Json) -> Settings:
                 raise ClevrChangeError(f"{file} is missing or was edited. Restore it from a copy.")
             meshes[entry["mesh"]] = mesh
     render = vars(RenderParams(samples=1)) | values["render"]
-    base = Settings(preset=values.get("preset", Settings.preset))
+    base = Settings(preset=values.get("preset", Settings.preset), rules=UNSTATED_RULES)
     return resolve(values | {"render": render}, base, meshes)
 
 

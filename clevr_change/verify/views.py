@@ -16,6 +16,8 @@ def view_faults(scenes: Mapping[str, Scene], settings: Settings) -> Iterator[str
     for view, scene in scenes.items():
         if scene.world.flat_floor != (settings.camera == "orbit"):
             yield f"the {view} scene has the wrong floor for camera = {settings.camera}"
+        if scene.world.rules != settings.rules:
+            yield f"the {view} scene has rules {scene.world.rules}, not {settings.rules}"
         if settings.camera == "orbit":
             yield from (
                 f"the {view} camera's {n} is out of range" for n in _orbit(scene, view, settings)
