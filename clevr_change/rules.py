@@ -29,8 +29,8 @@ class Rules:
     number: int
     shape_scales: Mapping[str, float]
     """A factor on the size of CLEVR's shapes, for those that are not drawn at their full size."""
-    captions_per_change: int | str
-    """The number of captions where the templates say `auto`. If this does too, the style picks."""
+    captions_per_change: int | None
+    """The number of captions where the templates say `auto`. With None, the style picks it."""
     caption_style: CaptionStyle | None
     """Without a style, captions are plain and relational in turn, from shortest to fullest."""
     true_in_picture: bool
@@ -41,9 +41,13 @@ class Rules:
 # 2019). Short phrases often fit two objects and are then not on offer, so the lengths' weights
 # were fitted until default scenes gave that sample's shares.
 _RELEASE_STYLE = CaptionStyle(
-    counts={(5, 4): 1},
-    plain_lengths=(1, 1, 1, 1),
-    landmark_lengths=(1, 1, 1, 1),
+    counts={
+        **{(0, 3): 3, (0, 4): 10, (1, 2): 4, (1, 3): 3, (2, 1): 1, (2, 2): 1, (2, 3): 5},
+        **{(2, 4): 1, (3, 2): 4, (3, 3): 18, (3, 4): 10, (4, 1): 1, (4, 3): 26, (4, 4): 50},
+        **{(5, 0): 2, (5, 3): 5, (5, 4): 56},
+    },
+    plain_lengths=(27, 43, 27, 3),
+    landmark_lengths=(15, 38, 39, 8),
 )
 
 RULES = {
@@ -57,7 +61,7 @@ RULES = {
     2: Rules(
         number=2,
         shape_scales={},
-        captions_per_change="auto",
+        captions_per_change=None,
         caption_style=_RELEASE_STYLE,
         true_in_picture=True,
     ),

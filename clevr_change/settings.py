@@ -100,9 +100,7 @@ class Settings:
     @property
     def judging_size(self) -> tuple[int, int]:
         """The frame in which visibility is judged, so that a preview plans the same samples."""
-        if self.height == _usual_height(self.width):
-            return JUDGING_WIDTH, _usual_height(JUDGING_WIDTH)
-        return JUDGING_WIDTH, round(JUDGING_WIDTH * self.height / self.width)
+        return judging_size(self.width, self.height)
 
     def to_json(self) -> Json:
         values = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "meshes"}
@@ -222,6 +220,13 @@ def _iou(given: str | Sequence[float]) -> str:
         "iou takes uniform, release, or a range such as 0.1-0.3 within 0 to 1 and at least 0.02 "
         f"wide. It was {text[:60]!r}."
     )
+
+
+def judging_size(width: int, height: int) -> tuple[int, int]:
+    """Returns the frame of the same proportions in which visibility is judged."""
+    if height == _usual_height(width):
+        return JUDGING_WIDTH, _usual_height(JUDGING_WIDTH)
+    return JUDGING_WIDTH, round(JUDGING_WIDTH * height / width)
 
 
 def _usual_height(width: int) -> int:

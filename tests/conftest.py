@@ -46,7 +46,7 @@ def rendered(tmp_path_factory):
     return clevr_change.render_dataset(folder, workers=1, **TINY).folder
 
 
-@pytest.fixture(scope="session", params=[250, pytest.param(5000, marks=pytest.mark.acceptance)])
+@pytest.fixture(scope="session", params=[250, pytest.param(10_000, marks=pytest.mark.acceptance)])
 def many(request, tmp_path_factory):
     """A plan that is large enough for statistics."""
     return clevr_change.plan_dataset(tmp_path_factory.mktemp("many"), scenes=request.param).folder

@@ -92,10 +92,7 @@ class Context:
             if name not in conditions and self._wants(name, ()):
                 key = "camera" if name == "camera" else "lights"
                 raise CaptionError(f"The context {self.name!r} needs {key!r} in both scenes.")
-        first, second = (
-            read_view(scene, "scene").directions if self._regional else None
-            for scene in (before, after)
-        )
+        first, second = (_axes(scene) if self._regional else None for scene in (before, after))
         due: list[Pair] = []
         ignored: list[Pair] = []
         for change in (*changes, *filter(None, conditions.values())):
@@ -123,6 +120,11 @@ class Context:
                 known = [v for kind, v in templates.written.words if kind == name and v]
                 for value in sorted(values.difference(known)):
                     raise TemplateError(f"{self.source}: {schemas.unknown(name, value, known)}")
+
+
+def _axes(scene: SceneLike) -> Directions | None:
+    viewpoint = read_view(scene, "scene").viewpoint
+    return viewpoint.directions if viewpoint else None
 
 
 def shipped(kind: str) -> dict[str, Path]:

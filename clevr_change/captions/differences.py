@@ -23,16 +23,22 @@ class Difference(NamedTuple):
 
 def unmatched(first: Sequence[Thing], second: Sequence[Thing]) -> tuple[list[int], list[int]]:
     """The indices, in each scene, of the objects that the other scene does not have as they are."""
-    gone, new = [], list(range(len(second)))
+    same = matches(first, second)
+    gone = [index for index in range(len(first)) if index not in same]
+    return gone, [index for index in range(len(second)) if index not in same.values()]
+
+
+def matches(first: Sequence[Thing], second: Sequence[Thing]) -> dict[int, int]:
+    """Maps the index of each unchanged object in the first scene to its index in the second."""
+    same, free = {}, list(range(len(second)))
     for index, thing in enumerate(first):
-        for candidate in new:
+        for candidate in free:
             other = second[candidate]
             if thing.look == other.look and _same_place(thing, other) and not _turned(thing, other):
-                new.remove(candidate)
+                same[index] = candidate
+                free.remove(candidate)
                 break
-        else:
-            gone.append(index)
-    return gone, new
+    return same
 
 
 def one_difference(first: Sequence[Thing], second: Sequence[Thing]) -> list[Difference]:

@@ -15,10 +15,11 @@ from clevr_change.captions.pairs import Pair, read_changes
 from clevr_change.captions.parser import UNREAD, Parser
 from clevr_change.captions.templates import Templates, load_templates
 from clevr_change.captions.tones import PLAIN
-from clevr_change.captions.views import SceneLike
-from clevr_change.captions.writer import write
+from clevr_change.captions.views import SceneLike, rules_of
+from clevr_change.captions.writer import Writer
 from clevr_change.errors import UsageError
 from clevr_change.reading import user_path
+from clevr_change.rules import RULES, Rules
 
 
 class CaptionEngine:
@@ -27,6 +28,8 @@ class CaptionEngine:
     `templates` is a folder whose files replace the default ones of the same name.
     With `several`, a pair may hold any number of changes, and an object may be replaced.
     `context`, a name or a file, says which changes to tell, which to ignore, and in what tone.
+    `rules` is the version of the captions' style and truth. By default the scenes say: those of a
+    dataset have its rules, and plain CLEVR scenes have rules 1.
     A bad template raises `TemplateError` here, with its file and entry.
     """
 
@@ -36,18 +39,23 @@ class CaptionEngine:
         *,
         several: bool = False,
         context: str | os.PathLike[str] | None = None,
+        rules: int | None = None,
     ) -> None:
+        if rules not in (None, *RULES):
+            raise UsageError(f"rules takes one of {', '.join(map(str, RULES))}, not {rules!r}.")
         folder = None if templates is None else user_path(templates)
         loaded = load_templates(folder, several, in_context=context is not None)
-        self._use(loaded, None if context is None else load_context(context))
+        self._use(loaded, None if context is None else load_context(context), rules)
 
     @classmethod
-    def _of(cls, templates: Templates, context: Context | None = None) -> "CaptionEngine":
+    def _of(cls, templates: Templates, context: Context | None, rules: int) -> "CaptionEngine":
         engine = cls.__new__(cls)
-        engine._use(templates, context)
+        engine._use(templates, context, rules)
         return engine
 
-    def _use(self, templates: Templates, context: Context | None) -> None:
+    def _use(self, templates: Templates, context: Context | None, rules: int | None) -> None:
+        self._rules: Rules | None = None if rules is None else RULES[rules]
+        templates = templates.under(self._rules) if self._rules else templates
         self._templates, self._several = templates, bool(templates.written.joiners)
         self._context, self._tone = context, context.tone if context else PLAIN
         written, also_read = self._templates.written, self._templates.also_read
@@ -61,7 +69,7 @@ class CaptionEngine:
         self, before: SceneLike, after: SceneLike, also_from: Iterable[SceneLike] = ()
     ) -> tuple[list[Pair], list[Pair]]:
         """Those to tell, and those that the context ignores."""
-        pairs = read_changes(before, after, also_from, self._several)
+        pairs = read_changes(before, after, also_from, self._several, self._rules)
         return self._context.divide(pairs, before, after) if self._context else (pairs, [])
 
     def describe(
@@ -83,7 +91,9 @@ class CaptionEngine:
         pairs, _ = self._changes(before, after, also_from)
         if not relations:
             pairs = [replace(pair, views=()) for pair in pairs]
-        return write(pairs, self._templates, self._tone, rng)
+        rules = self._rules or rules_of(before)
+        writer = Writer(self._templates.under(rules), self._tone, rules.caption_style, rng)
+        return writer.captions(pairs)
 
     def parse(self, caption: str) -> Claim:
         """What the sentence claims. Its `type` is `"unread"` unless it has exactly one reading."""

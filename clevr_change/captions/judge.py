@@ -1,12 +1,16 @@
 """Resolves a claim against the scenes. It uses no generated text, and no code of the writer."""
 
+import itertools
 from collections.abc import Sequence
 
 from clevr_change.captions.claims import Claim, Description, Reason, Verdict
 from clevr_change.captions.pairs import Pair
-from clevr_change.captions.views import Directions, Thing
+from clevr_change.captions.views import Thing, Viewpoint
 from clevr_change.errors import CaptionError
 from clevr_change.scene import RELATION_MARGIN, offset
+
+_LEAST_VISIBILITY = 0.5
+_PICTURE_SIGNS = {"left": -1, "right": 1}
 
 
 def judge(claim: Claim, pair: Pair, margin: float) -> Verdict:
@@ -35,30 +39,31 @@ def _fitting(description: Description, things: Sequence[Thing]) -> list[int]:
 
 
 def _offsets(
-    claim: Claim, thing: Thing, things: Sequence[Thing], views: Sequence[Directions]
+    claim: Claim, index: int, things: Sequence[Thing], views: Sequence[Viewpoint]
 ) -> list[float]:
-    """How far the claim's relation holds for `thing`, from each landmark and in each view."""
+    """How far the relation holds for one object: for each landmark and view, on the floor and,
+    where that counts, in the picture."""
     assert claim.relation
     assert claim.landmark
     if not views:
         raise CaptionError(
             "The caption uses a relation, but a scene has neither 'directions' nor a 'camera'."
         )
-    return [
-        offset(thing.position, things[landmark].position, view[claim.relation])
-        for landmark in _fitting(claim.landmark, things)
-        for view in views
-    ]
+    offsets = []
+    for landmark, view in itertools.product(_fitting(claim.landmark, things), views):
+        direction = view.directions[claim.relation]
+        offsets.append(offset(things[index].position, things[landmark].position, direction))
+        if view.columns and (sign := _PICTURE_SIGNS.get(claim.relation)):
+            offsets.append(sign * (view.columns[index] - view.columns[landmark]))
+    return offsets
 
 
-def fitting_objects(
-    claim: Claim, things: Sequence[Thing], views: Sequence[Directions]
-) -> list[int]:
+def fitting_objects(claim: Claim, things: Sequence[Thing], views: Sequence[Viewpoint]) -> list[int]:
     """The indices of all the objects that the claim's referent could mean."""
     candidates = _fitting(claim.referent, things) if claim.referent else []
     if claim.relation is None:
         return candidates
-    return [k for k in candidates if max(_offsets(claim, things[k], things, views), default=0) > 0]
+    return [k for k in candidates if max(_offsets(claim, k, things, views), default=0) > 0]
 
 
 def object_fault(claim: Claim, pair: Pair, margin: float) -> tuple[Reason, str] | None:
@@ -76,10 +81,20 @@ def object_fault(claim: Claim, pair: Pair, margin: float) -> tuple[Reason, str] 
         return "ambiguous_object", f"{name} fits {len(candidates)} objects."
     if claim.landmark and (count := len(_fitting(claim.landmark, pair.things))) > 1:
         return "ambiguous_object", f"'{claim.landmark}' fits {count} objects."
-    if claim.landmark and min(_offsets(claim, target, pair.things, pair.views)) <= margin:
+    if claim.landmark and min(_offsets(claim, pair.target, pair.things, pair.views)) <= margin:
         doubt = f"The relation {claim.relation} does not hold clearly from every camera."
         return "ambiguous_object", doubt
     return None
+
+
+def hides_landmark(claim: Claim, pair: Pair) -> bool:
+    """Tells whether a picture shows less than half of the claim's landmark.
+
+    That is a fault in a label. A model that recognises such a landmark is still right.
+    """
+    landmarks = _fitting(claim.landmark, pair.things) if claim.landmark else []
+    shares = (view.visibility[k] for view in pair.views if view.visibility for k in landmarks)
+    return min(shares, default=1) < _LEAST_VISIBILITY
 
 
 def value_fault(claim: Claim, pair: Pair, margin: float = 0.0) -> tuple[Reason, str] | None:

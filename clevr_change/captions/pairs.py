@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from clevr_change.captions.differences import all_differences, one_difference, unmatched
-from clevr_change.captions.views import Directions, SceneLike, Thing, View, read_view
+from clevr_change.captions.differences import all_differences, matches, one_difference
+from clevr_change.captions.views import SceneLike, Thing, View, Viewpoint, read_view, rules_of
 from clevr_change.errors import CaptionError
+from clevr_change.rules import Rules
 from clevr_change.scene import Scene
 
 
@@ -17,7 +18,7 @@ class Pair:
     things: tuple[Thing, ...] = ()
     """The objects of the before scene; for `add`, of the after scene."""
     target: int = -1
-    views: tuple[Directions, ...] = ()
+    views: tuple[Viewpoint, ...] = ()
     """Every camera from which a relation has to hold. Empty if one of them is unknown."""
     afterwards: Thing | None = None
     unsteady: frozenset[int] = frozenset()
@@ -35,20 +36,27 @@ class Pair:
 
 
 def read_changes(
-    before: SceneLike, after: SceneLike, also_from: Iterable[SceneLike] = (), several: bool = False
+    before: SceneLike,
+    after: SceneLike,
+    also_from: Iterable[SceneLike] = (),
+    several: bool = False,
+    rules: Rules | None = None,
 ) -> list[Pair]:
     """Empty if nothing changed. Without `several`, anything but one classic change is refused."""
     if isinstance(also_from, Mapping | Scene):
         raise CaptionError("`also_from` takes a list of scenes, as in also_from=[distractor].")
-    sides = first, second = read_view(before, "before"), read_view(after, "after")
+    rules = rules or rules_of(before)
+    sides = first, second = read_view(before, "before", rules), read_view(after, "after", rules)
     differences = (all_differences if several else one_difference)(first.things, second.things)
-    views = [first.directions], [second.directions]
+    views = [first.viewpoint], [second.viewpoint]
     for number, scene in enumerate(also_from):
-        view = read_view(scene, f"also_from[{number}]")
-        side = next((k for k in (0, 1) if _same(view, sides[k])), None)
-        if side is None:
+        view = read_view(scene, f"also_from[{number}]", rules)
+        for side, known_view in enumerate(sides):
+            if (order := _same_objects(known_view, view)) is not None:
+                views[side].append(view.viewpoint and view.viewpoint.reordered(order))
+                break
+        else:
             raise CaptionError(f"`also_from[{number}]` shows neither `before` nor `after`.")
-        views[side].append(view.directions)
     pairs = []
     for kind, old, new in differences:
         side = int(kind == "add")
@@ -71,5 +79,9 @@ def read_changes(
     return pairs
 
 
-def _same(one: View, other: View) -> bool:
-    return one.things == other.things or unmatched(one.things, other.things) == ([], [])
+def _same_objects(one: View, other: View) -> list[int] | None:
+    """Returns where each of one view's objects is in the other's list, or None if they differ."""
+    if one.things == other.things:
+        return list(range(len(one.things)))
+    same = matches(one.things, other.things)
+    return list(same.values()) if len(same) == len(one.things) == len(other.things) else None

@@ -15,6 +15,8 @@ from clevr_change.scene import RELATION_MARGIN, RELATIONS, offset
 
 _SELECTIONS = sorted(range(1 << len(ATTRIBUTES)), key=int.bit_count)
 _EVERY = (1 << len(_SELECTIONS)) - 1
+_LANDMARK_VISIBILITY = 0.55  # a half, and room for the pixel grid of another picture size
+_IN_LINE = 0.1  # scene units, or about five pixels of 480
 
 
 class Anchor(NamedTuple):
@@ -35,31 +37,54 @@ def anchors(pair: Pair) -> Iterator[Anchor]:
     """Relations that hold for the object by the margin, and for no rival at all, in every view."""
     if not pair.views:
         return
-    target = pair.things[pair.target]
-    rivals = [
-        (thing.position, _fit_both(target.look, thing.look))
-        for index, thing in enumerate(pair.things)
-        if index != pair.target
-    ]
+    look = pair.things[pair.target].look
+    shared = [_fit_both(look, thing.look) for thing in pair.things]
+    shared[pair.target] = 0
     shared_elsewhere = 0
     for thing in pair.elsewhere:
-        shared_elsewhere |= _fit_both(target.look, thing.look)
+        shared_elsewhere |= _fit_both(look, thing.look)
     for index, landmark in enumerate(pair.things):
-        if index in pair.unsteady or not (names := _unique(pair.things, index)):
+        if index in pair.unsteady or not _recognisable(pair, index):
             continue
-        origin = landmark.position
+        if not (names := _unique(pair.things, index)):
+            continue
         for relation in RELATIONS:
+            if (rivals := _rivals(pair, index, relation)) is None:
+                continue
             confusable = shared_elsewhere
-            for view in pair.views:
-                direction = view[relation]
-                if offset(target.position, origin, direction) <= RELATION_MARGIN:
-                    break
-                for position, shared in rivals:
-                    if offset(position, origin, direction) > 0:
-                        confusable |= shared
-            else:
-                if confusable != _EVERY:
-                    yield Anchor(relation, landmark, _all_but(confusable), names)
+            for rival in rivals:
+                confusable |= shared[rival]
+            if confusable != _EVERY:
+                yield Anchor(relation, landmark, _all_but(confusable), names)
+
+
+def _recognisable(pair: Pair, index: int) -> bool:
+    return all(v.visibility[index] >= _LANDMARK_VISIBILITY for v in pair.views if v.visibility)
+
+
+def _rivals(pair: Pair, landmark: int, relation: str) -> list[int] | None:
+    """Returns the objects that some view has in that relation to the landmark.
+
+    It returns None unless every view clearly has the changed object so. In a picture, an object
+    that is nearly in line with the landmark counts too, since a reader cannot see its centre.
+    """
+    origin, rivals = pair.things[landmark].position, []
+    for view in pair.views:
+        direction = view.directions[relation]
+        if offset(pair.things[pair.target].position, origin, direction) <= RELATION_MARGIN:
+            return None
+        rivals += [
+            k
+            for k, thing in enumerate(pair.things)
+            if offset(thing.position, origin, direction) > 0
+        ]
+        if view.columns and relation in ("left", "right"):
+            sign = 1 if relation == "right" else -1
+            leads = [sign * (column - view.columns[landmark]) for column in view.columns]
+            if leads[pair.target] <= RELATION_MARGIN:
+                return None
+            rivals += [k for k, lead in enumerate(leads) if k != landmark and lead > -_IN_LINE]
+    return rivals
 
 
 def can_single_out(pair: Pair) -> bool:

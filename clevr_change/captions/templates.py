@@ -13,6 +13,7 @@ from clevr_change.changes import CONDITIONS
 from clevr_change.errors import TemplateError
 from clevr_change.reading import fold_keys, read_data
 from clevr_change.resources import data_folder
+from clevr_change.rules import Rules
 
 DEFAULT_TEMPLATES = data_folder("templates")
 """The folder of the default templates. Copy a file from it to start your own."""
@@ -64,9 +65,18 @@ class Templates:
     written: Grammar
     also_read: Grammar
     limits: Mapping[str, int]
+    """Without `captions_per_change` while that is `auto`."""
     paths: Mapping[str, Path]
     data: Mapping[str, Any]
     """The content of each file."""
+
+    def under(self, rules: Rules) -> "Templates":
+        """Returns the templates with the number of captions that those rules mean by `auto`."""
+        if "captions_per_change" in self.limits or rules.captions_per_change is None:
+            return self
+        number = {"captions_per_change": rules.captions_per_change}
+        data = {**self.data, "limits": self.data["limits"] | number}
+        return replace(self, limits={**self.limits, **number}, data=data)
 
     def words(self, kind: str, value: str | None) -> list[str]:
         try:
@@ -97,6 +107,11 @@ def load_templates(
     data = {}
     for name, path in paths.items():
         data[name] = fold_keys(read_data(path, TemplateError), str(path), TemplateError)
+        if name == "limits" and isinstance(data[name], dict):
+            data[name] = {
+                key: value.strip().lower() if isinstance(value, str) else value
+                for key, value in data[name].items()
+            }
         schemas.require(data[name], f"templates#{name}", path, TemplateError)
     materials = data["lexicon"]["material"]
     for name in materials.keys() & {"metal", "rubber"}:
@@ -123,7 +138,7 @@ def load_templates(
         content, source = dict(data["conditions"]), f"{paths['conditions']}: "
         also_read = _with(also_read, content.pop("also_read", {}), f"{source}also_read.")
         written = _with(written, content, source)
-    limits = {name: int(value) for name, value in data["limits"].items()}
+    limits = {name: int(value) for name, value in data["limits"].items() if value != "auto"}
     return Templates(written, also_read, limits, paths, data)
 
 

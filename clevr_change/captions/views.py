@@ -4,14 +4,22 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from clevr_change import studio
 from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.errors import CaptionError
-from clevr_change.scene import RELATIONS, Scene, Vector, directions, vector
+from clevr_change.rules import RULES, UNSTATED_RULES, Rules
+from clevr_change.scene import RELATIONS, Scene, Vector, directions, offset, vector
 
 SceneLike = Scene | Mapping[str, Any]
 Directions = Mapping[str, Sequence[float]]
 
 MAX_OBJECTS = 100
+
+_NEAREST = 0.1  # nothing closer to a camera is drawn
+# At the origin of a CLEVR picture, which is 480 pixels wide.
+_UNITS_PER_PIXEL = math.hypot(*studio.CAMERA["position"]) / (
+    480 * studio.CAMERA["lens_mm"] / studio.CAMERA["sensor_width_mm"]
+)
 
 
 class Thing(NamedTuple):
@@ -27,19 +35,50 @@ class Thing(NamedTuple):
         return " ".join(self.look)
 
 
+class Viewpoint(NamedTuple):
+    """How one camera sees the objects of a scene, which decides what relations hold."""
+
+    directions: Directions
+    columns: tuple[float, ...] = ()
+    """How far right each object's centre is in the picture, in scene units at the origin. It is
+    empty if the picture is unknown, or if the rules go by the floor alone."""
+    visibility: tuple[float, ...] = ()
+    """The share of each object that the picture shows. It is empty in the same cases."""
+
+    def reordered(self, order: Sequence[int]) -> "Viewpoint":
+        """Returns the viewpoint for a list of the same objects, whose k-th is `order[k]` here."""
+        columns, visibility = (
+            tuple(values[k] for k in order) if values else ()
+            for values in (self.columns, self.visibility)
+        )
+        return Viewpoint(self.directions, columns, visibility)
+
+
 class View(NamedTuple):
     things: tuple[Thing, ...]
-    directions: Directions | None
+    viewpoint: Viewpoint | None
     """None where the scene has neither directions nor a camera."""
 
 
-def read_view(scene: SceneLike, name: str) -> View:
+def rules_of(scene: SceneLike) -> Rules:
+    """Returns the rules that a scene names. A plain CLEVR scene names none, and gets the first."""
     if isinstance(scene, Scene):
-        things = tuple(
-            Thing((o.size, o.color, o.material, o.shape), o.position, o.rotation)
-            for o in scene.objects
+        return RULES[scene.world.rules]
+    number = scene.get("rules", UNSTATED_RULES) if isinstance(scene, Mapping) else UNSTATED_RULES
+    if number not in tuple(RULES):
+        raise CaptionError(
+            f"A scene has the rules {number!r}, and this release knows up to {max(RULES)}."
         )
-        return View(things, directions(scene.camera))
+    return RULES[number]
+
+
+def read_view(scene: SceneLike, name: str, rules: Rules | None = None) -> View:
+    """Reads a scene under `rules`, or under its own. `name` is what an error calls the scene."""
+    rules = rules or rules_of(scene)
+    if isinstance(scene, Scene):
+        things = tuple(Thing(o.look, o.position, o.rotation) for o in scene.objects)
+        columns = _columns(things, scene.camera) if rules.true_in_picture else ()
+        return View(things, Viewpoint(directions(scene.camera), columns))
     if not isinstance(scene, Mapping) or not isinstance(scene.get("objects"), list | tuple):
         raise CaptionError(
             f"`{name}` is not a scene: it needs a list of 'objects'. Pass one entry of a CLEVR "
@@ -48,7 +87,43 @@ def read_view(scene: SceneLike, name: str) -> View:
     if len(scene["objects"]) > MAX_OBJECTS:
         raise CaptionError(f"`{name}` has more than the limit of {MAX_OBJECTS} objects.")
     things = tuple(_thing(item, name, number) for number, item in enumerate(scene["objects"]))
-    return View(things, _directions(scene, name))
+    if (axes := _directions(scene, name)) is None:
+        return View(things, None)
+    picture = _picture(scene, things, name) if rules.true_in_picture else ((), ())
+    return View(things, Viewpoint(axes, *picture))
+
+
+def _picture(
+    scene: Mapping[str, Any], things: Sequence[Thing], name: str
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Returns the objects' columns and visibility, as far as the scene tells them.
+
+    The camera goes before `pixel_coords`, which are rounded and so depend on the picture's size.
+    """
+    objects = scene["objects"]
+    try:
+        columns: tuple[float, ...] = ()
+        if scene.get("camera"):
+            columns = _columns(things, _point(scene["camera"]["position"]))
+        elif all("pixel_coords" in item for item in objects):
+            columns = tuple([_point(o["pixel_coords"])[0] * _UNITS_PER_PIXEL for o in objects])
+        return columns, tuple([float(item.get("visibility", 1)) for item in objects])
+    except (KeyError, TypeError, ValueError, ArithmeticError):
+        raise CaptionError(
+            f"`{name}`: a 'camera' needs a 'position' that is not straight above the origin, "
+            "'pixel_coords' are three numbers, and 'visibility' is one."
+        ) from None
+
+
+def _columns(things: Sequence[Thing], camera: Vector) -> tuple[float, ...]:
+    """Projects the objects' centres for a camera that aims at the origin with no roll."""
+    (x, y, z), distance, right = camera, math.hypot(*camera), directions(camera)["right"]
+    columns = []
+    for thing in things:
+        a, b, c = thing.position
+        depth = distance - (a * x + b * y + c * z) / distance
+        columns.append(offset(thing.position, (0, 0), right) * distance / max(depth, _NEAREST))
+    return tuple(columns)
 
 
 def _point(values: Any) -> Vector:

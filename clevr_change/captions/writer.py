@@ -1,134 +1,182 @@
-"""Puts a change into words."""
+"""Decides how many captions a pair gets, and which form each has."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from random import Random
 
-from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.captions.pairs import Pair
 from clevr_change.captions.referents import Anchor, anchors, plain_selections
+from clevr_change.captions.sentences import Chooser, sentence
 from clevr_change.captions.templates import Templates
 from clevr_change.captions.tones import Tone
-from clevr_change.captions.views import Thing
 from clevr_change.errors import CaptionError
+from clevr_change.rules import CaptionStyle
 from clevr_change.scene import RELATION_MARGIN
 
 _TRIES_PER_CAPTION = 12
-_WITH_SHAPE = sorted(range(1 << ATTRIBUTES.index("shape"), 1 << len(ATTRIBUTES)), key=int.bit_count)
 
 
-def write(pairs: Sequence[Pair], templates: Templates, tone: Tone, rng: Random) -> list[str]:
-    """Distinct captions, each with a clause for every change, in random order."""
-    captions = _unframed(pairs, templates, tone, rng)
-    return [tone.framed(caption, rng) for caption in captions]
+@dataclass(frozen=True)
+class Writer:
+    """Writes the captions of one pair of scenes, with one stream of random numbers."""
 
+    templates: Templates
+    tone: Tone
+    style: CaptionStyle | None
+    rng: Random
 
-def _stock(role: str, limit: str, templates: Templates, rng: Random) -> list[str]:
-    stock = dict.fromkeys(pattern.fill({}) for pattern in templates.written.patterns[role])
-    return rng.sample(list(stock), min(len(stock), templates.limits[limit]))
+    def captions(self, changes: Sequence[Pair]) -> list[str]:
+        """Returns distinct captions, each with a clause for every change, in random order."""
+        return [self.tone.framed(caption, self.rng) for caption in self._unframed(changes)]
+
+    def _unframed(self, changes: Sequence[Pair]) -> list[str]:
+        if not changes:
+            return self._stock("no_change", "captions_per_distractor")
+        options = [
+            self._clauses(change)
+            if change.things
+            else self._stock(_role(change), "captions_per_change")
+            for change in changes
+        ]
+        if len(options) == 1:
+            return options[0]
+        # Where counts vary, the largest of several would nearly always be the style's largest.
+        count = len(options[0]) if self.style else max(map(len, options))
+        return [
+            self.rng.choice(self.templates.written.joiners).join(
+                clauses[number % len(clauses)] for clauses in self.rng.sample(options, len(options))
+            )
+            for number in range(count)
+        ]
+
+    def _stock(self, role: str, limit: str) -> list[str]:
+        """Returns sentences that have no slot, as many as the named limit allows."""
+        stock = dict.fromkeys(pattern.fill({}) for pattern in self.templates.written.patterns[role])
+        count = min(len(stock), self.templates.limits.get(limit, len(stock)))
+        return self.rng.sample(list(stock), count)
+
+    def _clauses(self, change: Pair) -> list[str]:
+        """Returns distinct sentences that tell one object's change, in random order."""
+        target = change.things[change.target]
+        plain, relational = plain_selections(change), list(anchors(change))
+        if not plain and not relational:
+            raise CaptionError(
+                f"No phrase singles out the {target} ({change.type}): another object looks the "
+                "same, and no relation to a third tells them apart from every camera."
+            )
+        if plain and not self.tone.detail[1]:  # a relation only where nothing shorter will do
+            relational = []
+        if self.style:
+            counts = self._counts(self.style, bool(plain), bool(relational))
+            captions = self._in_style(change, plain, relational, self.style, counts)
+            # The word limit goes before the style.
+            captions = captions or self._short_to_full(change, plain, relational, sum(counts))
+        else:
+            wanted = self.templates.limits["captions_per_change"]
+            captions = self._short_to_full(change, plain, relational, wanted)
+        if not captions:
+            raise CaptionError(
+                f"No caption was found for the {target} ({change.type}) within "
+                f"{self.templates.limits['max_words']} words. "
+                f"Raise max_words in {self.templates.paths['limits']}."
+            )
+        self.rng.shuffle(captions)  # code that takes the first should not always get one form
+        return captions
+
+    def _counts(self, style: CaptionStyle, plain: bool, relational: bool) -> tuple[int, int]:
+        """Returns how many plain and relational captions to write, given which forms are true."""
+        if wanted := self.templates.limits.get("captions_per_change"):
+            return wanted - wanted // 2, wanted // 2
+        options = [n for n in style.counts if (n[0] > 0, n[1] > 0) == (plain, relational)]
+        return self.rng.choices(options, [style.counts[n] for n in options])[0]
+
+    def _in_style(
+        self,
+        change: Pair,
+        plain: Sequence[int],
+        relational: Sequence[Anchor],
+        style: CaptionStyle,
+        counts: tuple[int, int],
+    ) -> list[str]:
+        """Writes that many plain and relational sentences. Either form fills in for the other."""
+        rng, by_relation = self.rng, dict[str, list[Anchor]]()
+        for anchor in relational:
+            by_relation.setdefault(anchor.relation, []).append(anchor)
+        choose_plain, choose_other = map(
+            self._chooser, (style.plain_lengths, style.landmark_lengths)
+        )
+
+        def write_plain() -> str:
+            return sentence(change, choose_plain(plain), None, choose_other, self.templates, rng)
+
+        def write_relational() -> str:
+            anchor = rng.choice(rng.choice(list(by_relation.values())))
+            fullest = anchor.selections[-1]
+            return sentence(change, fullest, anchor, choose_other, self.templates, rng)
+
+        captions: dict[str, None] = {}
+        for write, possible, total in (
+            (write_relational, relational, counts[1]),
+            (write_plain, plain, sum(counts)),
+            (write_relational, relational, sum(counts)),
+        ):
+            for _ in range(total * _TRIES_PER_CAPTION):
+                if not possible or len(captions) >= total:
+                    break
+                if self._fits(caption := write()):
+                    captions[caption] = None
+        return list(captions)
+
+    def _chooser(self, weights: Sequence[float]) -> Chooser:
+        """Picks a length by its weight, unless the tone fixes it. Some attribute is stated."""
+        least, most = self.tone.detail
+
+        def choose(selections: Sequence[int]) -> int:
+            stating = [selection for selection in selections if selection]
+            if least == most:
+                return self._with_detail(least, stating)
+            lengths = range(stating[0].bit_count(), stating[-1].bit_count() + 1)
+            (length,) = self.rng.choices(lengths, [weights[n - 1] for n in lengths])
+            return self._of_length(length, stating)
+
+        return choose
+
+    def _short_to_full(
+        self, change: Pair, plain: Sequence[int], relational: Sequence[Anchor], wanted: int
+    ) -> list[str]:
+        """Writes plain and relational sentences in turn, each from the shortest to the fullest."""
+        rng, (least, most) = self.rng, self.tone.detail
+        captions: dict[str, None] = {}
+        for attempt in range(wanted * _TRIES_PER_CAPTION):
+            detail = attempt // 2 / max((wanted - 1) // 2, 1)
+            if attempt >= wanted:  # a repeat or an overlong caption left a gap; short ones fit best
+                detail = rng.random() ** 3
+            if attempt < wanted or captions:  # the word limit goes before the tone
+                detail = least + detail * (most - least)
+            anchor = rng.choice(relational) if relational and (attempt % 2 or not plain) else None
+            choose = partial(self._with_detail, detail)
+            selection = choose(anchor.selections if anchor else plain)
+            caption = sentence(change, selection, anchor, choose, self.templates, rng)
+            if self._fits(caption):
+                captions[caption] = None
+                if len(captions) == wanted:
+                    break
+        return list(captions)
+
+    def _with_detail(self, detail: float, selections: Sequence[int]) -> int:
+        """Picks a selection whose length is `detail` of the way from shortest to fullest."""
+        shortest, fullest = selections[0].bit_count(), selections[-1].bit_count()
+        return self._of_length(round(shortest + detail * (fullest - shortest)), selections)
+
+    def _of_length(self, length: int, selections: Sequence[int]) -> int:
+        return self.rng.choice([each for each in selections if each.bit_count() == length])
+
+    def _fits(self, caption: str) -> bool:
+        return caption.count(" ") < self.templates.limits["max_words"]
 
 
 def _role(condition: Pair) -> str:
-    """A camera's main direction, if it is a clear one."""
+    """Returns the templates' role for a change of camera or light, with any clear direction."""
     way = max(condition.shift, key=condition.shift.__getitem__, default=None)
     return f"camera_{way}" if way and condition.shift[way] > RELATION_MARGIN else condition.type
-
-
-def _unframed(pairs: Sequence[Pair], templates: Templates, tone: Tone, rng: Random) -> list[str]:
-    if not pairs:
-        return _stock("no_change", "captions_per_distractor", templates, rng)
-    options = [
-        _clauses(pair, templates, tone, rng)
-        if pair.things
-        else _stock(_role(pair), "captions_per_change", templates, rng)
-        for pair in pairs
-    ]
-    if len(options) == 1:
-        return options[0]
-    return [
-        rng.choice(templates.written.joiners).join(
-            clauses[number % len(clauses)] for clauses in rng.sample(options, len(options))
-        )
-        for number in range(max(map(len, options)))
-    ]
-
-
-def _clauses(pair: Pair, templates: Templates, tone: Tone, rng: Random) -> list[str]:
-    """Distinct sentences: plain and relational in turn, each from the shortest to the fullest."""
-    limit = templates.limits["max_words"]
-    target = pair.things[pair.target]
-    plain, relational = plain_selections(pair), list(anchors(pair))
-    if not plain and not relational:
-        raise CaptionError(
-            f"No phrase singles out the {target} ({pair.type}): another object looks the same, "
-            "and no relation to a third tells them apart from every camera."
-        )
-    wanted, (least, most) = templates.limits["captions_per_change"], tone.detail
-    if plain and not most:  # a relation only where nothing shorter will do
-        relational = []
-    captions: dict[str, None] = {}
-    for attempt in range(wanted * _TRIES_PER_CAPTION):
-        detail = attempt // 2 / max((wanted - 1) // 2, 1)
-        if attempt >= wanted:  # a repeat or an overlong caption left a gap; short ones fit best
-            detail = rng.random() ** 3
-        if attempt < wanted or captions:  # the word limit goes before the tone
-            detail = least + detail * (most - least)
-        anchor = rng.choice(relational) if relational and (attempt % 2 or not plain) else None
-        selection = _pick(anchor.selections if anchor else plain, detail, rng)
-        caption = _sentence(pair, selection, anchor, detail, templates, rng)
-        if caption.count(" ") < limit:
-            captions[caption] = None
-            if len(captions) == wanted:
-                break
-    if not captions:
-        raise CaptionError(
-            f"No caption was found for the {target} ({pair.type}) within {limit} words. "
-            f"Raise max_words in {templates.paths['limits']}."
-        )
-    result = list(captions)
-    rng.shuffle(result)  # code that takes the first caption should not always get the shortest
-    return result
-
-
-def _pick(selections: Sequence[int], detail: float, rng: Random) -> int:
-    """One of the selections whose length is `detail` of the way from shortest to fullest."""
-    shortest, fullest = selections[0].bit_count(), selections[-1].bit_count()
-    length = round(shortest + detail * (fullest - shortest))
-    return rng.choice([selection for selection in selections if selection.bit_count() == length])
-
-
-def _sentence(
-    pair: Pair,
-    selection: int,
-    anchor: Anchor | None,
-    detail: float,
-    templates: Templates,
-    rng: Random,
-) -> str:
-    referent = _phrase(pair.things[pair.target], selection, templates, rng)
-    if anchor:
-        names = _pick(anchor.landmark_selections, detail, rng)
-        parts = {
-            "phrase": referent,
-            "relation": rng.choice(templates.words("relation", anchor.relation)),
-            "landmark": _phrase(anchor.landmark, names, templates, rng),
-        }
-        referent = _fill("relational", parts, templates, rng)
-    slots = {"referent": referent}
-    if pair.type in ATTRIBUTES and pair.afterwards:
-        slots["value"] = rng.choice(templates.words(pair.type, pair.afterwards.value(pair.type)))
-    if pair.type == "replace" and pair.afterwards:
-        slots["result"] = _phrase(pair.afterwards, _pick(_WITH_SHAPE, detail, rng), templates, rng)
-    return _fill(pair.type, slots, templates, rng)
-
-
-def _phrase(thing: Thing, selection: int, templates: Templates, rng: Random) -> str:
-    slots = {
-        name: rng.choice(templates.words(name, thing.look[bit])) if selection >> bit & 1 else ""
-        for bit, name in enumerate(ATTRIBUTES)
-    }
-    slots["shape"] = slots["shape"] or rng.choice(templates.words("shape", None))
-    return _fill("phrase", slots, templates, rng)
-
-
-def _fill(role: str, slots: Mapping[str, str], templates: Templates, rng: Random) -> str:
-    return rng.choice(templates.written.patterns[role]).fill(slots)

@@ -24,12 +24,14 @@ def render(folder: str, **values: Any) -> None:
     if values["shard"]:
         click.echo(
             f"Shard {values['shard']} is done ({result.images_rendered:,} images rendered now). "
-            "When all are, run the same command without --shard."
+            f"Seed {result.seed}, rules {result.rules}. "
+            "When all shards are done, run the same command without --shard."
         )
     else:
         click.echo(
             f"{result.folder}: {result.samples:,} samples ({2 * result.samples:,} pairs), "
             f"verified; {result.images_rendered:,} images rendered now. "
+            f"Seed {result.seed}, rules {result.rules}. "
             f"See {result.folder / 'report.html'}"
         )
 
@@ -41,7 +43,8 @@ def plan(folder: str, **values: Any) -> None:
     """Write records, captions, boxes and splits, with no Blender."""
     result = clevr_change.plan_dataset(folder, **given(values))
     click.echo(
-        f"{result.folder}: {result.samples:,} samples ({2 * result.samples:,} pairs) planned."
+        f"{result.folder}: {result.samples:,} samples ({2 * result.samples:,} pairs) planned. "
+        f"Seed {result.seed}, rules {result.rules}."
     )
 
 
@@ -49,6 +52,7 @@ def plan(folder: str, **values: Any) -> None:
 @click.argument("file")
 @click.argument("output", metavar="OUT.png")
 @click.option("--view", metavar="NAME", help="Of a record: before (default), distractor or after.")
+@click.option("--index", type=int, help="Of a file of many scenes: which one, counting from 0.")
 @options.picture
 @options.device
 @click.option("--blend", metavar="FILE", help="Also save the scene as a .blend file.")

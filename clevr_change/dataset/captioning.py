@@ -1,5 +1,6 @@
 """A record's captions, and the folder's own copy of the templates."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -8,10 +9,12 @@ from pathlib import Path
 from clevr_change.captions import CaptionEngine, Claim
 from clevr_change.captions.clauses import clauses_of, judge_all
 from clevr_change.captions.contexts import Context
+from clevr_change.captions.judge import hides_landmark, judge
 from clevr_change.captions.templates import load_templates
 from clevr_change.dataset import atomic
 from clevr_change.dataset.folder import Folder
 from clevr_change.errors import CaptionError, ClevrChangeError
+from clevr_change.rules import RULES
 from clevr_change.scene import RELATION_MARGIN, Json
 from clevr_change.seeds import subseed
 from clevr_change.settings import Settings
@@ -39,9 +42,9 @@ class Captioner:
         }
         self._templates = load_templates(
             templates, settings.several, words, shared_words(settings.world), context is not None
-        )
-        self.engine, self._settings = CaptionEngine._of(self._templates, context), settings
-        self.context = context
+        ).under(RULES[settings.rules])
+        self.engine = CaptionEngine._of(self._templates, context, settings.rules)
+        self._settings, self.context = settings, context
         # A distractor reads the same both ways, unless a context asks how the camera moved.
         self._kinds = [kind for kind in _PAIRS if context or kind != "reverse_distractor"]
         for attribute in TABLES:
@@ -102,6 +105,11 @@ class Captioner:
                 verdict = judge_all(claim, pairs, RELATION_MARGIN, ignored)
                 if not verdict.ok:
                     yield f"{kind} caption {caption!r} is {verdict.reason}: {verdict.explanation}"
+                elif any(
+                    hides_landmark(clause, pair) and judge(clause, pair, RELATION_MARGIN)
+                    for clause, pair in itertools.product(clauses_of(claim), pairs)
+                ):
+                    yield f"{kind} caption {caption!r} has a landmark that is over half hidden"
                 elif not tone.has_frame(caption):
                     yield f"{kind} caption {caption!r} is not in the context's tone"
                 elif self._longest_clause(tone.unframed(caption), claim) > limit:

@@ -82,5 +82,5 @@ def _same_object(
 def _ids(claim: Claim, before: Json, after: Json) -> set[int]:
     scene = after if claim.type == "add" else before
     view = read_view(scene, "scene")
-    views = (view.directions,) if view.directions else ()
+    views = (view.viewpoint,) if view.viewpoint else ()
     return {scene["objects"][k]["id"] for k in fitting_objects(claim, view.things, views)}

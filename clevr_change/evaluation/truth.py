@@ -14,6 +14,7 @@ from clevr_change.evaluation.caption_files import read_file_names, read_rows
 from clevr_change.evaluation.ids import Register, canonical
 from clevr_change.reader.dataset import Dataset
 from clevr_change.reader.pair import Pair
+from clevr_change.rules import UNSTATED_RULES
 from clevr_change.scene import Json
 from clevr_change.settings import PathLike
 
@@ -74,7 +75,7 @@ class Truth:
             for key in (pair_id(index), pair_id(index, True))
             if key not in pairs
         }
-        engine = chosen._source.captioner.engine if source.manifest else CaptionEngine()
+        engine = chosen._source.captioner.engine if source.manifest else _engine_without_scenes()
         references = {}
         if not (source.manifest or folder.has(names.CAPTIONS)) and folder.has(names.COCO_CAPTIONS):
             references = _references(folder.root / names.COCO_CAPTIONS)
@@ -90,7 +91,7 @@ class Truth:
             path.name,
             ALL,
             list(references),
-            CaptionEngine(several=True),
+            _engine_without_scenes(several=True),
             references=references,
             file_names=read_file_names(path),
         )
@@ -112,6 +113,11 @@ class Truth:
                 key = canonical(name)
                 changed = not key.endswith(".png_n") if marks_distractors else None
                 yield Case(name, key.removesuffix("_n"), changed, self.references[name])
+
+
+def _engine_without_scenes(several: bool = False) -> CaptionEngine:
+    """Returns an engine that only parses. Fixed rules keep the signature of its templates."""
+    return CaptionEngine(several=several, rules=UNSTATED_RULES)
 
 
 def _references(path: Path) -> dict[str, list[str]]:

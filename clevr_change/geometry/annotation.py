@@ -3,8 +3,20 @@
 import numpy as np
 
 from clevr_change.geometry.camera import Camera
-from clevr_change.geometry.sight import Sight
+from clevr_change.geometry.sight import Sight, look
+from clevr_change.rules import RULES
 from clevr_change.scene import RELATION_MARGIN, RELATIONS, Json, Scene, directions, offset
+from clevr_change.settings import judging_size
+
+
+def with_visibility(scene: Scene, size: tuple[int, int]) -> Json:
+    """Returns the scene as JSON, with each object's `visibility` if its rules have a use for it."""
+    data = scene.to_json()
+    if RULES[scene.world.rules].true_in_picture:
+        sight = look(scene.objects, scene.camera, size)
+        for item in data["objects"]:
+            item["visibility"] = sight.visibility(item["id"])
+    return data
 
 
 def annotate(scene: Scene, sight: Sight) -> Json:
@@ -12,7 +24,7 @@ def annotate(scene: Scene, sight: Sight) -> Json:
     camera = Camera.at(scene.camera, width, height)
     positions = [item.position for item in scene.objects]
     pixels, depths = camera.project(np.array(positions))
-    data = scene.to_json()
+    data = with_visibility(scene, judging_size(width, height))
     for item, (x, y), depth in zip(data["objects"], pixels.tolist(), depths.tolist(), strict=True):
         item["pixel_coords"] = [round(x), round(y), round(depth, 5)]
         item["bbox"] = sight.whole_box(item["id"])

@@ -35,6 +35,11 @@ class Sight:
     def visible_pixels(self, object_id: int) -> int:
         return int(np.count_nonzero(self.ids[self.silhouettes[object_id].window] == object_id))
 
+    def visibility(self, object_id: int) -> float:
+        """Returns the share of the object that neither others nor the frame hide, rounded down."""
+        whole = max(self.silhouettes[object_id].area, 1)
+        return min(1000 * self.visible_pixels(object_id) // whole, 1000) / 1000
+
     def shows_well(self, object_id: int, min_visibility: float) -> bool:
         """Whether the object is wholly in the frame, with at least that share of it uncovered."""
         outline = self.silhouettes[object_id]

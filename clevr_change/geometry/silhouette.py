@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ Mask = NDArray[np.bool_]
 Extent = tuple[float, float, float, float]
 """Left, top, right and bottom, in pixels."""
 
+_LARGEST_FILL = 1000  # pixels each way: an object right before the camera is measured more coarsely
+
 
 @dataclass(frozen=True)
 class Silhouette:
@@ -27,6 +29,18 @@ class Silhouette:
     """The rows and columns of the picture that `covered` stands for."""
     covered: Mask
     """The pixels whose centres lie inside the outline."""
+    outline: Floats
+    """(2n, 2) pixel positions. Edge k runs from point 2k to 2k + 1."""
+
+    @cached_property
+    def area(self) -> int:
+        """The number of pixels inside the outline, with those that the frame cuts off."""
+        if self.in_frame or not len(self.outline):
+            return int(np.count_nonzero(self.covered))
+        corner = np.floor(self.extent[:2])
+        step = math.ceil(float((self.outline - corner).max()) / _LARGEST_FILL)
+        x, y = (self.outline - corner).T / step
+        return int(np.count_nonzero(_fill(x, y, int(y.max()) + 1, int(x.max()) + 1))) * step * step
 
 
 @cache
@@ -85,7 +99,7 @@ def _boundary(item: SceneObject, viewpoint: Vector) -> Floats:
 def silhouette(item: SceneObject, camera: Camera) -> Silhouette:
     pixels, depth = camera.project(_boundary(item, camera.position).reshape(-1, 3))
     if not len(depth) or depth.min() <= NEAR:  # it reaches behind the camera: no outline
-        return Silhouette((0, 0, 0, 0), False, np.s_[:0, :0], np.zeros((0, 0), bool))
+        return Silhouette((0, 0, 0, 0), False, np.s_[:0, :0], np.zeros((0, 0), bool), pixels[:0])
 
     x, y = pixels.T
     left, top, right, bottom = extent = (x.min(), y.min(), x.max(), y.max())
@@ -93,7 +107,7 @@ def silhouette(item: SceneObject, camera: Camera) -> Silhouette:
     rows, columns = _span(top, bottom, camera.height), _span(left, right, camera.width)
     covered = _fill(x - columns.start, y - rows.start, len(rows), len(columns))
     window = np.s_[rows.start : rows.stop, columns.start : columns.stop]
-    return Silhouette(extent, bool(in_frame), window, covered)
+    return Silhouette(extent, bool(in_frame), window, covered, pixels)
 
 
 def _span(low: float, high: float, limit: int) -> range:

@@ -76,8 +76,9 @@ def render_stage(
     size = manifest.settings.width, manifest.settings.height
     slots = share_out(hardware, workers, len(stage.keys), usable_cores(), os.environ)
     notice(
-        f"Rendering {len(stage.keys):,} {stage.what} at {size[0]}x{size[1]} on {hardware} "
-        f"with Blender {hardware.blender}, {len(slots)} at a time. Logs: {folder.logs}"
+        f"Rendering {len(stage.keys):,} {stage.what} of seed {manifest.settings.seed} at "
+        f"{size[0]}x{size[1]} on {hardware} with Blender {hardware.blender}, {len(slots)} at a "
+        f"time. Logs: {folder.logs}"
     )
     supervisor = Supervisor(slots, stage.params, size, folder.logs)
     status = Status(shard, manifest.plan_id)

@@ -29,6 +29,9 @@ class RunResult:
     """In the whole dataset."""
     images_rendered: int = 0
     """By this call."""
+    seed: int
+    rules: int
+    """With the other settings, the seed and the rules decide every sample."""
 
 
 def plan_dataset(
@@ -71,7 +74,7 @@ def plan_dataset(
             manifest = opening.open_dataset(dataset, request, alone)
         stages.plan_missing(dataset, manifest, range(manifest.count))
         stages.write_index(dataset, manifest)
-    return RunResult(folder=dataset.root, samples=manifest.count)
+    return _result(dataset, manifest, 0)
 
 
 def render_dataset(
@@ -144,7 +147,17 @@ def render_dataset(
                 render_stage(dataset, manifest, part, stage, find_hardware(), workers)
         if shard is None:
             _finish(dataset, manifest)
-    return RunResult(folder=dataset.root, samples=manifest.count, images_rendered=len(work[0].keys))
+    return _result(dataset, manifest, len(work[0].keys))
+
+
+def _result(folder: Folder, manifest: Manifest, images_rendered: int) -> RunResult:
+    return RunResult(
+        folder=folder.root,
+        samples=manifest.count,
+        images_rendered=images_rendered,
+        seed=manifest.settings.seed,
+        rules=manifest.settings.rules,
+    )
 
 
 def _discard(folder: Folder, manifest: Manifest, damage: dict[int, Damage]) -> None:

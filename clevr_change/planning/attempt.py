@@ -11,6 +11,7 @@ from clevr_change.captions.pairs import read_changes
 from clevr_change.captions.referents import can_single_out
 from clevr_change.changes import Change
 from clevr_change.errors import CaptionError
+from clevr_change.geometry.annotation import with_visibility
 from clevr_change.geometry.sight import Sight, look, mean_iou
 from clevr_change.planning.difficulty import camera_for, refitted
 from clevr_change.planning.looks import Looks
@@ -149,7 +150,8 @@ def _sight_of_all(scene: Scene, settings: Settings) -> Sight | None:
 
 def _describable(scenes: Mapping[str, Scene], order: Order) -> bool:
     """Whether looks and places alone tell the planned changes, and words can, both ways round."""
-    before, distractor, after = (scenes[view] for view in VIEWS)
+    size = order.settings.judging_size
+    before, distractor, after = (with_visibility(scenes[view], size) for view in VIEWS)
     try:
         forward, backward = (
             read_changes(first, second, [distractor], order.settings.several)

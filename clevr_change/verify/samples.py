@@ -148,13 +148,17 @@ def _differences(found: Any, expected: Any, where: str) -> Iterator[str]:
         return
     if isinstance(expected, dict):
         for key, value in expected.items():
-            yield from _differences(found[key], value, f"{where}.{key}")
+            yield from _differences(found.get(key), value, f"{where}.{key}")
     elif (
         isinstance(expected, list) and found and len(found) == len(expected) and "bbox" not in where
     ):
         for number, (a, b) in enumerate(zip(found, expected, strict=True)):
             yield from _differences(a, b, f"{where}[{number}]")
-    elif not (isinstance(expected, float) and math.isclose(found, expected, abs_tol=2e-5)):
+    elif not (
+        isinstance(expected, float)
+        and found is not None
+        and math.isclose(found, expected, abs_tol=2e-5)
+    ):
         yield f"{where} is {found}, but the geometry gives {expected}"
 
 
