@@ -10,6 +10,7 @@ from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.scene import Vector, vector
 
 _USUAL_SIZES = ((480, 320), (320, 240))  # of the CLEVR dataset, and of its generator's defaults
+_SMALLEST_SIDE = 64  # in a frame of a few pixels, any camera would fit
 _PIXELS_PER_DEPTH = 100  # an error of 0.01 in depth counts as one pixel
 _EXACT_DEPTH_WEIGHT = 100
 _TOLERANCE = 1.2  # pixels: coordinates are rounded, and may count from a pixel's corner or centre
@@ -37,7 +38,8 @@ def find_camera(points: Floats, seen: Floats) -> Resection | None:
             return Resection(_STUDIO, size, [])
     found = [_fit(points, seen, size) for size in _USUAL_SIZES]
     if len(points) > 2 and all(each.misfits for each in found):
-        found.append(_fit(points, seen, None))
+        free = _fit(points, seen, None)
+        found += [free] if min(free.size) >= _SMALLEST_SIDE else []
     best = min(
         found, key=lambda f: (len(f.misfits), np.abs(np.subtract(f.position, _STUDIO)).sum())
     )

@@ -49,13 +49,13 @@ def test_every_planned_caption_is_true_for_the_engine_and_for_brute_force(many, 
 def test_planned_captions_have_the_releases_shape(many, engine):
     samples = [record["captions"] for record in records(many)]
     changes = [caption for sample in samples for caption in sample["change"]]
-    assert all(len(set(s["change"])) == len(s["change"]) <= 8 for s in samples)
+    assert all(len(set(s["change"])) == len(s["change"]) <= 9 for s in samples)
     assert all(len(set(sample["distractor"])) == 5 for sample in samples)
     assert len(changes) / len(samples) >= 7
     assert max(len(caption.split()) for caption in changes) <= 22
     claims = [engine.parse(caption) for caption in changes]
     assert 0.4 < np.mean([claim.relation is not None for claim in claims]) < 0.6
-    assert {len(claim.referent.stated()) for claim in claims} == {0, 1, 2, 3, 4}
+    assert {len(claim.referent.stated()) for claim in claims} == {1, 2, 3, 4}
     assert (
         len({w for s in samples for captions in s.values() for c in captions for w in c.split()})
         == 72

@@ -143,8 +143,11 @@ def test_a_relation_that_perspective_turns_round(in_scene, in_engine, reason):
     pair = seen(CUBE, BALL, OTHER, **in_scene), seen(BALL, OTHER, **in_scene)
     engine = CaptionEngine(rules=in_engine)
     assert engine.check("the cube left of the ball is gone", *pair).reason == reason
-    relations = {engine.parse(caption).relation for caption in engine.describe(*pair, seed=1)}
-    assert "left" not in relations if reason != "right" else relations == {"left"}
+    if reason == "right":
+        assert {engine.parse(caption).relation for caption in engine.describe(*pair)} == {"left"}
+    else:
+        with pytest.raises(CaptionError, match="No phrase singles out"):
+            engine.describe(*pair)
 
 
 def test_pixel_coords_stand_in_for_a_camera():
@@ -163,11 +166,11 @@ def test_a_landmark_has_to_show_in_every_view_but_a_model_may_use_any(engine, or
     assert engine.check("the cube behind the ball is gone", *pair, also_from=[further])
 
 
-def test_verify_refuses_a_caption_that_is_true_on_the_floor_alone(planned_copy):
+def test_verify_refuses_a_caption_that_is_true_on_the_floor_alone(tmp_path):
     """It tries the fullest sentence for each relation and landmark, until the picture objects."""
     wanted = {"hidden landmark": "half hidden", "false in the picture": "ambiguous"}
-    damaged = {}
-    for record in records(planned_copy):
+    damaged, folder = {}, plan_dataset(tmp_path, scenes=100).folder
+    for record in records(folder):
         ((kind, target, afterwards, views),) = changes_of(record, False)
         ending = {"add": "has appeared", "drop": "is gone", "move": "moved"}.get(kind)
         ending = ending or f"turned {afterwards[kind]}"
@@ -177,13 +180,13 @@ def test_verify_refuses_a_caption_that_is_true_on_the_floor_alone(planned_copy):
                 caption = f"the {first} {relation} the {second} {ending}"
                 if resolver.is_true(caption, kind, target, afterwards, views):
                     for fault in picture_faults(caption, target, views, {}):
-                        if fault in wanted:
+                        if fault == list(wanted)[record["index"] % 4 > 0]:
                             damaged[record["index"]] = caption, fault
     for index, (caption, _) in damaged.items():
-        with editing(record_path(planned_copy, index)) as record:
+        with editing(record_path(folder, index)) as record:
             record["captions"]["change"] = [caption]
     causes = {
-        f.sample: f.cause for f in verify_dataset(planned_copy).findings if f.sample in damaged
+        f.sample: f.cause for f in verify_dataset(folder).findings if f.sample in damaged
     }
     assert {fault for _, fault in damaged.values()} == set(wanted)
     assert all(wanted[fault] in causes[index] for index, (_, fault) in damaged.items())

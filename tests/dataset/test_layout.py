@@ -47,7 +47,8 @@ def test_the_index_files(planned):
         "000000.png_n",
         "000001.png",
     ]
-    assert len({a["id"] for a in coco["annotations"]}) == len(coco["annotations"]) == 40 * 13
+    assert len({a["id"] for a in coco["annotations"]}) == len(coco["annotations"])
+    assert len(coco["annotations"]) == sum(len(r["captions"]["change"]) + 5 for r in samples)
     of_3 = [a["caption"] for a in coco["annotations"] if a["image_id"] == "000003.png_n"]
     assert of_3 == samples[3]["captions"]["distractor"]
 

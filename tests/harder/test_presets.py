@@ -41,7 +41,7 @@ def test_a_plan_verifies(plan_of, name):
 
 
 def test_the_default_preset_gives_the_stored_samples(tmp_path):
-    plan_dataset(tmp_path, scenes=5, width=48, preset="CLEVR-Change")
+    plan_dataset(tmp_path, scenes=5, width=48, preset="CLEVR-Change", rules=1)
     stored = ROOT / "tests" / "dataset" / "format-1"
     assert fingerprint(tmp_path, ["scenes/*"]) == fingerprint(stored, ["scenes/*"])
 

@@ -12,6 +12,7 @@ import clevr_change
 from clevr_change.errors import UsageError
 from clevr_change.geometry.sight import look
 from clevr_change.planning.sampler import plan_sample
+from clevr_change.release import release
 from clevr_change.scene import Scene
 from clevr_change.settings import Settings, resolve
 from tests.support.files import VIEWS, fingerprint, records, save
@@ -78,7 +79,13 @@ def test_difficulty_is_the_releases_and_draws_are_uniform(many):
     print(
         f"IoU {ious.mean():.4f} sd {ious.std():.4f}; p counts {p_counts:.3f} shifts {p_shifts:.3f}"
     )
-    assert abs(ious.mean() - 0.508) <= 0.04
+    theirs = np.cumsum(release()["iou_histogram"])
+    ours = np.cumsum(np.histogram(ious, len(theirs), (0, 1))[0])
+    distance = np.abs(ours / ours[-1] - theirs / theirs[-1]).max()
+    print(f"KS distance to the release {distance:.4f}")
+    full_size = len(ious) >= 5000
+    assert abs(ious.mean() - 0.508) <= (0.015 if full_size else 0.04)
+    assert distance <= (0.04 if full_size else 0.12)
     assert abs(ious.std() - 0.144) <= 0.02
     assert p_counts > 0.001
     assert p_shifts > 0.001 / 9

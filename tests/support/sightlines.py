@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw
 from scipy.spatial import ConvexHull
 
 SCALES = {"large": 0.7, "small": 0.35}
-FINER = 2
+FINER = 4
 
 
 @cache
