@@ -1,16 +1,18 @@
 """The statistical checks. Together they fail an honest dataset less than once in a thousand times.
 
 Each test is exact or conservative, and each gets an equal part of that rate (Bonferroni).
+A check is skipped if none of its tests could have fallen below that level, whatever the data.
 """
 
 import itertools
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from clevr_change.changes import CHANGE_TYPES, kinds_among
 from clevr_change.dataset.folder import SPLITS, TYPES
@@ -20,6 +22,7 @@ from clevr_change.settings import Settings
 from clevr_change.split import SPLIT_NAMES
 from clevr_change.verify.balance import split_of
 from clevr_change.verify.evidence import Evidence
+from clevr_change.verify.findings import KINDS
 
 FALSE_ALARM_RATE = 0.001
 _RECORDS = "scenes"
@@ -29,6 +32,8 @@ class Trial(NamedTuple):
     kind: str
     file: str
     p: float
+    least: float
+    """The smallest p that the test can give for this many samples."""
     cause: str
 
 
@@ -37,9 +42,20 @@ def check_chance(evidence: Evidence) -> None:
     if evidence.manifest and evidence.summaries:
         trials += _count_trials(evidence, evidence.manifest.settings)
         trials += _camera_trials(evidence, evidence.manifest.settings)
+    level = FALSE_ALARM_RATE / max(len(trials), 1)
+    by_check: dict[str, list[Trial]] = {"balance.splits": [], "difficulty.splits": []}
     for trial in trials:
-        if trial.p < FALSE_ALARM_RATE / len(trials):
+        by_check.setdefault(KINDS[trial.kind].check, []).append(trial)
+        if trial.p < level:
             evidence.fault(trial.kind, trial.file, f"{trial.cause} (p = {trial.p:.1g})")
+    for check, own in by_check.items():
+        weak = sum(trial.least >= level for trial in own)
+        if not own:
+            evidence.skip([check], "too few samples: it takes some in two splits")
+        elif weak == len(own):
+            evidence.skip([check], "too few samples: its statistical tests could not fail")
+        elif weak:
+            evidence.note(check, f"{weak} of its {len(own)} tests need more samples")
 
 
 def ks(first: Floats, second: Floats) -> tuple[float, float]:
@@ -64,12 +80,40 @@ def _both_tails(distribution: Any, observed: int, *shape: float) -> float:
     return float(min(1.0, 2 * min(lower, upper)))
 
 
+def _tails_test(distribution: Any, observed: int, *shape: float) -> tuple[float, float]:
+    """Returns the p-value of a count, and the smallest that any count has."""
+    least = min(_both_tails(distribution, end, *shape) for end in distribution.support(*shape))
+    return _both_tails(distribution, observed, *shape), least
+
+
+def _least_ks(first: Floats, second: Floats) -> float:
+    """Returns the p-value of two samples of these sizes that do not overlap at all."""
+    return float(min(1.0, 2 / special.comb(len(first) + len(second), len(first))))
+
+
+def _least_uniform_ks(count: int) -> float:
+    """Returns the p-value of values that all lie within half a step of one end of their range.
+
+    A step is the range over `count`. At the end itself the p-value is 0 even for a single value,
+    which says nothing about a distribution.
+    """
+    return float(stats.kstwo.sf(1 - 0.5 / count, count))
+
+
+def _share_p(size: int, total: int, share: Fraction, types: int) -> float:
+    # Rounding down within each type can leave a split up to two samples a type off its share.
+    rounding = abs(size - share * total) <= 2 * types
+    return 1.0 if rounding else _both_tails(stats.binom, size, total, float(share))
+
+
 def _type_trials(evidence: Evidence) -> Iterator[Trial]:
     """Our own types take turns, and are checked exactly."""
     counts, total = Counter(evidence.types.values()), len(evidence.types)
     for kind in () if evidence.ours else CHANGE_TYPES:
-        p = _both_tails(stats.binom, counts[kind], total, 1 / len(CHANGE_TYPES))
-        yield Trial("uneven_types", TYPES, p, f"{counts[kind]:,} of {total:,} samples are {kind}")
+        p, least = _tails_test(stats.binom, counts[kind], total, 1 / len(CHANGE_TYPES))
+        yield Trial(
+            "uneven_types", TYPES, p, least, f"{counts[kind]:,} of {total:,} samples are {kind}"
+        )
 
 
 def _split_trials(evidence: Evidence) -> Iterator[Trial]:
@@ -78,32 +122,34 @@ def _split_trials(evidence: Evidence) -> Iterator[Trial]:
     types = Counter(evidence.types[index] for index in split)
     cells = Counter((evidence.types[index], name) for index, name in split.items())
     for kind, name in itertools.product(types, sizes):
-        p = _both_tails(stats.hypergeom, cells[kind, name], total, types[kind], sizes[name])
+        p, least = _tails_test(stats.hypergeom, cells[kind, name], total, types[kind], sizes[name])
         cause = f"{cells[kind, name]:,} of the {sizes[name]:,} samples in {name} are {kind}"
-        yield Trial("uneven_split", SPLITS, p, cause)
+        yield Trial("uneven_split", SPLITS, p, least, cause)
     for name, share in zip(
         SPLIT_NAMES, evidence.choice.ratios if evidence.choice else (), strict=False
     ):
-        # Rounding down within each type can leave a split up to two samples a type off its share.
-        rounding = abs(sizes[name] - share * total) <= 2 * len(kinds_among(types))
-        p = 1.0 if rounding else _both_tails(stats.binom, sizes[name], total, float(share))
+        p, *ends = (
+            _share_p(size, total, share, len(kinds_among(types)))
+            for size in (sizes[name], 0, total)
+        )
+        least = min(ends)
         cause = (
             f"{name} has {sizes[name]:,} of {total:,} samples, for a share of {float(share):.3g}"
         )
-        yield Trial("uneven_split", SPLITS, p, cause)
+        yield Trial("uneven_split", SPLITS, p, least, cause)
     for (a, first), (b, second) in itertools.combinations(ious_by_split(evidence).items(), 2):
         distance, p = ks(first, second)
         cause = f"the IoU of {a} and {b} differs by a KS distance of {distance:.3f}"
-        yield Trial("uneven_difficulty", SPLITS, p, cause)
+        yield Trial("uneven_difficulty", SPLITS, p, _least_ks(first, second), cause)
 
 
 def _count_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
     counts = Counter(len(summary.looks) for summary in evidence.summaries.values())
     possible, total = range(settings.min_objects, settings.max_objects + 1), counts.total()
     for count in possible:
-        p = _both_tails(stats.binom, counts[count], total, 1 / len(possible))
+        p, least = _tails_test(stats.binom, counts[count], total, 1 / len(possible))
         cause = f"{counts[count]:,} of {total:,} scenes have {count} objects"
-        yield Trial("not_uniform", _RECORDS, p, cause)
+        yield Trial("not_uniform", _RECORDS, p, least, cause)
 
 
 def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
@@ -127,13 +173,12 @@ def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
         VIEWS if jittered and not settings.iou else (), enumerate("xyz")
     ):
         p = stats.kstest(shifts[view][:, k], stats.uniform(-jitter, 2 * jitter).cdf).pvalue
-        yield Trial(
-            "not_uniform", _RECORDS, p, f"the {view} camera's shift along {axis} is not uniform"
-        )
+        cause = f"the {view} camera's shift along {axis} is not uniform"
+        yield Trial("not_uniform", _RECORDS, p, _least_uniform_ks(len(types)), cause)
     for how, values in measures["after"].items():
         _, p = ks(values, measures["distractor"][how])
         cause = f"the camera's shift {how} tells a change from a distractor"
-        yield Trial("camera_shortcut", _RECORDS, p, cause)
+        yield Trial("camera_shortcut", _RECORDS, p, _least_ks(values, values), cause)
     # A chosen IoU also picks the before camera.
     for view in ("before", "after") if settings.iou else ("after",):
         for (how, values), kind in itertools.product(
@@ -142,4 +187,5 @@ def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
             if 0 < (own := types == kind).sum() < len(types):
                 _, p = ks(values[own], values[~own])
                 cause = f"the {view} camera's shift {how} tells {kind} from the other types"
-                yield Trial("camera_shortcut", _RECORDS, p, cause)
+                least = _least_ks(values[own], values[~own])
+                yield Trial("camera_shortcut", _RECORDS, p, least, cause)

@@ -55,6 +55,10 @@ class Evidence:
     def skip(self, checks: list[str], reason: str) -> None:
         self.skipped = dict.fromkeys(checks, reason) | self.skipped
 
+    def note(self, check: str, text: str) -> None:
+        """Adds to what is said about how far a check went."""
+        self.notes[check] = "; ".join(filter(None, (self.notes.get(check), text)))
+
     def attempt(self, kind: str, name: str, read: Any = None) -> Any:
         """The file's content, or None after noting why it cannot be had."""
         try:

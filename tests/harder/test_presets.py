@@ -33,7 +33,8 @@ from tests.support.running import ROOT, sizes
 def test_a_plan_verifies(plan_of, name):
     verification = verify_dataset(plan_of(name))
     assert verification.findings == ()
-    assert {check.name for check in verification.checks if check.status == "skipped"} == {
+    skipped = [check for check in verification.checks if check.status == "skipped"]
+    assert {check.name for check in skipped if not check.note.startswith("too few samples")} == {
         "truth.masks",
         "files.images",
         "files.listing",

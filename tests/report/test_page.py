@@ -49,6 +49,21 @@ def test_a_plan_is_sketched_and_outside_text_stays_text(browser, planned_copy):
     assert "sketch" in visible("article h3")[0].text
 
 
+def test_the_page_opens_with_the_verdict_any_findings_and_the_gallery(browser, rendered_copy):
+    def on_the_first_screen(element):
+        return element.location["y"] + 40 < browser.execute_script("return innerHeight")
+
+    visible = show(browser, write_report(rendered_copy))
+    assert [e.text for e in visible("h2")][:2] == ["Gallery", "Checks"]
+    assert all(on_the_first_screen(visible(name)[0]) for name in ("#verdict", "article img"))
+    record_path(rendered_copy, 3).unlink()
+    visible = show(browser, write_report(rendered_copy))
+    assert [e.text for e in visible("h2")][:2] == ["Findings", "Gallery"]
+    assert on_the_first_screen(visible(".finding")[0])
+    links = [e.get_attribute("href").partition("#")[2] for e in visible("nav a")]
+    assert links == [e.get_attribute("id") for e in visible("section")]
+
+
 def test_the_release(browser, release, tmp_path):
     visible = show(browser, write_report(release, to=tmp_path / "elsewhere.html"))
     assert visible("#verdict")[0].text.startswith("OK: 39,803 samples")

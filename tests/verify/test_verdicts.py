@@ -50,9 +50,10 @@ def test_a_large_plan_passes_and_says_what_it_skipped(many):
     )
 
 
-def test_a_rendered_dataset_passes_every_check_and_is_only_read(rendered):
+def test_a_rendered_dataset_passes_every_check_that_could_fail_and_is_only_read(rendered):
     before = fingerprint(rendered, ["**/*"])
-    assert set(statuses(verify_dataset(rendered)).values()) == {"passed"}
+    others = {c.name: c.status for c in verify_dataset(rendered).checks if c.status != "passed"}
+    assert others == {"balance.splits": "skipped", "difficulty.splits": "skipped"}
     assert fingerprint(rendered, ["**/*"]) == before
 
 
@@ -141,7 +142,10 @@ def test_the_released_layout_with_images_and_no_records(rendered_copy):
     shutil.copy(image_path(rendered_copy, 0), image_path(rendered_copy, 10))  # no sample, no error
     assert verify_dataset(rendered_copy).statistics["table"]["add"] == {
         "pairs": 2,
-        "captions": 16,
+        "captions": sum(
+            len(load(rendered_copy / "change_captions.json")[f"CLEVR_default_{index:06d}.png"])
+            for index in (2, 7)
+        ),
         "boxes": 2,
     }
     assert kinds(rendered_copy) == set()
