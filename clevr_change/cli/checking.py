@@ -15,12 +15,18 @@ from clevr_change.cli.options import given
 @click.command()
 @options.folder
 @options.context
+@click.option(
+    "--against",
+    metavar="OTHER",
+    multiple=True,
+    help="A dataset that must share no scene with DIR. It can be given several times.",
+)
 @options.as_json
-def verify(folder: str, context: str | None, as_json: bool) -> None:
-    """Check balance, difficulty, labels and files. Exits with 1 on an error."""
+def verify(folder: str, context: str | None, against: tuple[str, ...], as_json: bool) -> None:
+    """Check balance, difficulty, labels, files and exports. Exits with 1 on an error."""
     from clevr_change.verify import text
 
-    verification = clevr_change.verify_dataset(folder, context=context)
+    verification = clevr_change.verify_dataset(folder, context=context, against=against)
     blocks = text.BLOCKS if sys.stdout.encoding.lower().startswith("utf") else text.ASCII_BLOCKS
     click.echo(
         json.dumps(verification.to_json()) if as_json else text.full_text(verification, blocks)

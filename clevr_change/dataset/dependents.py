@@ -7,6 +7,8 @@ from pathlib import Path
 from clevr_change.dataset.folder import FEATURES_RECEIPT, FORMAT_VERSION, RECEIPT, Folder
 from clevr_change.scene import VIEWS, Json
 
+EDITED = "has changed since it was exported"
+
 
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
@@ -35,7 +37,7 @@ def stale_files(folder: Folder) -> Iterator[tuple[str, str]]:
         if not folder.has(name):
             continue
         if changed(name, known):
-            yield name, "has changed since it was exported"
+            yield name, EDITED
         elif newer:
             yield name, f"was exported from an earlier {newer[0]}"
 

@@ -171,6 +171,11 @@ class Folder:
         return self.root / "exports"
 
     @property
+    def exported_to(self) -> Path:
+        """A note of each export that was written to another place than `exports`."""
+        return self.root / "exported_to"
+
+    @property
     def logs(self) -> Path:
         return self.root / "logs"
 

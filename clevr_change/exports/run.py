@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from clevr_change import schemas
-from clevr_change.dataset import atomic, locks
+from clevr_change.dataset import atomic, listings, locks
 from clevr_change.dataset.contexts import find_context
-from clevr_change.dataset.dependents import file_hash
-from clevr_change.dataset.folder import FORMAT_VERSION, Folder, read_stored
+from clevr_change.dataset.folder import Folder
 from clevr_change.errors import UsageError
 from clevr_change.exports import c3, chat, clevr, coco, duda, parquet, webdataset
 from clevr_change.exports.job import Job
@@ -26,8 +25,6 @@ FORMATS: dict[str, Callable[[Job, Path], None]] = {
     "c3": c3.write,
 }
 _TAKE_A_CONTEXT = ("chat", "c3")
-
-_LISTING = ".clevr-change-export.json"
 
 
 def export_dataset(
@@ -51,15 +48,19 @@ def export_dataset(
             duda.write(Job(dataset), draft)
         return dataset.root
 
-    usual = name if context is None else f"{name}-{find_context(dataset, context).name}"
-    target = dataset.exports / usual if to is None else user_path(to)
+    context_name = None if context is None else find_context(dataset, context).name
+    usual = listings.usual_place(dataset, name, context_name)
+    target = usual if to is None else user_path(to)
     place = target.resolve()
     own = [series.folder for series in (dataset.records, *dataset.picture_series())]
+    own.append(dataset.exported_to)
     if any(place.is_relative_to(path.resolve()) for path in own):
         raise UsageError(f"--to: {target} is among the dataset's own files. Name another folder.")
     _require_replaceable(place, name)
-    with locks.reading(dataset, f"export-{usual}"):
+    with locks.reading(dataset, f"export-{usual.name}"):
         _write(Job(dataset, context), name, place)
+        if to is not None:
+            listings.remember(dataset, place)
     return target
 
 
@@ -69,9 +70,7 @@ def _write(job: Job, name: str, place: Path) -> None:
         with atomic.storage_errors(place):
             draft.mkdir(parents=True)
             FORMATS[name](job, draft)
-            files = {file: file_hash(draft / file) for file in _files(draft)}
-            listing = {"format_version": FORMAT_VERSION, "format": name, "files": files}
-            (draft / _LISTING).write_bytes(atomic.encode_json(listing, indent=2))
+            listings.write_listing(draft, name, job.folder, job.source.context)
             _require_replaceable(place, name)
             if place.exists():
                 place.rename(old)
@@ -79,12 +78,6 @@ def _write(job: Job, name: str, place: Path) -> None:
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     shutil.rmtree(old, ignore_errors=True)
-
-
-def _files(root: Path) -> Iterator[str]:
-    for path in sorted(root.rglob("*")):
-        if (path.is_symlink() or not path.is_dir()) and path.name != _LISTING:
-            yield path.relative_to(root).as_posix()
 
 
 def _require_replaceable(place: Path, name: str) -> None:
@@ -95,11 +88,11 @@ def _require_replaceable(place: Path, name: str) -> None:
         raise UsageError(f"--to: {place} is a file. An export needs a folder.")
     if place == Path.cwd():
         raise UsageError("--to: an export replaces its folder, so it cannot be the current one.")
-    foreign = (path.name for path in place.iterdir())
-    if (place / _LISTING).exists():
-        listing = read_stored(place / _LISTING, "folder#export")
+    foreign: Iterator[str] = (path.name for path in place.iterdir())
+    if (place / listings.LISTING).exists():
+        listing = listings.read_listing(place)
         known = listing["files"] if listing["format"] == name else {}
-        foreign = (f for f in _files(place) if f not in known or file_hash(place / f) != known[f])
+        foreign = listings.foreign_files(place, known)
     if example := next(foreign, None):
         raise UsageError(
             f"{place} holds {example}, which is edited or not from a {name} export. "

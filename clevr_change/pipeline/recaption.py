@@ -7,7 +7,9 @@ from clevr_change.dataset.captioning import Captioner
 from clevr_change.dataset.contexts import find_context, renew_contexts, write_context
 from clevr_change.dataset.derived import Labels, own_record, write_derived
 from clevr_change.dataset.folder import Folder, note_stale_report
+from clevr_change.dataset.holdings import CAPTIONS
 from clevr_change.dataset.manifest import Manifest, read_manifest
+from clevr_change.dataset.staleness import watching_exports
 from clevr_change.errors import UsageError
 from clevr_change.processes.pool import map_samples
 from clevr_change.settings import PathLike, templates_folder
@@ -35,7 +37,10 @@ def caption_dataset(
             if templates is None
             else Captioner(templates_folder(templates), manifest.settings)
         )
-        with atomic.transaction(dataset.root, dataset.work) as root:
+        with (
+            watching_exports(dataset, CAPTIONS),
+            atomic.transaction(dataset.root, dataset.work) as root,
+        ):
             draft = Folder(root)
             if wanted:
                 return write_context(dataset, draft, manifest, captioner)

@@ -159,8 +159,9 @@ def _discard(folder: Folder, manifest: Manifest, damage: dict[int, Damage]) -> N
 
 def _finish(folder: Folder, manifest: Manifest) -> None:
     write_manifest(folder, with_shards_renderers(folder, manifest))
-    stages.write_index(folder, manifest)
-    examination = examine(folder)
+    stages.update_index(folder, manifest)
+    # Growing or repairing a dataset outdates its exports, which is no failure of the run.
+    examination = examine(folder, exports_may_lag=True)
     write_page(folder, examination)
     verification = examination.verification
     if not verification.ok:

@@ -7,8 +7,10 @@ from clevr_change.dataset.captioning import Captioner
 from clevr_change.dataset.contexts import renew_contexts
 from clevr_change.dataset.derived import read_labels, write_derived
 from clevr_change.dataset.folder import Folder
+from clevr_change.dataset.holdings import SPLIT
 from clevr_change.dataset.manifest import Manifest
 from clevr_change.dataset.records import build_record
+from clevr_change.dataset.staleness import watching_exports
 from clevr_change.planning.sampler import plan_sample
 from clevr_change.processes.pool import map_samples
 from clevr_change.scene import Json
@@ -36,7 +38,13 @@ def _plan(folder: Folder, manifest: Manifest, captioner: Captioner, index: int) 
 
 
 def write_index(folder: Folder, manifest: Manifest) -> None:
-    """The released layout's JSON files, and a split for every sample that has none."""
+    """Does `update_index`, and says which exports the new samples or the new split outdate."""
+    with watching_exports(folder, [SPLIT]):
+        update_index(folder, manifest)
+
+
+def update_index(folder: Folder, manifest: Manifest) -> None:
+    """Writes the released layout's JSON files, and a split for every sample that has none."""
     read = partial(read_labels, folder, manifest.plan_id)
     samples = map_samples(read, range(manifest.count), "Indexing")
     write_derived(folder, samples, manifest.settings)

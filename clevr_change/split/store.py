@@ -16,7 +16,9 @@ from clevr_change.dataset.folder import (
     Folder,
     note_stale_report,
 )
+from clevr_change.dataset.holdings import SPLIT
 from clevr_change.dataset.manifest import Manifest, read_manifest
+from clevr_change.dataset.staleness import watching_exports
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.schedule import due_split
 from clevr_change.settings import PathLike
@@ -62,7 +64,8 @@ def split_dataset(
         ious = read_ious(dataset) if dataset.has(IOU) else {}
         if dataset.has(IOU) and (lacking := types.keys() - ious.keys()):
             raise ClevrChangeError(f"{dataset.root / IOU} has no value for sample {min(lacking)}.")
-        return update_split(dataset, manifest, types, ious, shares, seed, fresh)
+        with watching_exports(dataset, [SPLIT]):
+            return update_split(dataset, manifest, types, ious, shares, seed, fresh)
 
 
 def read_choice(folder: Folder) -> Choice | None:

@@ -8,7 +8,6 @@ from typing import Any
 
 from clevr_change.dataset import folder as names
 from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.dependents import stale_features, stale_files
 from clevr_change.dataset.derived import derived_files, read_types
 from clevr_change.dataset.folder import Folder, NewerFormatError
 from clevr_change.dataset.manifest import Manifest, read_manifest
@@ -84,14 +83,6 @@ def gather(folder: Folder) -> Evidence:
     if not evidence.samples:
         evidence.skip(list(CHECKS), "the list of samples cannot be read")
         return evidence
-    for kind, receipt, find in (
-        ("stale_export", names.RECEIPT, stale_files),
-        ("stale_features", names.FEATURES_RECEIPT, stale_features),
-    ):
-        for name, cause in (
-            evidence.attempt("bad_receipt", receipt, partial(list, find(folder))) or ()
-        ):
-            evidence.fault(kind, name, cause)
     if evidence.ours or folder.has(names.SPLITS):
         ever_split = folder.has(names.SPLITS) or folder.has(names.SPLIT_CHOICE)
         kind = "bad_split_file" if ever_split else "bad_index_file"

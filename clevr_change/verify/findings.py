@@ -1,5 +1,6 @@
 """What verification returns, and every kind of fault that it can name."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from enum import Enum
 from pathlib import Path
@@ -30,6 +31,7 @@ CHECKS = {
     "balance.membership": "Each sample is in exactly one split",
     "balance.splits": "Splits have their shares, and even types",
     "balance.duplicates": "No scene is in two splits",
+    "balance.leaks": "No scene is in the other datasets",
     "difficulty.splits": "Splits are equally hard",
     "truth.changes": "Scenes differ by exactly the recorded change",
     "truth.rules": "Placement, visibility and jitter keep the settings",
@@ -37,7 +39,7 @@ CHECKS = {
     "truth.masks": "Masks agree with the geometry",
     "truth.captions": "Captions are true and unambiguous",
     "truth.contexts": "Each context's captions tell what it detects, and no more",
-    "truth.derived": "The JSON files agree with the records",
+    "truth.derived": "The JSON files and exports agree with the records",
     "files.schemas": "JSON files are there and fit their schemas",
     "files.images": "Each image is the picture of its own record",
     "files.listing": "Image folders have no gap or stray file",
@@ -47,6 +49,7 @@ CHECKS = {
 
 _REPAIR = "Run {repair}."
 _REPLAN = "Plan a new folder, with settings that are easier to meet if you changed them."
+_RESEED = "Make one of the datasets again in a new folder, with a --seed that no other has."
 _FOREIGN = "Restore the file from where the dataset came from."
 KINDS = {
     "bad_manifest": Kind("files.schemas", "Restore the file from a copy."),
@@ -71,7 +74,8 @@ KINDS = {
     "bad_image": Kind("files.images", _REPAIR, Damage.SAMPLE),
     "bad_pass": Kind("files.images", "Delete it and run {render}.", Damage.SAMPLE),
     "missing_pass": Kind("files.listing", "Run {render}."),
-    "stale_export": Kind("truth.derived", "Run {duda}."),
+    "stale_export": Kind("truth.derived", "Export it again."),
+    "unchecked_export": Kind("truth.derived", "Export it again.", severity="warning"),
     "stale_features": Kind("truth.derived", "Run {features}."),
     "bad_receipt": Kind(
         "files.schemas", "Delete it and the files it lists, then export them again."
@@ -83,6 +87,14 @@ KINDS = {
     "wrong_membership": Kind("balance.membership", "Mend the file, or split anew with {resplit}."),
     "uneven_split": Kind("balance.splits", "Split anew with {resplit}."),
     "duplicate_scene": Kind("balance.duplicates", "Delete the later record, then run {repair}."),
+    "shared_scene": Kind("balance.leaks", _RESEED),
+    "shared_seed": Kind("balance.leaks", _RESEED, severity="warning"),
+    "uncompared_sample": Kind(
+        "balance.leaks", "Finish or repair the dataset that holds it: `verify` on it says how."
+    ),
+    "uncompared_scenes": Kind(
+        "balance.leaks", "Compare folders that have their records.", severity="warning"
+    ),
     "uneven_difficulty": Kind("difficulty.splits", "Split anew with {resplit}."),
     "camera_shortcut": Kind("shortcuts.camera", _REPLAN),
     "not_uniform": Kind("shortcuts.uniformity", _REPLAN),
@@ -96,6 +108,8 @@ class Fault(NamedTuple):
     file: Path
     cause: str
     sample: int | None = None
+    remedy: str | None = None
+    """It takes the place of the kind's remedy."""
 
     @classmethod
     def from_error(
@@ -111,7 +125,7 @@ class Finding:
     severity: str
     """`error` or `warning`."""
     file: str
-    """Relative to the dataset folder."""
+    """Relative to the dataset folder, or absolute for a file outside it."""
     sample: int | None
     cause: str
     remedy: str
@@ -147,10 +161,12 @@ class Verification:
         return {"format_version": FORMAT_VERSION, "ok": self.ok} | asdict(self)
 
 
-def word(faults: list[Fault], folder: Folder, ours: bool) -> tuple[Finding, ...]:
+def word(
+    faults: list[Fault], folder: Folder, ours: bool, tolerated: Collection[str] = ()
+) -> tuple[Finding, ...]:
+    """Returns the findings. Those of the `tolerated` kinds are only warnings."""
     commands = {name: folder.command(name) for name in ("render", "plan", "caption", "split")}
     commands["repair"] = folder.command("render", "--repair")
-    commands["duda"] = folder.command("export", "--format duda")
     commands["context"] = folder.command("caption", "--context")
     commands["features"] = folder.command("features", "--released")
     commands["resplit"] = folder.command("split", "--fresh")
@@ -168,19 +184,23 @@ def word(faults: list[Fault], folder: Folder, ours: bool) -> tuple[Finding, ...]
         Finding(
             check=KINDS[fault.kind].check,
             kind=fault.kind,
-            severity=KINDS[fault.kind].severity,
-            file=str(fault.file.relative_to(folder.root)),
+            severity="warning" if fault.kind in tolerated else KINDS[fault.kind].severity,
+            file=_shown(fault.file, folder.root),
             sample=fault.sample,
             cause=fault.cause,
-            remedy=remedies[fault.kind],
+            remedy=fault.remedy or remedies[fault.kind],
         )
         for fault in faults
     )
 
 
+def _shown(file: Path, root: Path) -> str:
+    return str(file.relative_to(root) if file.is_relative_to(root) else file)
+
+
 def grouped(findings: tuple[Finding, ...]) -> list[list[Finding]]:
-    """Findings of one kind together, errors first."""
-    groups: dict[str, list[Finding]] = {}
+    """Findings of one kind and with one remedy together, errors first."""
+    groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in findings:
-        groups.setdefault(finding.kind, []).append(finding)
+        groups.setdefault((finding.kind, finding.remedy), []).append(finding)
     return sorted(groups.values(), key=lambda group: group[0].severity)
