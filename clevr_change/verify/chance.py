@@ -51,11 +51,11 @@ def check_chance(evidence: Evidence) -> None:
     for check, own in by_check.items():
         weak = sum(trial.least >= level for trial in own)
         if not own:
-            evidence.skip([check], "too few samples: it takes some in two splits")
+            evidence.skip([check], "too few samples: fewer than two splits have any")
         elif weak == len(own):
             evidence.skip([check], "too few samples: its statistical tests could not fail")
         elif weak:
-            evidence.note(check, f"{weak} of its {len(own)} tests need more samples")
+            evidence.note(check, f"{weak} of its {len(own)} tests could not fail")
 
 
 def ks(first: Floats, second: Floats) -> tuple[float, float]:
