@@ -5,7 +5,7 @@ that drew the wrong thing, and stamped it in good faith.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -17,8 +17,9 @@ from clevr_change.dataset.pictures import Pixels, Stamp, read_png, to_srgb
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.sight import Sight, look
-from clevr_change.scene import Scene, vector
+from clevr_change.scene import Scene, SceneObject, vector
 from clevr_change.settings import Settings
+from clevr_change.verify.changed_objects import doubts
 from clevr_change.world import World
 
 # Blender's rays miss the pixels' centres by about 0.001 px, so a few fall across an outline.
@@ -41,7 +42,10 @@ def decoded(path: Path, size: tuple[int, int] | None = None) -> tuple[Pixels, St
     return pixels, stamp
 
 
-def check_image(path: Path, scene: Scene, sight: Sight, settings: Settings) -> None:
+def check_image(
+    path: Path, scene: Scene, sight: Sight, settings: Settings, *, other: Sequence[SceneObject]
+) -> None:
+    """`other` are the objects on the other side of the sample's change."""
     pixels, stamp = decoded(path, (settings.width, settings.height))
     if pixels.shape[2:] != (3,):
         raise ClevrChangeError("is not an RGB image")
@@ -51,6 +55,9 @@ def check_image(path: Path, scene: Scene, sight: Sight, settings: Settings) -> N
     # One object can honestly look off: a sliver of metal that mirrors its neighbour.
     if len(wrong) >= max(2, len(shares) / 2):
         raise ClevrChangeError(f"does not show objects {wrong} in their colours")
+    for doubt in doubts(pixels, scene, sight, other):
+        if doubt.decisive:
+            raise ClevrChangeError(doubt.cause)
 
 
 def check_mask(path: Path, scene: Scene, sight: Sight, settings: Settings) -> None:

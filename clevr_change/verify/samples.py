@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from clevr_change import studio
@@ -83,8 +84,9 @@ def check_sample(
         except CaptionError as error:
             outcome.faults.append(Fault.from_error("wrong_change", path, error, index))
     for view in VIEWS if rendered else ():
+        other = scenes["before" if view == "after" else "after"].objects
         for kind, file, check in (
-            ("bad_image", folder.images(view)[index], pictures.check_image),
+            ("bad_image", folder.images(view)[index], partial(pictures.check_image, other=other)),
             ("bad_mask", folder.masks(view)[index], pictures.check_mask),
         ):
             try:

@@ -1,0 +1,90 @@
+"""Where rays first meet a user's mesh."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from clevr_change.geometry.camera import Floats
+from clevr_change.geometry.meshes import Ints, unit_mesh
+from clevr_change.world import Shape
+
+_CLUSTER_TRIANGLES = 128
+_SMOOTH = math.cos(math.radians(25))  # a face this near to a vertex normal is shaded with it
+_CLEARANCE = 0.03  # a ray that leaves the surface does not meet it again within this distance
+
+
+@dataclass(frozen=True)
+class _Cluster:
+    """Triangles that lie close together, with a sphere that holds them."""
+
+    centre: Floats
+    radius: float
+    edges: Floats
+    """(3, 6, f): the Plücker coordinates of the edge opposite each corner."""
+    corners: Floats
+    """(f, 3, 3): by triangle, corner and axis."""
+    normals: Floats
+    """(f, 3, 3): the shading normal at each corner."""
+
+
+def meet_mesh(shape: Shape, origins: Floats, directions: Floats) -> tuple[Floats, Floats]:
+    """Returns the (n,) distances at which rays enter the unit mesh, and its (3, n) normals there.
+
+    Origins and unit directions are (3, n), in the mesh's own frame. A miss is infinitely far.
+    """
+    distances, normals = np.full(origins.shape[1], np.inf), directions.copy()
+    lines = np.concatenate([np.cross(origins, directions, axis=0), directions]).T
+    for cluster in _clusters(shape):
+        offsets = cluster.centre[:, None] - origins
+        along = (offsets * directions).sum(axis=0).clip(0)
+        near = np.flatnonzero((offsets**2).sum(axis=0) - along**2 < cluster.radius**2)
+        sides = lines[near] @ cluster.edges
+        row, face = np.nonzero(sides.max(axis=0) < 0)
+        weights, ray = sides[:, row, face] / sides[:, row, face].sum(axis=0), near[row]
+        points = np.einsum("cn,nca->an", weights, cluster.corners[face])
+        found = ((points - origins[:, ray]) * directions[:, ray]).sum(axis=0)
+        found[found < _CLEARANCE] = np.inf
+        np.minimum.at(distances, ray, found)
+        first = np.isfinite(found) & (found == distances[ray])
+        normals[:, ray[first]] = np.einsum(
+            "cn,nca->an", weights[:, first], cluster.normals[face[first]]
+        )
+    return distances, normals / np.linalg.norm(normals, axis=0)
+
+
+@cache
+def _clusters(shape: Shape) -> list[_Cluster]:
+    mesh = unit_mesh(shape)
+    corners = mesh.vertices[mesh.triangles]
+    flat = _unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))[:, None]
+    at_vertices = np.zeros(mesh.vertices.shape)
+    np.add.at(at_vertices, mesh.triangles, flat)
+    smooth = _unit(at_vertices)[mesh.triangles]
+    normals = np.where((smooth * flat).sum(axis=2, keepdims=True) > _SMOOTH, smooth, flat)
+    starts, ends = corners[:, [1, 2, 0]], corners[:, [2, 0, 1]]
+    edges = np.concatenate([ends - starts, np.cross(starts, ends)], axis=2)
+    clusters = []
+    for faces in _halved(corners.mean(axis=1), np.arange(len(corners))):
+        points = corners[faces].reshape(-1, 3)
+        centre = (points.min(axis=0) + points.max(axis=0)) / 2
+        radius = float(np.linalg.norm(points - centre, axis=1).max())
+        by_corner = edges[faces].transpose(1, 2, 0).copy()
+        clusters.append(_Cluster(centre, radius, by_corner, corners[faces], normals[faces]))
+    return clusters
+
+
+def _halved(centres: Floats, faces: Ints) -> Iterator[Ints]:
+    """Yields the faces in small groups, by halving them along their longest extent."""
+    if len(faces) <= _CLUSTER_TRIANGLES:
+        yield faces
+        return
+    axis = np.ptp(centres[faces], axis=0).argmax()
+    for half in np.array_split(faces[centres[faces, axis].argsort(kind="stable")], 2):
+        yield from _halved(centres, half)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
