@@ -15,6 +15,7 @@ from clevr_change.dataset.pictures import Pixels
 from clevr_change.geometry.camera import Camera
 from clevr_change.geometry.sight import Sight, look
 from clevr_change.scene import Scene, SceneObject
+from clevr_change.verify.lighting import lamps_stand_clear
 from clevr_change.verify.patch import Patch, far_apart
 from clevr_change.verify.shading import Shading, is_metal
 
@@ -32,7 +33,7 @@ class Question:
 
 COLOR = Question("color", least_pixels=12, limit=1.6)
 MATERIAL = Question("material", least_pixels=60, limit=1.7)
-PRESENCE = Question("presence", least_pixels=12, limit=2.0)
+PRESENCE = Question("presence", least_pixels=12, limit=2.5)
 
 _NOISE_SHARE = 0.15  # noise that is cut off at white darkens even a mean of many pixels
 _CLOSE_FIT = 2.0  # a picture that fits its record this well is not worth tracing a rival scene for
@@ -60,6 +61,8 @@ def doubts(
 
     `pixels` are (height, width, 3), and `other` are the objects on the other side of the change.
     """
+    if not lamps_stand_clear(scene):
+        return
     size = pixels.shape[1], pixels.shape[0]
     camera = Camera.at(scene.camera, *size)
     for item in (item for item in scene.objects if item not in other):

@@ -10,6 +10,7 @@ import numpy as np
 
 from clevr_change import studio
 from clevr_change.geometry.camera import Floats
+from clevr_change.geometry.meshes import reach
 from clevr_change.geometry.rays import NOTHING, ON_FLOOR, Hits, Obstacles
 from clevr_change.scene import Scene
 
@@ -28,6 +29,16 @@ class Beams:
     """(3, k, n), on the surface itself. It is 0 in a shadow."""
     spreads: Floats
     """(k, n): each lamp's angular radius."""
+
+
+def lamps_stand_clear(scene: Scene) -> bool:
+    """Returns whether every lamp is far enough from the objects to be taken for a point."""
+    return all(
+        math.dist(lamp[:2], item.position[:2]) - reach(item) > studio.AREA_LIGHTS[name]["size"]
+        or lamp[2] - item.position[2] - item.lift > studio.AREA_LIGHTS[name]["size"]
+        for name, lamp in scene.lights.items()
+        for item in scene.objects
+    )
 
 
 class Lighting:

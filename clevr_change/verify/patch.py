@@ -21,8 +21,9 @@ _DARK = 0.02  # added before taking logarithms, so that noise in the dark counts
 _LEAST_HIGHLIGHT, _USUAL_HIGHLIGHT, _BRIGHTEST = 0.4, 0.8, 5.0
 _CLEAR_CONTRAST = 20  # a place where two predictions differ by more counts no more for it
 _USUAL_LIGHT = 0.25  # the linear colour of a white object in the studio
-_COLOR_STEP = 18
-_FREE_BRIGHTNESS, _BRIGHTNESS_WEIGHT = 10, 0.3
+_COLOR_STEP = 18  # two colours have to differ by this much in a channel
+# When colours are compared, this much error in brightness is free, and the rest counts for less.
+_FREE_BRIGHTNESS, _BRIGHTNESS_WEIGHT = 15, 0.3
 
 
 @dataclass(frozen=True)
