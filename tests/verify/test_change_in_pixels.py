@@ -116,19 +116,19 @@ def misrender(root, count):
 def wrong_records(kind, scenes, view):
     """Yields each fault with a scene and an other side, of which the view is a faulty picture."""
     scene, other = scenes[view], other_side(scenes, view)
+    # The planner keeps an object in sight of its own scene's cameras, and another may miss it.
+    sight = look(other, scene.camera, (480, 320))
+    in_sight = all(sight.shows_well(item.id, 0.5) for item in other if item not in scene.objects)
     if view == "distractor":
-        stale = replace(scene, objects=other)
-        sight = look(other, scene.camera, (480, 320))
-        # The planner keeps the change in sight of the after camera, and this one may miss it.
-        if all(sight.shows_well(item.id, 0.5) for item in changed(scenes, "after")):
-            yield kind, stale, scene.objects
+        if in_sight:
+            yield kind, replace(scene, objects=other), scene.objects
         return
     for item in changed(scenes, view):
         for color in sorted(item.world.colors.keys() - {item.color}):
             yield "color", repainted(scene, item, color=color), scene.objects
         for material in other_materials(item):
             yield "material", repainted(scene, item, material=material), scene.objects
-    if view == "after" and kind == "drop":
+    if view == "after" and kind == "drop" and in_sight:
         yield "add", replace(scene, objects=other), scene.objects
 
 
