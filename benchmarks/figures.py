@@ -13,13 +13,13 @@ import clevr_change
 
 ROOT = Path(__file__).parent.parent
 FIGURES: dict[str, tuple[int, dict[str, Any]]] = {
-    "sample.png": (2, {"seed": 2}),
+    "sample.png": (7, {}),
     "presets/multi-change.jpg": (2, {"preset": "multi-change"}),
     "presets/extreme-view.jpg": (4, {"preset": "extreme-view"}),
     "presets/lighting.jpg": (1, {"preset": "lighting", "camera": "still"}),
     "presets/hard.jpg": (3, {"iou": "0.1-0.3"}),
     "presets/cogent.jpg": (2, {"preset": "cogent"}),
-    "presets/own-world.jpg": (1, {"config": ROOT / "examples" / "own-world" / "world.toml"}),
+    "presets/own-world.jpg": (4, {"config": ROOT / "examples" / "own-world" / "world.toml"}),
 }
 """For each file in `docs/`, the sample that it shows and the options of its dataset."""
 

@@ -35,6 +35,8 @@ class Rules:
     """Without a style, captions are plain and relational in turn, from shortest to fullest."""
     true_in_picture: bool
     """Whether left and right also have to hold in the picture, and a landmark has to show there."""
+    shows_empty_places: bool
+    """Whether the place of an added or dropped object has to be in sight where it is empty."""
 
 
 # The counts are those of 200 pairs of the released CLEVR-Change (Park, Darrell and Rohrbach,
@@ -57,6 +59,7 @@ RULES = {
         captions_per_change=8,
         caption_style=None,
         true_in_picture=False,
+        shows_empty_places=False,
     ),
     2: Rules(
         number=2,
@@ -64,6 +67,7 @@ RULES = {
         captions_per_change=None,
         caption_style=_RELEASE_STYLE,
         true_in_picture=True,
+        shows_empty_places=True,
     ),
 }
 

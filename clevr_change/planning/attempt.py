@@ -1,5 +1,6 @@
 """One try at a sample's objects and changes, against every rule."""
 
+import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from clevr_change.planning.difficulty import camera_for, refitted
 from clevr_change.planning.looks import Looks
 from clevr_change.planning.placement import Ground
 from clevr_change.planning.proposals import Draft, Objects, propose
+from clevr_change.rules import RULES
 from clevr_change.scene import VIEWS, Scene, SceneObject, Vector
 from clevr_change.schedule import IouGoal
 from clevr_change.settings import Settings
@@ -91,6 +93,8 @@ def attempt(
         faults = (_hidden(scenes[view], steady, settings) for view in VIEWS[1 if goal else 2 :])
         if fault := next(filter(None, faults), None):
             obstacle = fault
+        elif not _shows_empty_places(changes, scenes, settings):
+            obstacle = Obstacle.CHANGED_HIDDEN
         elif not _describable(scenes, order) or not _has_bearings(scenes, steady, settings):
             obstacle = Obstacle.TWINS
         else:
@@ -104,6 +108,25 @@ def _hidden(scene: Scene, steady: Sequence[SceneObject], settings: Settings) -> 
     changed = (item.id for item in scene.objects if item not in steady)
     shown = all(sight.shows_well(k, settings.min_changed_visibility) for k in changed)
     return None if shown else Obstacle.CHANGED_HIDDEN
+
+
+def _shows_empty_places(
+    changes: Sequence[Change], scenes: Mapping[str, Scene], settings: Settings
+) -> bool:
+    """Tells whether each added or dropped object would show in the views that lack it.
+
+    Otherwise nobody could tell from the pictures that it is absent, and not merely out of sight.
+    """
+    if not RULES[settings.rules].shows_empty_places:
+        return True
+    objects = {item.id: item for scene in scenes.values() for item in scene.objects}
+    absent = [objects[change.object] for change in changes if change.type in ("add", "drop")]
+    for item, scene in itertools.product(absent, scenes.values()):
+        if item not in scene.objects:
+            sight = look((*scene.objects, item), scene.camera, settings.judging_size)
+            if sight.visibility(item.id) < settings.min_changed_visibility:
+                return False
+    return True
 
 
 def rehearse(order: Order, goal: IouGoal) -> tuple[dict[str, Vector], float] | Obstacle:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from clevr_change.dataset.records import changed_ids
 from clevr_change.geometry.meshes import reach
 from clevr_change.geometry.sight import look
+from clevr_change.rules import RULES
 from clevr_change.scene import Json, Scene, SceneObject, directions, offset
 from clevr_change.schedule import due_iou, due_split, due_types
 from clevr_change.settings import Settings
@@ -99,6 +100,23 @@ def rule_faults(record: Json, scenes: Scenes, settings: Settings) -> Iterator[st
                 item.id, settings.min_changed_visibility
             ):
                 yield f"{view}: the changed object is cut by the frame, or too hidden"
+    if RULES[settings.rules].shows_empty_places:
+        for change in record["changes"]:
+            yield from _empty_place_faults(change["type"], change["object"], scenes, settings)
+
+
+def _empty_place_faults(
+    change_type: str, object_id: int, scenes: Scenes, settings: Settings
+) -> Iterator[str]:
+    """Yields each view in which the place of an added or dropped object is out of sight."""
+    if len(boxed := {"add": ["after"], "drop": ["before"]}.get(change_type, [])) != 1:
+        return
+    (item,) = (each for each in scenes[boxed[0]].objects if each.id == object_id)
+    for view, scene in scenes.items():
+        if item not in scene.objects:
+            sight = look([*scene.objects, item], scene.camera, settings.judging_size)
+            if sight.visibility(object_id) < settings.min_changed_visibility:
+                yield f"{view}: the empty place of object {object_id} is out of sight"
 
 
 def _placement_faults(scenes: Scenes, view: str, settings: Settings) -> Iterator[str]:

@@ -9,7 +9,7 @@ import pytest
 from clevr_change import UsageError, caption_dataset, plan_dataset, verify_dataset
 from clevr_change.captions import CaptionEngine, CaptionError
 from tests.support import resolver, sightlines
-from tests.support.files import editing, load, record_path, records
+from tests.support.files import editing, load, record_path, records, save
 from tests.support.running import sizes
 from tests.support.scenes import scene, thing
 
@@ -110,6 +110,25 @@ def test_other_presets_and_contexts_follow_the_same_rule(tmp_path, options, coun
     assert list(found) == ["clauses"]
 
 
+def test_the_place_of_an_absent_object_is_in_sight(many):
+    shares = []
+    for record in records(many):
+        ((kind, target, _, _),) = changes_of(record, False)
+        for name in {"add": ("before", "distractor"), "drop": ("after",)}.get(kind, ()):
+            view = record[name] | {"objects": [*record[name]["objects"], target]}
+            shares.append(sightlines.visibility(view)[target["id"]])
+    assert min(shares) > 0.45  # a half, less what the two pixel grids can differ by
+
+
+def test_verify_refuses_an_empty_place_that_is_out_of_sight(tmp_path, monkeypatch):
+    monkeypatch.setattr("clevr_change.planning.attempt._shows_empty_places", lambda *_: True)
+    config = save(tmp_path / "c.json", {"changes": ["add", "drop"], "min_objects": 9})
+    findings = verify_dataset(
+        plan_dataset(tmp_path / "d", scenes=40, config=config).folder
+    ).findings
+    assert {(f.kind, "empty place" in f.cause) for f in findings} == {("broken_rule", True)}
+
+
 def test_recorded_visibility_is_that_of_the_true_shapes(planned):
     errors, cut = [], 0
     for view in (record[name] for record in records(planned) for name in ("before", "after")):
@@ -185,9 +204,7 @@ def test_verify_refuses_a_caption_that_is_true_on_the_floor_alone(tmp_path):
     for index, (caption, _) in damaged.items():
         with editing(record_path(folder, index)) as record:
             record["captions"]["change"] = [caption]
-    causes = {
-        f.sample: f.cause for f in verify_dataset(folder).findings if f.sample in damaged
-    }
+    causes = {f.sample: f.cause for f in verify_dataset(folder).findings if f.sample in damaged}
     assert {fault for _, fault in damaged.values()} == set(wanted)
     assert all(wanted[fault] in causes[index] for index, (_, fault) in damaged.items())
 

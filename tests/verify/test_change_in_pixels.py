@@ -116,9 +116,9 @@ def misrender(root, count):
 def wrong_records(kind, scenes, view):
     """Yields each fault with a scene and an other side, of which the view is a faulty picture."""
     scene, other = scenes[view], other_side(scenes, view)
-    # The planner keeps an object in sight of its own scene's cameras, and another may miss it.
+    # A moved object's other place may be out of sight, and under rules 1 a dropped one's too.
     sight = look(other, scene.camera, (480, 320))
-    in_sight = all(sight.shows_well(item.id, 0.5) for item in other if item not in scene.objects)
+    in_sight = all(sight.visibility(item.id) >= 0.5 for item in other if item not in scene.objects)
     if view == "distractor":
         if in_sight:
             yield kind, replace(scene, objects=other), scene.objects
