@@ -55,7 +55,7 @@ acceptance: setup-dev
 		CLEVR_CHANGE_VENV=.venv-$$python CLEVR_CHANGE_PYTHONS=$$python CLEVR_CHANGE_EXTRAS=dev \
 			bash scripts/setup.sh dev && \
 		.venv-$$python/bin/pytest --ignore tests/exports --ignore tests/evaluation \
-			--ignore tests/harder/test_downstream.py --ignore tests/asking --ignore tests/baselines \
+			--ignore tests/harder/test_downstream.py --ignore tests/llm --ignore tests/baselines \
 			-m 'render and not acceptance and not soak and not gpu' || exit; \
 	done
 	$(MAKE) soak bench

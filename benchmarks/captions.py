@@ -7,10 +7,10 @@ import time
 
 from benchmarks.common import SEED, machine, target
 from clevr_change.captions import CaptionEngine
-from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.manifest import Manifest
+from clevr_change.config.settings import Settings
 from clevr_change.pipeline.stages import make_record
-from clevr_change.settings import Settings
+from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.manifest import Manifest
 
 _IMPORT = (
     "import time; start = time.perf_counter(); from clevr_change.captions import CaptionEngine; "

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from clevr_change.dataset.pictures import Pixels
-from clevr_change.processes.parent import usable_cores
+from clevr_change.plumbing.processes.parent import usable_cores
+from clevr_change.storage.pictures import Pixels
 
 SEED = 2026
 """The qualities were tuned on other scenes than this seed's."""

@@ -12,14 +12,14 @@ from random import Random
 
 from benchmarks.common import SEED, machine, run_command, target
 from clevr_change import Dataset, plan_dataset
-from clevr_change.dataset.folder import Folder
 from clevr_change.evaluation.subsets import subsets_of
-from clevr_change.evaluation.truth import Case, Truth
+from clevr_change.evaluation.truth import GroundTruth, ScoredPair
+from clevr_change.storage.folder import Folder
 
 _SCORERS = {"bleu": "Bleu", "meteor": "Meteor", "rouge": "Rouge", "cider": "Cider"}
 
 
-def _plain(cases: Sequence[Case], said: dict[str, str]) -> dict[str, float]:
+def _plain(cases: Sequence[ScoredPair], said: dict[str, str]) -> dict[str, float]:
     """What `COCOEvalCap.evaluate` does, but for SPICE, which neither side runs."""
     tokenizer = importlib.import_module("pycocoevalcap.tokenizer.ptbtokenizer").PTBTokenizer()
     truth = tokenizer.tokenize({c.id: [{"caption": text} for text in c.references] for c in cases})
@@ -47,7 +47,7 @@ def main() -> bool:
         command = "evaluate", str(folder), str(file), "--split=all", "--json"
         exact_s, _, _ = run_command(*command, "--metrics=none")
         whole_s, _, output = run_command(*command, "--metrics=bleu,meteor,rouge,cider")
-        truth = Truth.of_dataset(Folder(folder), "all")
+        truth = GroundTruth.of_dataset(Folder(folder), "all")
         cases = list(truth.cases(truth.ids))
     ours, start, gap = json.loads(output)["models"][0]["scores"], time.perf_counter(), 0.0
     for subset, members in subsets_of(cases).items():

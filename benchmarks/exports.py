@@ -13,11 +13,11 @@ from pathlib import Path
 
 from benchmarks.common import machine, run_command, target
 from clevr_change import render_dataset
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.manifest import read_manifest, write_manifest
 from clevr_change.exports.run import FORMATS
 from clevr_change.pipeline.doctor import PAPER_SCENES
 from clevr_change.pipeline.stages import write_index
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.manifest import read_manifest, write_manifest
 
 _REAL = 5
 _OPEN = (

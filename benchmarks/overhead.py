@@ -11,18 +11,18 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from benchmarks.common import SEED, machine, target
-from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.manifest import Manifest
-from clevr_change.geometry.focus import Average, focus
-from clevr_change.geometry.sight import look
-from clevr_change.pipeline.rendering import shot_of
+from clevr_change.config.settings import Settings
+from clevr_change.core.scene import VIEWS
+from clevr_change.geometry.visibility import find_visibility
+from clevr_change.pipeline.render_stage import render_job
 from clevr_change.pipeline.stages import make_record
-from clevr_change.pipeline.worker import keep_to, write_shot
-from clevr_change.processes.parent import Child, usable_cores
-from clevr_change.scene import VIEWS
-from clevr_change.settings import Settings
-from clevr_change.terminal import table_text
+from clevr_change.plumbing.processes.parent import Child, usable_cores
+from clevr_change.plumbing.terminal import table_text
+from clevr_change.rendering.regions import Average, focus
+from clevr_change.rendering.worker import keep_to, write_picture
+from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.manifest import Manifest
 
 _SAMPLES = 10
 
@@ -31,8 +31,8 @@ def measure(connection: Connection, root: Path) -> None:
     keep_to(tuple(usable_cores()[:1]))
     import bpy
 
-    from clevr_change.blender import cycles, readback
-    from clevr_change.blender.renderer import Renderer
+    from clevr_change.rendering.blender import cycles, readback
+    from clevr_change.rendering.blender.renderer import Renderer
 
     spent: Counter[str] = Counter()
 
@@ -45,7 +45,7 @@ def measure(connection: Connection, root: Path) -> None:
     settings, folder, captioner = Settings(seed=SEED), Folder(root), Captioner(None, Settings())
     manifest, size = Manifest.new(settings, _SAMPLES), (settings.width, settings.height)
     folder.write(folder.records[0], make_record(manifest, captioner, 0))
-    first = shot_of(folder, manifest, (0, "before")).scene
+    first = render_job(folder, manifest, (0, "before")).scene
     # Real pixels, since how long a PNG takes depends on what it shows.
     renderer = Renderer(settings.render, size, 1, root)
     color, ids = renderer.render(first)
@@ -59,22 +59,22 @@ def measure(connection: Connection, root: Path) -> None:
             folder.write(folder.records[index], make_record(manifest, captioner, index))
         for view in VIEWS:
             with step("reading the record"):
-                shot = shot_of(folder, manifest, (index, view))
+                job = render_job(folder, manifest, (index, view))
             with step("scene update"):
-                renderer.stage.show(shot.scene)
-            seen = look(shot.scene.objects, shot.scene.camera, size).ids
+                renderer.stage.show(job.scene)
+            seen = find_visibility(job.scene.objects, job.scene.camera, size).ids
             with step("finding the regions and averaging them in"):
-                further = list(focus(seen, shot.scene, settings.render))
+                further = list(focus(seen, job.scene, settings.render))
             for region, taken in [(None, range(1)), *further]:
                 # The call with no sample at all costs twice that with one, less that with two.
                 for samples, weight in ((1, 2), (2, -1)):
                     if region is None:
-                        renderer.stage.show(shot.scene)
+                        renderer.stage.show(job.scene)
                     cycles.limit_to(renderer.stage.scene, region, range(samples))
                     with step("render calls: sync, BVH, mask pass, result file", weight):
                         bpy.ops.render.render(write_still=True)
                 with step("reading pixels back"):
-                    result = readback.Result(root / "result.exr")
+                    result = readback.RenderResult(root / "result.exr")
                     more = result.layers()
                     if region is None:
                         result.ids()
@@ -86,7 +86,7 @@ def measure(connection: Connection, root: Path) -> None:
             with step("copying to and from the denoiser, and smoothing"):
                 renderer._denoiser(average.layers)
             with step("sRGB, two PNGs and their files"):
-                write_shot(shot, settings.render, color, ids)
+                write_picture(job, settings.render, color, ids)
     connection.send(
         ("done", {name: ns / 1e9 / _SAMPLES / len(VIEWS) for name, ns in spent.items()})
     )

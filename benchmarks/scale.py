@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 from benchmarks.common import COMMAND, machine, run_command, target
-from clevr_change.dataset.folder import Folder
 from clevr_change.pipeline.doctor import PAPER_SCENES
-from clevr_change.terminal import table_text
+from clevr_change.plumbing.terminal import table_text
+from clevr_change.storage.folder import Folder
 
 
 def _whole_job(root: Path, count: int) -> tuple[float, int, str]:

@@ -16,32 +16,32 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.common import CACHE, SEED, machine, rmse, target
-from clevr_change import studio
-from clevr_change.dataset.pictures import Pixels, to_srgb
-from clevr_change.geometry.sight import look
+from clevr_change.config.qualities import RenderParams
+from clevr_change.config.settings import Settings
+from clevr_change.core import studio
+from clevr_change.core.scene import Scene, SceneObject
+from clevr_change.geometry.visibility import find_visibility
 from clevr_change.planning.sampler import plan_sample
-from clevr_change.processes.parent import Child, usable_cores
-from clevr_change.qualities import RenderParams
-from clevr_change.scene import Scene, SceneObject
-from clevr_change.settings import Settings
-from clevr_change.terminal import table_text
+from clevr_change.plumbing.processes.parent import Child, usable_cores
+from clevr_change.plumbing.terminal import table_text
+from clevr_change.storage.pictures import Pixels, to_srgb
 
 SETTINGS = Settings(seed=SEED)
 SIZE = SETTINGS.width, SETTINGS.height
 _OBJECTS, _SEARCHED_SAMPLES, _ZOOM, _CELL = 30, 150, 3, 40
 
-Case = tuple[Scene, SceneObject]
+ScoredPair = tuple[Scene, SceneObject]
 
 
-def hardest_cases() -> list[Case]:
+def hardest_cases() -> list[ScoredPair]:
     """Each sample's least visible small object, and of those the least visible."""
     cases = []
     for index in range(_SEARCHED_SAMPLES):
         own = []
         for scene in plan_sample(SETTINGS, index).scenes.values():
-            sight = look(scene.objects, scene.camera, SIZE)
+            visibility = find_visibility(scene.objects, scene.camera, SIZE)
             small = [item for item in scene.objects if item.size == "small"]
-            own += [(sight.visible_pixels(item.id), scene, item) for item in small]
+            own += [(visibility.visible_pixels(item.id), scene, item) for item in small]
         cases += sorted(own, key=lambda case: case[0])[:1]
     return [(scene, item) for _, scene, item in sorted(cases, key=lambda c: c[0])[:_OBJECTS]]
 
@@ -62,8 +62,8 @@ def _variants(scene: Scene, item: SceneObject) -> list[Scene]:
     ]
 
 
-def render_crops(connection: Connection, cases: list[Case], scratch: Path) -> None:
-    from clevr_change.blender.renderer import Renderer
+def render_crops(connection: Connection, cases: list[ScoredPair], scratch: Path) -> None:
+    from clevr_change.rendering.blender.renderer import Renderer
 
     renderer = Renderer(SETTINGS.render, SIZE, len(usable_cores()), scratch)
     pictures = [renderer.render(scene) for scene, _ in cases]

@@ -15,20 +15,20 @@ from matplotlib.figure import Figure
 from skimage.metrics import structural_similarity
 
 from benchmarks.common import CACHE, SEED, machine, psnr, target
-from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.manifest import Manifest
-from clevr_change.dataset.pictures import Pixels, Stamp, read_png
+from clevr_change.config.qualities import QUALITIES, RenderParams
+from clevr_change.config.settings import Settings
+from clevr_change.core.scene import VIEWS, Scene
 from clevr_change.errors import ClevrChangeError
-from clevr_change.pipeline.devices import find_hardware, share_out
 from clevr_change.pipeline.stages import make_record
-from clevr_change.pipeline.supervisor import Key, Supervisor
-from clevr_change.pipeline.worker import Shot
-from clevr_change.processes.parent import usable_cores
-from clevr_change.qualities import QUALITIES, RenderParams
-from clevr_change.scene import VIEWS, Scene
-from clevr_change.settings import Settings
-from clevr_change.terminal import notice, table_text
+from clevr_change.plumbing.processes.parent import usable_cores
+from clevr_change.plumbing.terminal import notice, table_text
+from clevr_change.rendering.devices import find_hardware, share_out
+from clevr_change.rendering.supervisor import Supervisor, ViewKey
+from clevr_change.rendering.worker import RenderJob
+from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.manifest import Manifest
+from clevr_change.storage.pictures import Pixels, Stamp, read_png
 
 SETTINGS = Settings(seed=SEED)
 CONVERGED = replace(QUALITIES["classic"], samples=1024)
@@ -67,45 +67,45 @@ class Bench:
         self.planning_s = (time.perf_counter() - start) / views / len(VIEWS) / len(self.slots)
         self.references = self._references()
 
-    def _render(self, params: RenderParams, shots: Sequence[Shot]) -> tuple[float, list[float]]:
+    def _render(self, params: RenderParams, jobs: Sequence[RenderJob]) -> tuple[float, list[float]]:
         """Start-up, and each shot's time from being handed out to being on disk, per worker."""
         begun, started, seconds = time.perf_counter(), {}, {}
 
-        def shot_of(key: Key) -> Shot:
+        def render_job(key: ViewKey) -> RenderJob:
             started[key] = time.perf_counter()
-            return shots[key[0]]
+            return jobs[key[0]]
 
         supervisor = Supervisor(self.slots, params, (SETTINGS.width, SETTINGS.height), self.scratch)
-        keys = [(number, "view") for number in range(len(shots))]
-        with closing(supervisor.run(keys, shot_of)) as events:
+        keys = [(number, "view") for number in range(len(jobs))]
+        with closing(supervisor.run(keys, render_job)) as events:
             for event in events:
                 if event and event.written:
                     seconds[event.written] = time.perf_counter() - started[event.written]
         return min(started.values()) - begun, [seconds[key] / len(self.slots) for key in keys]
 
     def _references(self) -> list[Pixels]:
-        shots = [
-            Shot(replace(scene, noise_seed=scene.noise_seed ^ 1), CACHE / f"{number}.png")
+        jobs = [
+            RenderJob(replace(scene, noise_seed=scene.noise_seed ^ 1), CACHE / f"{number}.png")
             for number, scene in enumerate(self.scenes)
         ]
-        if missing := [shot for shot in shots if not _cached(shot)]:
+        if missing := [job for job in jobs if not _cached(job)]:
             notice(f"Rendering {len(missing)} converged pictures into {CACHE}, once.")
             self._render(CONVERGED, missing)
-        return [read_png(shot.image)[0] for shot in shots]
+        return [read_png(job.image)[0] for job in jobs]
 
     def measure(self, name: str, views: Sequence[int]) -> None:
         # A first frame also loads the denoiser. That is start-up, and only matters in quick rows.
         warm_up = len(self.slots) if name in QUICK else 0
-        shots = [
-            Shot(self.scenes[view], self.scratch / f"{n}.png", self.scratch / f"mask-{n}.png")
+        jobs = [
+            RenderJob(self.scenes[view], self.scratch / f"{n}.png", self.scratch / f"mask-{n}.png")
             for n, view in enumerate([*views[:warm_up], *views])
         ]
-        start_up, seconds = self._render((QUALITIES | PEERS)[name], shots)
+        start_up, seconds = self._render((QUALITIES | PEERS)[name], jobs)
         row = self.rows[name]
         row.start_up.append(start_up)
         row.seconds += [each + self.planning_s for each in seconds[warm_up:]]
         for number, view in enumerate(views, start=warm_up):
-            image, reference = read_png(shots[number].image)[0], self.references[view]
+            image, reference = read_png(jobs[number].image)[0], self.references[view]
             objects = read_png(self.scratch / f"mask-{number}.png")[0] > 0
             ssim = structural_similarity(image, reference, channel_axis=2)
             row.scores[view] = (
@@ -143,10 +143,10 @@ class Bench:
         )
 
 
-def _cached(shot: Shot) -> bool:
+def _cached(job: RenderJob) -> bool:
     with suppress(ClevrChangeError):
-        pixels, stamp = read_png(shot.image)
-        return stamp == Stamp.of(shot.scene, CONVERGED, pixels)
+        pixels, stamp = read_png(job.image)
+        return stamp == Stamp.of(job.scene, CONVERGED, pixels)
     return False
 
 

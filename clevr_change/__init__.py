@@ -4,22 +4,21 @@ import importlib
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from clevr_change._version import __version__ as __version__
 from clevr_change.errors import ClevrChangeError, UsageError
 
-__version__ = "0.1.0"
-
 if TYPE_CHECKING:
-    from clevr_change.asking.ask import ask_model
-    from clevr_change.asking.judge import judge_predictions
     from clevr_change.baselines.features import extract_features
     from clevr_change.baselines.predict import predict_pair, predict_split
     from clevr_change.baselines.train import train_model
     from clevr_change.evaluation.run import evaluate_predictions
     from clevr_change.exports.run import export_dataset
+    from clevr_change.llm.ask import ask_model
+    from clevr_change.llm.judge import judge_predictions
     from clevr_change.pipeline.doctor import diagnose
     from clevr_change.pipeline.recaption import caption_dataset
+    from clevr_change.pipeline.render_scene import render_scene
     from clevr_change.pipeline.run import plan_dataset, render_dataset
-    from clevr_change.pipeline.single import render_scene
     from clevr_change.pipeline.slurm import submit_dataset
     from clevr_change.pipeline.status import dataset_status
     from clevr_change.reader.dataset import Dataset
@@ -30,19 +29,19 @@ if TYPE_CHECKING:
 # Loaded on first use, so that importing the caption engine does not pay for numpy and the rest.
 _HOMES = {
     "Dataset": "reader.dataset",
-    "ask_model": "asking.ask",
+    "ask_model": "llm.ask",
     "caption_dataset": "pipeline.recaption",
     "dataset_status": "pipeline.status",
     "diagnose": "pipeline.doctor",
     "evaluate_predictions": "evaluation.run",
     "export_dataset": "exports.run",
     "extract_features": "baselines.features",
-    "judge_predictions": "asking.judge",
+    "judge_predictions": "llm.judge",
     "plan_dataset": "pipeline.run",
     "predict_pair": "baselines.predict",
     "predict_split": "baselines.predict",
     "render_dataset": "pipeline.run",
-    "render_scene": "pipeline.single",
+    "render_scene": "pipeline.render_scene",
     "split_dataset": "split.store",
     "submit_dataset": "pipeline.slurm",
     "train_model": "baselines.train",

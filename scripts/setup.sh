@@ -93,11 +93,11 @@ install_package() {
 # Never stamped: the environment may be shared between nodes, and the libraries are not.
 install_libraries() {
   local packages
-  packages=$("$venv/bin/python" -m clevr_change.pipeline.system --apt-packages)
+  packages=$("$venv/bin/python" -m clevr_change.rendering.system --apt-packages)
   [ -z "$packages" ] && return
   # shellcheck disable=SC2086
   if can_apt; then apt_install $packages || true; fi
-  "$venv/bin/python" -m clevr_change.pipeline.system
+  "$venv/bin/python" -m clevr_change.rendering.system
 }
 
 install_test_programs() {

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from clevr_change.cli import _commands
-from clevr_change.qualities import QUALITIES
-from clevr_change.settings import Settings
+from clevr_change.config.qualities import QUALITIES
+from clevr_change.config.settings import Settings
 from tests.support.running import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

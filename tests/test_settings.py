@@ -1,8 +1,8 @@
 import pytest
 
+from clevr_change.config.qualities import QUALITIES, RenderParams
+from clevr_change.config.settings import Settings, read_request, resolve
 from clevr_change.errors import UsageError
-from clevr_change.qualities import QUALITIES, RenderParams
-from clevr_change.settings import Settings, read_request, resolve
 
 CLEAN = 'seed = 7\nquality = "draft"\ncamera_jitter = 1\n[render]\nsamples = 3\n'
 

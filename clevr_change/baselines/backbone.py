@@ -12,10 +12,10 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from clevr_change.dataset.photos import read_photo
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.extras import import_extra
-from clevr_change.terminal import printable
+from clevr_change.plumbing.extras import import_extra
+from clevr_change.plumbing.terminal import printable
+from clevr_change.storage.photos import read_photo
 
 DEFAULT = "resnet101.tv_in1k"
 SIDE, GRID, CHANNELS = 224, 14, 1024

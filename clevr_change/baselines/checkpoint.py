@@ -9,16 +9,17 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from clevr_change import __version__, schemas
+from clevr_change import schemas
+from clevr_change._version import __version__
 from clevr_change.baselines.backbone import Origin
 from clevr_change.baselines.models import Model
 from clevr_change.baselines.recipe import Recipe
 from clevr_change.baselines.vocabulary import Vocabulary
-from clevr_change.dataset import atomic
-from clevr_change.dataset.folder import FORMAT_VERSION, require_readable_version
-from clevr_change.dataset.manifest import digest
+from clevr_change.core.scene import Json
 from clevr_change.errors import UsageError
-from clevr_change.scene import Json
+from clevr_change.storage import atomic
+from clevr_change.storage.folder import FORMAT_VERSION, require_readable_version
+from clevr_change.storage.manifest import digest
 
 BEST, LAST = "best.safetensors", "last.safetensors"
 _KEY, _ADAM = "clevr-change", "adam."

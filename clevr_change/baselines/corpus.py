@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from clevr_change.dataset import folder as names
-from clevr_change.dataset.folder import Folder, pair_id
-from clevr_change.dataset.manifest import digest
-from clevr_change.dataset.pictures import read_undecoded, require_scene
+from clevr_change.config.settings import PathLike
+from clevr_change.core.scene import VIEWS, Json, Scene
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.evaluation.caption_files import read_info, read_rows
+from clevr_change.plumbing.terminal import Progress
 from clevr_change.reader.dataset import Dataset
-from clevr_change.reader.source import Source
-from clevr_change.scene import VIEWS, Json, Scene
-from clevr_change.settings import PathLike
+from clevr_change.reader.source import LabelSource
 from clevr_change.split import SPLIT_NAMES, read_split
-from clevr_change.terminal import Progress
+from clevr_change.storage import folder as names
+from clevr_change.storage.folder import Folder, pair_id
+from clevr_change.storage.manifest import digest
+from clevr_change.storage.pictures import read_undecoded, require_scene
 
 _LIST_FOLDERS = (".", "annotations", "data/annotations")
 _IMAGE_FOLDERS = (".", "images", "resized_images", "data/resized_images")
@@ -41,7 +41,7 @@ class Sample(NamedTuple):
 class Corpus:
     root: Path
     samples: list[Sample]
-    source: Source | None = None
+    source: LabelSource | None = None
     sentences: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod

@@ -15,7 +15,7 @@ _FIRST_LOGIT = -4.0
 """Maps start near 0.02. At a half, the sum over 196 cells would saturate the speaker's gates."""
 
 
-class View(NamedTuple):
+class EncodedPicture(NamedTuple):
     features: Tensor
     pixels: Tensor
 
@@ -42,11 +42,11 @@ class Inputs(nn.Module):
         axis = torch.linspace(-1, 1, GRID)
         self.register_buffer("places", torch.cartesian_prod(axis, axis).flip(1), persistent=False)
 
-    def forward(self, rows: Tensor) -> View:
+    def forward(self, rows: Tensor) -> EncodedPicture:
         features = rows[..., : self.width].to(self.mean.dtype, copy=True)
         features[..., :CHANNELS].sub_(self.mean).div_(self.std)
         features[..., CHANNELS:] = self.places
-        return View(features, rows[..., CHANNELS:].to(self.mean.dtype))
+        return EncodedPicture(features, rows[..., CHANNELS:].to(self.mean.dtype))
 
 
 class Attention(nn.Module):
@@ -83,7 +83,7 @@ class AttentionEncoder(nn.Module):
         self.attention, self.width = Attention(width, size, dropout), width
         self._dual, self._three = dual, three
 
-    def forward(self, first: View, second: View) -> Encoded:
+    def forward(self, first: EncodedPicture, second: EncodedPicture) -> Encoded:
         before, after = first.features, second.features
         # [X_bef; X_diff] holds all that X_aft would add to a linear layer.
         maps = self.attention([before, after] if self._dual else [before], after - before)
@@ -109,7 +109,7 @@ class PoolingEncoder(nn.Module):
             nn.Flatten(),
         )
 
-    def forward(self, first: View, second: View) -> Encoded:
+    def forward(self, first: EncodedPicture, second: EncodedPicture) -> Encoded:
         if self._pixels:
             grid = torch.cat([first.features, second.features, second.pixels - first.pixels], -1)
         else:

@@ -8,24 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from clevr_change.baselines.backbone import (
-    CHANNELS,
-    DEFAULT,
-    GRID,
-    Backbone,
-    plain_name,
-    resized,
-)
+from clevr_change.baselines.backbone import CHANNELS, DEFAULT, GRID, Backbone, plain_name, resized
 from clevr_change.baselines.corpus import Corpus, fingerprint
 from clevr_change.baselines.devices import torch_device
 from clevr_change.baselines.store import ROW_BYTES, Store
-from clevr_change.dataset import atomic, locks
-from clevr_change.dataset.dependents import file_hash
-from clevr_change.dataset.folder import FEATURES_RECEIPT, FORMAT_VERSION, Folder
+from clevr_change.config.settings import PathLike
+from clevr_change.core.scene import VIEWS
 from clevr_change.errors import StorageError, UsageError
-from clevr_change.scene import VIEWS
-from clevr_change.settings import PathLike
-from clevr_change.terminal import Progress
+from clevr_change.plumbing.terminal import Progress
+from clevr_change.storage import atomic, locks
+from clevr_change.storage.dependents import file_hash
+from clevr_change.storage.folder import FEATURES_RECEIPT, FORMAT_VERSION, Folder
 
 _BATCH = {"cpu": 4, "cuda": 64}  # a CPU is quickest when a batch stays in its cache
 _FILE_BYTES = 4 * CHANNELS * GRID * GRID + 4096

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image
 
-from clevr_change.dataset import atomic
-from clevr_change.dataset.photos import read_photo
+from clevr_change.storage import atomic
+from clevr_change.storage.photos import read_photo
 
 _MARK = "clevr-change predict"
 _TINTS = {"before": (0.0, 0.3, 1.0), "after": (1.0, 0.0, 0.0)}

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from clevr_change.baselines.encoders import AttentionEncoder, Inputs, PoolingEncoder, View
+from clevr_change.baselines.encoders import AttentionEncoder, EncodedPicture, Inputs, PoolingEncoder
 from clevr_change.baselines.recipe import Recipe
 from clevr_change.baselines.speakers import DynamicSpeaker, Speaker
 from clevr_change.baselines.vocabulary import END, NULL, START
@@ -42,14 +42,14 @@ class Model(nn.Module):
             self.encoder.width, words, recipe.hidden_size, recipe.word_size, recipe.dropout
         )
 
-    def forward(self, before: View, after: View, target: Tensor) -> Terms:
+    def forward(self, before: EncodedPicture, after: EncodedPicture, target: Tensor) -> Terms:
         """With the true words as the speaker's input."""
         vectors, maps = self.encoder(before, after)
         state, previous = self.speaker.start(vectors), torch.full_like(target[:, 0], START)
-        surprise = entropy = zero = vectors.new_zeros(())
+        cross_entropy = entropy = zero = vectors.new_zeros(())
         for word in target.T:
             logits, state = self.speaker(previous, state)
-            surprise = surprise + functional.cross_entropy(
+            cross_entropy = cross_entropy + functional.cross_entropy(
                 logits, word, ignore_index=NULL, reduction="sum"
             )
             if (weights := state.weights) is not None:
@@ -57,9 +57,9 @@ class Model(nn.Module):
                 entropy = entropy + (spread * (word != NULL)).sum()
             previous = word
         l1 = zero if maps is None else maps.sum()
-        return Terms(surprise / len(target), l1 / len(target), entropy / len(target))
+        return Terms(cross_entropy / len(target), l1 / len(target), entropy / len(target))
 
-    def speak(self, before: View, after: View, max_words: int) -> Spoken:
+    def speak(self, before: EncodedPicture, after: EncodedPicture, max_words: int) -> Spoken:
         vectors, maps = self.encoder(before, after)
         state, weights = self.speaker.start(vectors), []
         words: list[Tensor] = []
@@ -75,10 +75,10 @@ class Model(nn.Module):
 
 def objective(change: Terms, distractor: Terms | None, recipe: Recipe) -> tuple[Tensor, Tensor]:
     """The loss, and its cross-entropy alone. Only the change pair is regularised."""
-    surprise = change.cross_entropy
+    cross_entropy = change.cross_entropy
     if distractor:
-        surprise = 0.5 * surprise + 0.5 * distractor.cross_entropy
+        cross_entropy = 0.5 * cross_entropy + 0.5 * distractor.cross_entropy
     return (
-        surprise + recipe.l1_weight * change.l1 - recipe.entropy_weight * change.entropy,
-        surprise,
+        cross_entropy + recipe.l1_weight * change.l1 - recipe.entropy_weight * change.entropy,
+        cross_entropy,
     )

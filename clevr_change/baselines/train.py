@@ -8,20 +8,20 @@ import torch
 from clevr_change.baselines.checkpoint import BEST, LAST, Checkpoint
 from clevr_change.baselines.corpus import Corpus
 from clevr_change.baselines.devices import torch_device
-from clevr_change.baselines.lessons import channel_statistics, lessons_of
+from clevr_change.baselines.examples import channel_statistics, examples_of
 from clevr_change.baselines.models import Model
 from clevr_change.baselines.recipe import Recipe
 from clevr_change.baselines.store import Store
 from clevr_change.baselines.training import best_epoch, fit, seeded
 from clevr_change.baselines.vocabulary import Vocabulary
-from clevr_change.dataset import locks
-from clevr_change.dataset.manifest import digest
+from clevr_change.config.settings import PathLike
+from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.reading import user_path
-from clevr_change.scene import Json
-from clevr_change.seeds import subseed
-from clevr_change.settings import PathLike
-from clevr_change.terminal import notice
+from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.seeds import subseed
+from clevr_change.plumbing.terminal import notice
+from clevr_change.storage import locks
+from clevr_change.storage.manifest import digest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,12 +83,12 @@ def train_model(
             store.require_origin(run.origin)
         hashes = corpus.fingerprints([*splits[0], *splits[1]])
         rows, array = store.find(hashes), store.array()
-        train, val = (lessons_of(corpus, samples, rows) for samples in splits)
+        train, val = (examples_of(corpus, samples, rows) for samples in splits)
         if not train:
             raise UsageError(f"{corpus.root} has no train split.")
-        if recipe.both_orders and not all("reverse" in lesson.captions for lesson in train):
+        if recipe.both_orders and not all("reverse" in example.captions for example in train):
             raise UsageError(f"--both-orders needs reverse captions, which {corpus.root} lacks.")
-        captions = [[lesson.captions for lesson in part] for part in (train, val)]
+        captions = [[example.captions for example in part] for part in (train, val)]
         data = digest([[key.hex() for key in hashes.values()], captions])
         if run is None:
             kinds = ("change", "distractor", *["reverse"] * recipe.both_orders)

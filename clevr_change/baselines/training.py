@@ -10,12 +10,12 @@ from torch import Tensor
 
 from clevr_change.baselines.backbone import Rows
 from clevr_change.baselines.checkpoint import BEST, LAST, Checkpoint
-from clevr_change.baselines.lessons import Draw, Lesson, batches, draw, gather
+from clevr_change.baselines.examples import Draw, Example, batches, draw, gather
 from clevr_change.baselines.models import Terms, objective
+from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
-from clevr_change.scene import Json
-from clevr_change.seeds import stream, subseed
-from clevr_change.terminal import Progress, notice
+from clevr_change.plumbing.seeds import stream, subseed
+from clevr_change.plumbing.terminal import Progress, notice
 
 
 @contextmanager
@@ -41,8 +41,8 @@ def best_epoch(history: Sequence[Json]) -> int:
 def fit(
     run: Checkpoint,
     array: Rows,
-    train: Sequence[Lesson],
-    val: Sequence[Lesson],
+    train: Sequence[Example],
+    val: Sequence[Example],
     home: Path,
     device: torch.device,
 ) -> None:
@@ -52,7 +52,7 @@ def fit(
     state = {k: run.adam[name] for k, name in enumerate(parameters) if name in run.adam}
     optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
     rng = stream(recipe.seed, 0, "validation")
-    exam = [draw(lesson, rng, swap=False, both_orders=False) for lesson in val]
+    validation = [draw(example, rng, swap=False, both_orders=False) for example in val]
 
     for epoch in range(len(run.history), recipe.epochs):
         label, rng = f"Epoch {epoch + 1}/{recipe.epochs}", stream(recipe.seed, epoch, "epoch")
@@ -65,7 +65,7 @@ def fit(
             Progress(label, len(draws), "samples") as progress,
         ):
             for batch in batches(draws, recipe.batch_size):
-                loss, surprise = _losses(run, array, batch, device)
+                loss, cross_entropy = _losses(run, array, batch, device)
                 if not math.isfinite(loss.item()):
                     raise ClevrChangeError(
                         f"{label}: the loss is no longer a number. Earlier epochs are kept. "
@@ -74,28 +74,31 @@ def fit(
                 optimiser.zero_grad()
                 torch.autograd.backward(loss)
                 optimiser.step()
-                total += surprise.item() * len(batch)
+                total += cross_entropy.item() * len(batch)
                 progress.advance(len(batch))
 
-        entry = {"train_loss": total / len(draws), "val_loss": _validate(run, array, exam, device)}
+        entry = {
+            "train_loss": total / len(draws),
+            "val_loss": _validate(run, array, validation, device),
+        }
         run.history.append(entry)
         run.adam = {name: optimiser.state[values] for name, values in parameters.items()}
         # In this order a stop between the two only repeats the epoch.
         if best := best_epoch(run.history) == epoch + 1:
             run.write(home / BEST)
         run.write(home / LAST, to_resume=True)
-        checked = f", validation {entry['val_loss']:.3f}{' (best)' * best}" if exam else ""
+        checked = f", validation {entry['val_loss']:.3f}{' (best)' * best}" if validation else ""
         notice(f"{label}: loss {entry['train_loss']:.3f}{checked}")
 
 
 def _validate(
-    run: Checkpoint, array: Rows, exam: Sequence[Draw], device: torch.device
+    run: Checkpoint, array: Rows, validation: Sequence[Draw], device: torch.device
 ) -> float | None:
     run.model.eval()
     with torch.no_grad():
-        parts = batches(exam, run.recipe.batch_size)
+        parts = batches(validation, run.recipe.batch_size)
         total = sum(_losses(run, array, part, device)[1].item() * len(part) for part in parts)
-    return total / len(exam) if exam else None
+    return total / len(validation) if validation else None
 
 
 def _losses(

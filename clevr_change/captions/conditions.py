@@ -4,29 +4,31 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from clevr_change.captions.pairs import Pair
-from clevr_change.captions.views import SceneLike
+from clevr_change.captions.changes import ObservedChange
+from clevr_change.captions.scenes import SceneLike
+from clevr_change.core.scene import Scene, Vector, vector
 from clevr_change.errors import CaptionError
-from clevr_change.scene import Scene, Vector, vector
 
 OPPOSITES = {"left": "right", "up": "down", "closer": "away"}
 WAYS = (*OPPOSITES, *OPPOSITES.values())
 
 
-def read_conditions(before: SceneLike, after: SceneLike) -> dict[str, Pair | None]:
+def read_conditions(before: SceneLike, after: SceneLike) -> dict[str, ObservedChange | None]:
     """For each condition that both scenes state: its change, or None if it is the same."""
-    found: dict[str, Pair | None] = {}
+    found: dict[str, ObservedChange | None] = {}
     try:
         (start, lights), (end, later_lights) = _stated(before), _stated(after)
         if start and end:
-            found["camera"] = Pair("camera", shift=_shift(start, end)) if start != end else None
+            found["camera"] = (
+                ObservedChange("camera", shift=_shift(start, end)) if start != end else None
+            )
     except (AttributeError, KeyError, TypeError, ValueError, ArithmeticError):
         raise CaptionError(
             "A scene's 'camera' needs a 'position' that is not straight above the origin, and "
             "its 'lights' need a position each."
         ) from None
     if lights and later_lights:
-        found["lighting"] = Pair("lighting") if lights != later_lights else None
+        found["lighting"] = ObservedChange("lighting") if lights != later_lights else None
     return found
 
 

@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from clevr_change import schemas
+from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.conditions import read_conditions
-from clevr_change.captions.pairs import Pair
+from clevr_change.captions.scenes import CaptionObject, Directions, SceneLike, read_scene
 from clevr_change.captions.templates import DEFAULT_TEMPLATES, Templates
 from clevr_change.captions.tones import Tone
-from clevr_change.captions.views import Directions, SceneLike, Thing, read_view
-from clevr_change.changes import ALL_TYPES, CONDITIONS
+from clevr_change.core.changes import ALL_TYPES, CONDITIONS
+from clevr_change.core.scene import RELATIONS, Json, offset
 from clevr_change.errors import CaptionError, TemplateError
-from clevr_change.reading import fold_keys, read_data, user_path
-from clevr_change.scene import RELATIONS, Json, offset
+from clevr_change.plumbing.reading import fold_keys, read_data, user_path
 
 _KINDS = (*ALL_TYPES, *CONDITIONS)
 
-Sighting = tuple[Thing, Directions | None]
+Sighting = tuple[CaptionObject, Directions | None]
 """The changed object in a picture that holds it."""
 
 
@@ -58,15 +58,15 @@ class Rule:
         return bool(self.objects or self.region)
 
     def _shows(self, sighting: Sighting) -> bool:
-        thing, directions = sighting
-        if any(thing.value(name) not in values for name, values in self.objects.items()):
+        item, directions = sighting
+        if any(item.value(name) not in values for name, values in self.objects.items()):
             return False
         if self.region is None:
             return True
         if directions is None:
             raise CaptionError("The context has a region, but a scene has no 'directions'.")
         # The camera aims at the origin, so left of the origin is the picture's left half.
-        return offset(thing.position, (0, 0), directions[self.region]) > 0
+        return offset(item.position, (0, 0), directions[self.region]) > 0
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,8 @@ class Context:
         return Criteria(self.data["detect"]["prose"], self.data["ignore"]["prose"], self.tone.prose)
 
     def divide(
-        self, changes: Iterable[Pair], before: SceneLike, after: SceneLike
-    ) -> tuple[list[Pair], list[Pair]]:
+        self, changes: Iterable[ObservedChange], before: SceneLike, after: SceneLike
+    ) -> tuple[list[ObservedChange], list[ObservedChange]]:
         """The changes to tell and those to leave out, with the camera's and the lights'."""
         conditions = read_conditions(before, after)
         for name in CONDITIONS:
@@ -93,12 +93,12 @@ class Context:
                 key = "camera" if name == "camera" else "lights"
                 raise CaptionError(f"The context {self.name!r} needs {key!r} in both scenes.")
         first, second = (_axes(scene) if self._regional else None for scene in (before, after))
-        due: list[Pair] = []
-        ignored: list[Pair] = []
+        due: list[ObservedChange] = []
+        ignored: list[ObservedChange] = []
         for change in (*changes, *filter(None, conditions.values())):
             sightings = [(change.afterwards, second)] if change.afterwards else []
-            if change.things and change.type != "add":
-                sightings.append((change.things[change.target], first))
+            if change.objects and change.type != "add":
+                sightings.append((change.objects[change.target], first))
             (due if self._wants(change.type, sightings) else ignored).append(change)
         return due, ignored
 
@@ -123,7 +123,7 @@ class Context:
 
 
 def _axes(scene: SceneLike) -> Directions | None:
-    viewpoint = read_view(scene, "scene").viewpoint
+    viewpoint = read_scene(scene, "scene").viewpoint
     return viewpoint.directions if viewpoint else None
 
 

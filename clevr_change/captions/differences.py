@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from clevr_change.captions.claims import ATTRIBUTES
-from clevr_change.captions.views import Thing
+from clevr_change.captions.scenes import CaptionObject
 from clevr_change.errors import CaptionError
 
 # Absorbs float32 storage and rounding to three decimals; far less than a pixel.
@@ -14,34 +14,42 @@ _TOLERANCE = 2e-3
 _ROUND_SHAPES = ("sphere", "cylinder")
 
 
-class Difference(NamedTuple):
+class ObjectDifference(NamedTuple):
     type: str
     old: int | None
     """An index into the first scene's objects."""
     new: int | None
 
 
-def unmatched(first: Sequence[Thing], second: Sequence[Thing]) -> tuple[list[int], list[int]]:
+def unmatched(
+    first: Sequence[CaptionObject], second: Sequence[CaptionObject]
+) -> tuple[list[int], list[int]]:
     """The indices, in each scene, of the objects that the other scene does not have as they are."""
     same = matches(first, second)
     gone = [index for index in range(len(first)) if index not in same]
     return gone, [index for index in range(len(second)) if index not in same.values()]
 
 
-def matches(first: Sequence[Thing], second: Sequence[Thing]) -> dict[int, int]:
+def matches(first: Sequence[CaptionObject], second: Sequence[CaptionObject]) -> dict[int, int]:
     """Maps the index of each unchanged object in the first scene to its index in the second."""
     same, free = {}, list(range(len(second)))
-    for index, thing in enumerate(first):
+    for index, item in enumerate(first):
         for candidate in free:
             other = second[candidate]
-            if thing.look == other.look and _same_place(thing, other) and not _turned(thing, other):
+            if (
+                item.attributes == other.attributes
+                and _same_place(item, other)
+                and not _turned(item, other)
+            ):
                 same[index] = candidate
                 free.remove(candidate)
                 break
     return same
 
 
-def one_difference(first: Sequence[Thing], second: Sequence[Thing]) -> list[Difference]:
+def one_difference(
+    first: Sequence[CaptionObject], second: Sequence[CaptionObject]
+) -> list[ObjectDifference]:
     """One of the five classic changes, or none."""
     gone, new = unmatched(first, second)
     if len(gone) > 1 or len(new) > 1:
@@ -51,18 +59,20 @@ def one_difference(first: Sequence[Thing], second: Sequence[Thing]) -> list[Diff
             f"Only after: {', '.join(str(second[k]) for k in new) or 'none'}."
         )
     if gone and new:
-        return [Difference(_type(first[gone[0]], second[new[0]]), gone[0], new[0])]
+        return [ObjectDifference(_type(first[gone[0]], second[new[0]]), gone[0], new[0])]
     return _unpaired(gone, new)
 
 
-def all_differences(first: Sequence[Thing], second: Sequence[Thing]) -> list[Difference]:
+def all_differences(
+    first: Sequence[CaptionObject], second: Sequence[CaptionObject]
+) -> list[ObjectDifference]:
     """An object is followed by its place or by its look. If those disagree, nobody could tell."""
     gone, new = unmatched(first, second)
     links = [
         (old, now)
         for old in gone
         for now in new
-        if first[old].look == second[now].look or _same_spot(first[old], second[now])
+        if first[old].attributes == second[now].attributes or _same_spot(first[old], second[now])
     ]
     for (old, now), (other, another) in itertools.combinations(links, 2):
         if old == other or now == another:
@@ -73,30 +83,32 @@ def all_differences(first: Sequence[Thing], second: Sequence[Thing]) -> list[Dif
         new.remove(now)
         other_shape = first[old].value("shape") != second[now].value("shape")
         kind = "replace" if other_shape else _type(first[old], second[now])
-        found.append(Difference(kind, old, now))
+        found.append(ObjectDifference(kind, old, now))
     return found + _unpaired(gone, new)
 
 
-def _unpaired(gone: Sequence[int], new: Sequence[int]) -> list[Difference]:
-    return [Difference("drop", k, None) for k in gone] + [Difference("add", None, k) for k in new]
+def _unpaired(gone: Sequence[int], new: Sequence[int]) -> list[ObjectDifference]:
+    return [ObjectDifference("drop", k, None) for k in gone] + [
+        ObjectDifference("add", None, k) for k in new
+    ]
 
 
-def _same_place(one: Thing, other: Thing) -> bool:
+def _same_place(one: CaptionObject, other: CaptionObject) -> bool:
     return math.dist(one.position, other.position) <= _TOLERANCE
 
 
-def _same_spot(one: Thing, other: Thing) -> bool:
+def _same_spot(one: CaptionObject, other: CaptionObject) -> bool:
     """On the floor: an object of another size or shape has its centre at another height."""
     return math.dist(one.position[:2], other.position[:2]) <= _TOLERANCE
 
 
-def _turned(one: Thing, other: Thing) -> bool:
+def _turned(one: CaptionObject, other: CaptionObject) -> bool:
     if one.rotation is None or other.rotation is None or one.value("shape") in _ROUND_SHAPES:
         return False
     return abs(math.remainder(one.rotation - other.rotation, math.tau)) > _TOLERANCE
 
 
-def _type(old: Thing, now: Thing) -> str:
+def _type(old: CaptionObject, now: CaptionObject) -> str:
     differences = [name for name in ATTRIBUTES if old.value(name) != now.value(name)]
     if not _same_place(old, now):
         differences.append("position")

@@ -8,18 +8,18 @@ from dataclasses import replace
 from random import Random
 
 from clevr_change.captions.audit import audit
+from clevr_change.captions.changes import ObservedChange, read_changes
 from clevr_change.captions.claims import Claim, Verdict
 from clevr_change.captions.clauses import judge_all
 from clevr_change.captions.contexts import Context, load_context
-from clevr_change.captions.pairs import Pair, read_changes
 from clevr_change.captions.parser import UNREAD, Parser
+from clevr_change.captions.scenes import SceneLike, rules_of
 from clevr_change.captions.templates import Templates, load_templates
 from clevr_change.captions.tones import PLAIN
-from clevr_change.captions.views import SceneLike, rules_of
 from clevr_change.captions.writer import Writer
+from clevr_change.core.rules import RULES, Rules
 from clevr_change.errors import UsageError
-from clevr_change.reading import user_path
-from clevr_change.rules import RULES, Rules
+from clevr_change.plumbing.reading import user_path
 
 
 class CaptionEngine:
@@ -67,10 +67,10 @@ class CaptionEngine:
 
     def _changes(
         self, before: SceneLike, after: SceneLike, also_from: Iterable[SceneLike] = ()
-    ) -> tuple[list[Pair], list[Pair]]:
+    ) -> tuple[list[ObservedChange], list[ObservedChange]]:
         """Those to tell, and those that the context ignores."""
-        pairs = read_changes(before, after, also_from, self._several, self._rules)
-        return self._context.divide(pairs, before, after) if self._context else (pairs, [])
+        changes = read_changes(before, after, also_from, self._several, self._rules)
+        return self._context.divide(changes, before, after) if self._context else (changes, [])
 
     def describe(
         self,
@@ -88,12 +88,12 @@ class CaptionEngine:
         scenes do not tell what changed, or if no phrase singles a changed object out.
         """
         rng = Random(operator.index(seed))
-        pairs, _ = self._changes(before, after, also_from)
+        changes, _ = self._changes(before, after, also_from)
         if not relations:
-            pairs = [replace(pair, views=()) for pair in pairs]
+            changes = [replace(change, views=()) for change in changes]
         rules = self._rules or rules_of(before)
         writer = Writer(self._templates.under(rules), self._tone, rules.caption_style, rng)
-        return writer.captions(pairs)
+        return writer.captions(changes)
 
     def parse(self, caption: str) -> Claim:
         """What the sentence claims. Its `type` is `"unread"` unless it has exactly one reading."""
@@ -130,5 +130,5 @@ class CaptionEngine:
         A relation has to hold by more than `margin`, in scene units. The defaults judge a model's
         prediction; generated captions also pass with `also_from=[distractor], margin=0.2`.
         """
-        pairs, ignored = self._changes(before, after, also_from)
-        return judge_all(self.parse(caption), pairs, margin, ignored)
+        changes, ignored = self._changes(before, after, also_from)
+        return judge_all(self.parse(caption), changes, margin, ignored)

@@ -7,7 +7,7 @@ from typing import Any
 from clevr_change.captions.claims import Claim, Description
 from clevr_change.captions.matching import Reader, Tokens, Trie, bare, tokenize
 from clevr_change.captions.templates import Grammar, Pattern
-from clevr_change.changes import MAX_CHANGES, NO_CHANGE, kind_of_count
+from clevr_change.core.changes import MAX_CHANGES, NO_CHANGE, kind_of_count
 
 MAX_CHARACTERS = 1000
 UNREAD = Claim(type="unread")

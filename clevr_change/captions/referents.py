@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.claims import ATTRIBUTES
-from clevr_change.captions.pairs import Pair
-from clevr_change.captions.views import Thing
-from clevr_change.scene import RELATION_MARGIN, RELATIONS, offset
+from clevr_change.captions.scenes import CaptionObject
+from clevr_change.core.scene import RELATION_MARGIN, RELATIONS, offset
 
 _SELECTIONS = sorted(range(1 << len(ATTRIBUTES)), key=int.bit_count)
 _EVERY = (1 << len(_SELECTIONS)) - 1
@@ -23,33 +23,33 @@ class Anchor(NamedTuple):
     """A relation to a landmark that singles the object out. Selections run from short to full."""
 
     relation: str
-    landmark: Thing
+    landmark: CaptionObject
     selections: Sequence[int]
     landmark_selections: Sequence[int]
 
 
-def plain_selections(pair: Pair) -> Sequence[int]:
+def plain_selections(change: ObservedChange) -> Sequence[int]:
     """The selections that fit the changed object and no other, from short to full."""
-    return _unique((*pair.things, *pair.elsewhere), pair.target)
+    return _unique((*change.objects, *change.elsewhere), change.target)
 
 
-def anchors(pair: Pair) -> Iterator[Anchor]:
+def anchors(change: ObservedChange) -> Iterator[Anchor]:
     """Relations that hold for the object by the margin, and for no rival at all, in every view."""
-    if not pair.views:
+    if not change.views:
         return
-    look = pair.things[pair.target].look
-    shared = [_fit_both(look, thing.look) for thing in pair.things]
-    shared[pair.target] = 0
+    look = change.objects[change.target].attributes
+    shared = [_fit_both(look, item.attributes) for item in change.objects]
+    shared[change.target] = 0
     shared_elsewhere = 0
-    for thing in pair.elsewhere:
-        shared_elsewhere |= _fit_both(look, thing.look)
-    for index, landmark in enumerate(pair.things):
-        if index in pair.unsteady or not _recognisable(pair, index):
+    for item in change.elsewhere:
+        shared_elsewhere |= _fit_both(look, item.attributes)
+    for index, landmark in enumerate(change.objects):
+        if index in change.unsteady or not _recognisable(change, index):
             continue
-        if not (names := _unique(pair.things, index)):
+        if not (names := _unique(change.objects, index)):
             continue
         for relation in RELATIONS:
-            if (rivals := _rivals(pair, index, relation)) is None:
+            if (rivals := _rivals(change, index, relation)) is None:
                 continue
             confusable = shared_elsewhere
             for rival in rivals:
@@ -58,44 +58,44 @@ def anchors(pair: Pair) -> Iterator[Anchor]:
                 yield Anchor(relation, landmark, _all_but(confusable), names)
 
 
-def _recognisable(pair: Pair, index: int) -> bool:
-    return all(v.visibility[index] >= _LANDMARK_VISIBILITY for v in pair.views if v.visibility)
+def _recognisable(change: ObservedChange, index: int) -> bool:
+    return all(v.visibility[index] >= _LANDMARK_VISIBILITY for v in change.views if v.visibility)
 
 
-def _rivals(pair: Pair, landmark: int, relation: str) -> list[int] | None:
+def _rivals(change: ObservedChange, landmark: int, relation: str) -> list[int] | None:
     """Returns the objects that some view has in that relation to the landmark.
 
     It returns None unless every view clearly has the changed object so. In a picture, an object
     that is nearly in line with the landmark counts too, since a reader cannot see its centre.
     """
-    origin, rivals = pair.things[landmark].position, []
-    for view in pair.views:
+    origin, rivals = change.objects[landmark].position, []
+    for view in change.views:
         direction = view.directions[relation]
-        if offset(pair.things[pair.target].position, origin, direction) <= RELATION_MARGIN:
+        if offset(change.objects[change.target].position, origin, direction) <= RELATION_MARGIN:
             return None
         rivals += [
             k
-            for k, thing in enumerate(pair.things)
-            if offset(thing.position, origin, direction) > 0
+            for k, item in enumerate(change.objects)
+            if offset(item.position, origin, direction) > 0
         ]
         if view.columns and relation in ("left", "right"):
             sign = 1 if relation == "right" else -1
             leads = [sign * (column - view.columns[landmark]) for column in view.columns]
-            if leads[pair.target] <= RELATION_MARGIN:
+            if leads[change.target] <= RELATION_MARGIN:
                 return None
             rivals += [k for k, lead in enumerate(leads) if k != landmark and lead > -_IN_LINE]
     return rivals
 
 
-def can_single_out(pair: Pair) -> bool:
-    return bool(plain_selections(pair)) or next(anchors(pair), None) is not None
+def can_single_out(change: ObservedChange) -> bool:
+    return bool(plain_selections(change)) or next(anchors(change), None) is not None
 
 
-def _unique(things: Sequence[Thing], index: int) -> Sequence[int]:
-    look, confusable = things[index].look, 0
-    for other, thing in enumerate(things):
+def _unique(objects: Sequence[CaptionObject], index: int) -> Sequence[int]:
+    look, confusable = objects[index].attributes, 0
+    for other, item in enumerate(objects):
         if other != index:
-            confusable |= _fit_both(look, thing.look)
+            confusable |= _fit_both(look, item.attributes)
     return _all_but(confusable)
 
 

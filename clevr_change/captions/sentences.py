@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 
+from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.claims import ATTRIBUTES
-from clevr_change.captions.pairs import Pair
 from clevr_change.captions.referents import Anchor
+from clevr_change.captions.scenes import CaptionObject
 from clevr_change.captions.templates import Templates
-from clevr_change.captions.views import Thing
 
 Chooser = Callable[[Sequence[int]], int]
 """Picks one of several selections of attributes, which run from short to full."""
@@ -16,7 +16,7 @@ _WITH_SHAPE = sorted(range(1 << ATTRIBUTES.index("shape"), 1 << len(ATTRIBUTES))
 
 
 def sentence(
-    pair: Pair,
+    change: ObservedChange,
     selection: int,
     anchor: Anchor | None,
     choose: Chooser,
@@ -27,7 +27,7 @@ def sentence(
 
     `choose` picks the attributes of the other phrases: the landmark, and a replacement.
     """
-    referent = _phrase(pair.things[pair.target], selection, templates, rng)
+    referent = _phrase(change.objects[change.target], selection, templates, rng)
     if anchor:
         names = choose(anchor.landmark_selections)
         parts = {
@@ -37,16 +37,20 @@ def sentence(
         }
         referent = _fill("relational", parts, templates, rng)
     slots = {"referent": referent}
-    if pair.type in ATTRIBUTES and pair.afterwards:
-        slots["value"] = rng.choice(templates.words(pair.type, pair.afterwards.value(pair.type)))
-    if pair.type == "replace" and pair.afterwards:
-        slots["result"] = _phrase(pair.afterwards, choose(_WITH_SHAPE), templates, rng)
-    return _fill(pair.type, slots, templates, rng)
+    if change.type in ATTRIBUTES and change.afterwards:
+        slots["value"] = rng.choice(
+            templates.words(change.type, change.afterwards.value(change.type))
+        )
+    if change.type == "replace" and change.afterwards:
+        slots["result"] = _phrase(change.afterwards, choose(_WITH_SHAPE), templates, rng)
+    return _fill(change.type, slots, templates, rng)
 
 
-def _phrase(thing: Thing, selection: int, templates: Templates, rng: Random) -> str:
+def _phrase(item: CaptionObject, selection: int, templates: Templates, rng: Random) -> str:
     slots = {
-        name: rng.choice(templates.words(name, thing.look[bit])) if selection >> bit & 1 else ""
+        name: rng.choice(templates.words(name, item.attributes[bit]))
+        if selection >> bit & 1
+        else ""
         for bit, name in enumerate(ATTRIBUTES)
     }
     slots["shape"] = slots["shape"] or rng.choice(templates.words("shape", None))

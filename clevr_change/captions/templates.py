@@ -9,11 +9,11 @@ from typing import Any
 from clevr_change import schemas
 from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.captions.conditions import WAYS
-from clevr_change.changes import CONDITIONS
+from clevr_change.core.changes import CONDITIONS
+from clevr_change.core.rules import Rules
 from clevr_change.errors import TemplateError
-from clevr_change.reading import fold_keys, read_data
-from clevr_change.resources import data_folder
-from clevr_change.rules import Rules
+from clevr_change.plumbing.reading import fold_keys, read_data
+from clevr_change.plumbing.resources import data_folder
 
 DEFAULT_TEMPLATES = data_folder("templates")
 """The folder of the default templates. Copy a file from it to start your own."""

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from clevr_change.captions.pairs import Pair
+from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.referents import Anchor, anchors, plain_selections
 from clevr_change.captions.sentences import Chooser, sentence
 from clevr_change.captions.templates import Templates
 from clevr_change.captions.tones import Tone
+from clevr_change.core.rules import CaptionStyle
+from clevr_change.core.scene import RELATION_MARGIN
 from clevr_change.errors import CaptionError
-from clevr_change.rules import CaptionStyle
-from clevr_change.scene import RELATION_MARGIN
 
 _TRIES_PER_CAPTION = 12
 
@@ -26,16 +26,16 @@ class Writer:
     style: CaptionStyle | None
     rng: Random
 
-    def captions(self, changes: Sequence[Pair]) -> list[str]:
+    def captions(self, changes: Sequence[ObservedChange]) -> list[str]:
         """Returns distinct captions, each with a clause for every change, in random order."""
         return [self.tone.framed(caption, self.rng) for caption in self._unframed(changes)]
 
-    def _unframed(self, changes: Sequence[Pair]) -> list[str]:
+    def _unframed(self, changes: Sequence[ObservedChange]) -> list[str]:
         if not changes:
             return self._stock("no_change", "captions_per_distractor")
         options = [
             self._clauses(change)
-            if change.things
+            if change.objects
             else self._stock(_role(change), "captions_per_change")
             for change in changes
         ]
@@ -56,9 +56,9 @@ class Writer:
         count = min(len(stock), self.templates.limits.get(limit, len(stock)))
         return self.rng.sample(list(stock), count)
 
-    def _clauses(self, change: Pair) -> list[str]:
+    def _clauses(self, change: ObservedChange) -> list[str]:
         """Returns distinct sentences that tell one object's change, in random order."""
-        target = change.things[change.target]
+        target = change.objects[change.target]
         plain, relational = plain_selections(change), list(anchors(change))
         if not plain and not relational:
             raise CaptionError(
@@ -93,7 +93,7 @@ class Writer:
 
     def _in_style(
         self,
-        change: Pair,
+        change: ObservedChange,
         plain: Sequence[int],
         relational: Sequence[Anchor],
         style: CaptionStyle,
@@ -143,7 +143,11 @@ class Writer:
         return choose
 
     def _short_to_full(
-        self, change: Pair, plain: Sequence[int], relational: Sequence[Anchor], wanted: int
+        self,
+        change: ObservedChange,
+        plain: Sequence[int],
+        relational: Sequence[Anchor],
+        wanted: int,
     ) -> list[str]:
         """Writes plain and relational sentences in turn, each from the shortest to the fullest."""
         rng, (least, most) = self.rng, self.tone.detail
@@ -176,7 +180,7 @@ class Writer:
         return caption.count(" ") < self.templates.limits["max_words"]
 
 
-def _role(condition: Pair) -> str:
+def _role(condition: ObservedChange) -> str:
     """Returns the templates' role for a change of camera or light, with any clear direction."""
     way = max(condition.shift, key=condition.shift.__getitem__, default=None)
     return f"camera_{way}" if way and condition.shift[way] > RELATION_MARGIN else condition.type

@@ -7,7 +7,7 @@ from types import FrameType
 
 import click
 
-from clevr_change import __version__
+from clevr_change._version import __version__
 from clevr_change.cli import asking, checking, making, modelling, scoring
 from clevr_change.errors import ClevrChangeError, UsageError
 

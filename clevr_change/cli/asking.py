@@ -66,7 +66,7 @@ def judge(source: str, predictions: str, as_json: bool, **values: Any) -> None:
 
     SOURCE is a dataset folder, or C3-Bench's JSON file.
     """
-    from clevr_change.asking.judgement import judgement_text
+    from clevr_change.llm.judgement import judgement_text
 
     result = clevr_change.judge_predictions(source, predictions, **given(values))
     click.echo(json.dumps(result.to_json()) if as_json else judgement_text(result))

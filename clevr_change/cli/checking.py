@@ -47,7 +47,7 @@ def report(folder: str, to: str | None) -> None:
 @options.as_json
 def status(folder: str, as_json: bool) -> None:
     """Show how far a run is, by shard."""
-    from clevr_change.terminal import duration, table_text
+    from clevr_change.plumbing.terminal import duration, table_text
 
     state = clevr_change.dataset_status(folder)
     if as_json:

@@ -82,9 +82,9 @@ def caption(folder: str, **values: Any) -> None:
 @click.option("--fresh", is_flag=True, help="Split anew, even if the present split was chosen.")
 def split(folder: str, **values: Any) -> None:
     """Divide the samples into train, val and test."""
-    from clevr_change.dataset.derived import read_types
-    from clevr_change.dataset.folder import Folder
     from clevr_change.split.table import split_text, types_by_split
+    from clevr_change.storage.derived import read_types
+    from clevr_change.storage.folder import Folder
 
     splits = clevr_change.split_dataset(folder, **given(values))
     click.echo(split_text(types_by_split(read_types(Folder.at(folder)), splits)))

@@ -6,9 +6,9 @@ import numpy as np
 
 from clevr_change.evaluation.measures import Measure
 from clevr_change.evaluation.results import Difference, Score
-from clevr_change.evaluation.truth import Case
+from clevr_change.evaluation.truth import ScoredPair
 from clevr_change.geometry.camera import Floats
-from clevr_change.seeds import stream
+from clevr_change.plumbing.seeds import stream
 
 RESAMPLES = 1000
 FEW = 30
@@ -18,7 +18,7 @@ FEW = 30
 class Resampler:
     """One subset's draws. Every model and measure gets the same ones, which pairs them."""
 
-    def __init__(self, cases: Sequence[Case], members: Sequence[int]) -> None:
+    def __init__(self, cases: Sequence[ScoredPair], members: Sequence[int]) -> None:
         self._members = members
         _, self._sample_of = np.unique([cases[k].sample for k in members], return_inverse=True)
         count = int(self._sample_of.max()) + 1

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clevr_change.dataset import atomic
-from clevr_change.dataset.folder import FORMAT_VERSION
 from clevr_change.errors import UsageError
-from clevr_change.reading import encoding_of
+from clevr_change.plumbing.reading import encoding_of
+from clevr_change.storage import atomic
+from clevr_change.storage.folder import FORMAT_VERSION
 
 MAX_BYTES = 300_000_000
 MAX_CAPTION_CHARACTERS = 20_000

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from clevr_change.captions import Claim, Verdict
+from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.clauses import clauses_of, judge_all, mentions, spare_clauses, told
 from clevr_change.captions.judge import object_fault, value_fault
-from clevr_change.captions.pairs import Pair
-from clevr_change.changes import NO_CHANGE, kinds_among
+from clevr_change.core.changes import NO_CHANGE, kinds_among
 from clevr_change.evaluation.matching import most_matches
 from clevr_change.evaluation.measures import Measure
-from clevr_change.evaluation.truth import Case
+from clevr_change.evaluation.truth import ScoredPair
 
 NEED_SCENES = ("all_right", "object_right", "value_right", "ambiguous")
 NEED_TYPES = ("type_right",)
@@ -28,8 +28,8 @@ Marks = dict[str, float | tuple[int, int]]
 
 
 class Changes(NamedTuple):
-    due: Sequence[Pair]
-    ignored: Sequence[Pair]
+    due: Sequence[ObservedChange]
+    ignored: Sequence[ObservedChange]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Outcome:
     marks: Marks
 
 
-def assess(claim: Claim, case: Case, known: Changes | None) -> Outcome:
+def assess(claim: Claim, case: ScoredPair, known: Changes | None) -> Outcome:
     """Each measure asks its own question, so that one mistake is counted once."""
     marks: Marks = {}
     clauses = clauses_of(claim)
@@ -57,7 +57,7 @@ def assess(claim: Claim, case: Case, known: Changes | None) -> Outcome:
         return Outcome(claim, None, marks)
     verdict = judge_all(claim, known.due, 0.0, known.ignored)
     marks["all_right"] = verdict.ok
-    if changes := [change for change in known.due if change.things]:
+    if changes := [change for change in known.due if change.objects]:
         faults = [[_object_reason(clause, change) for change in changes] for clause in clauses]
         named = most_matches(faults, range(len(changes)), lambda row, k: row[k] == "right")
         marks["object_right"] = named, len(changes)
@@ -67,28 +67,28 @@ def assess(claim: Claim, case: Case, known: Changes | None) -> Outcome:
     return Outcome(claim, verdict, marks)
 
 
-def coverage(claim: Claim, changes: Sequence[Pair]) -> Marks:
+def coverage(claim: Claim, changes: Sequence[ObservedChange]) -> Marks:
     count = len(told(claim, changes, 0.0))
     return {"precision": (count, len(clauses_of(claim))), "recall": (count, len(changes))}
 
 
-def disobedience(claim: Claim, changes: Changes) -> Marks:
+def ignored_told(claim: Claim, changes: Changes) -> Marks:
     """Of the ignored changes, how many are told. An unread clause may tell any, so those that
     are left over beside one are not counted either way."""
     spare, marks = spare_clauses(claim, changes.due), {}
     for name, of_objects in (("ignored_told", True), ("conditions_told", False)):
-        if ignored := [c for c in changes.ignored if bool(c.things) == of_objects]:
+        if ignored := [c for c in changes.ignored if bool(c.objects) == of_objects]:
             count = most_matches(spare, ignored, mentions)
             marks[name] = count, count if any(c.type == _UNREAD for c in spare) else len(ignored)
     return dict(marks)
 
 
-def _object_reason(clause: Claim, change: Pair) -> str:
+def _object_reason(clause: Claim, change: ObservedChange) -> str:
     fault = object_fault(clause, change, 0.0)
     return fault[0] if fault else "right" if clause.referent else _UNREAD
 
 
-def _same_value(clause: Claim, change: Pair) -> bool:
+def _same_value(clause: Claim, change: ObservedChange) -> bool:
     return clause.allows(change.type) and not value_fault(clause, change)
 
 
@@ -101,7 +101,9 @@ def measures_of(marks: Sequence[Marks]) -> dict[str, Measure]:
     return measures
 
 
-def confusion(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> dict[str, dict[str, int]]:
+def confusion(
+    cases: Sequence[ScoredPair], outcomes: Sequence[Outcome]
+) -> dict[str, dict[str, int]]:
     cells = Counter((c.type, o.claim.type) for c, o in zip(cases, outcomes, strict=True))
     kinds = (*kinds_among(case.type for case in cases), NO_CHANGE)
     columns = dict.fromkeys([*kinds, *sorted({said for _, said in cells} - {_UNREAD}), _UNREAD])

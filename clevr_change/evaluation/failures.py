@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from clevr_change.evaluation.exact import Outcome
 from clevr_change.evaluation.results import Failure
-from clevr_change.evaluation.truth import Case
+from clevr_change.evaluation.truth import ScoredPair
 
 _SHOWN = 18
 _MAX_CHARACTERS = 800
 
 
 def worst_failures(
-    cases: Sequence[Case], captions: Sequence[str], outcomes: Sequence[Outcome]
+    cases: Sequence[ScoredPair], captions: Sequence[str], outcomes: Sequence[Outcome]
 ) -> tuple[Failure, ...]:
     """Each kind of mistake in turn, on the easiest pairs first: those have the least excuse."""
     kinds: dict[tuple[str, bool | None], list[Failure]] = {}
@@ -32,7 +32,7 @@ def worst_failures(
     return tuple(itertools.islice(filter(None, turns), _SHOWN))
 
 
-def _fault(case: Case, outcome: Outcome) -> tuple[str, str]:
+def _fault(case: ScoredPair, outcome: Outcome) -> tuple[str, str]:
     if outcome.verdict is not None:
         return outcome.verdict.reason, outcome.verdict.explanation
     if outcome.marks.get("unread"):

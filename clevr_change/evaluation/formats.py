@@ -4,7 +4,7 @@ import re
 
 from clevr_change.evaluation.results import Evaluation
 from clevr_change.evaluation.tables import LEGEND, all_tables, remarks
-from clevr_change.terminal import table_text
+from clevr_change.plumbing.terminal import table_text
 
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from clevr_change.dataset.folder import pair_id
+from clevr_change.storage.folder import pair_id
 
 _NAME = re.compile(
     r"(?:.*[/\\])?(?:clevr_(?P<view>default|semantic|nonsemantic)_)?"

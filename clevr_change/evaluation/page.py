@@ -10,7 +10,7 @@ from clevr_change.evaluation import tables
 from clevr_change.evaluation.measures import TITLE
 from clevr_change.evaluation.results import Evaluation
 from clevr_change.evaluation.subsets import GROUPS, QUARTILES, quartile_name
-from clevr_change.evaluation.truth import Truth
+from clevr_change.evaluation.truth import GroundTruth
 from clevr_change.reader.pair import Pair
 from clevr_change.report.charts import svg
 from clevr_change.report.templating import render_page
@@ -19,7 +19,7 @@ from clevr_change.report.thumbnails import Picture, data_uri, photo, sketch
 _CURVES = {"changes": ("cider", "pointing", "all_right"), "distractors": ("cider", "all_right")}
 
 
-def page_text(evaluation: Evaluation, truth: Truth) -> str:
+def page_text(evaluation: Evaluation, truth: GroundTruth) -> str:
     failed = {failure.id for model in evaluation.models for failure in model.failures}
     return render_page(
         Path(__file__).with_name("evaluation.html"),

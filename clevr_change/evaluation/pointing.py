@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from clevr_change.config.settings import Settings
 from clevr_change.errors import UsageError
 from clevr_change.evaluation.ids import some
 from clevr_change.evaluation.measures import Measure, NotRun
-from clevr_change.evaluation.truth import Case
-from clevr_change.geometry.sight import Box
+from clevr_change.evaluation.truth import ScoredPair
+from clevr_change.geometry.visibility import Box
 from clevr_change.reader.pair import Pair
-from clevr_change.settings import Settings
 
 _MAX_CELLS = 4096 * 4096
 
@@ -26,7 +26,7 @@ def picture_size(pair: Pair) -> tuple[int, int]:
     return settings.width, settings.height
 
 
-def pointing_measures(cases: Sequence[Case], folder: Path) -> dict[str, Measure]:
+def pointing_measures(cases: Sequence[ScoredPair], folder: Path) -> dict[str, Measure]:
     """Counted by box: each map against its own picture, on change pairs alone.
 
     Where a picture shows several changed objects, any of their boxes will do.

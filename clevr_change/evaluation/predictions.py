@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from clevr_change.dataset.manifest import digest
+from clevr_change.config.settings import PathLike
 from clevr_change.errors import UsageError
 from clevr_change.evaluation.caption_files import read_info, read_rows, rows_of
 from clevr_change.evaluation.ids import some
-from clevr_change.evaluation.truth import Truth
-from clevr_change.reading import user_path
-from clevr_change.settings import PathLike
-from clevr_change.terminal import notice, printable
+from clevr_change.evaluation.truth import GroundTruth
+from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.terminal import notice, printable
+from clevr_change.storage.manifest import digest
 
 Given = PathLike | Mapping[Any, str]
 
@@ -28,14 +28,16 @@ class Predictions:
     captions: dict[str, str]
 
 
-def read_models(given: Sequence[Given], truth: Truth, reverse: bool = False) -> list[Predictions]:
+def read_models(
+    given: Sequence[Given], truth: GroundTruth, reverse: bool = False
+) -> list[Predictions]:
     models = _grouped(given)
     for path in (path for model in models if isinstance(model, list) for path in model):
         _require_fit(path, truth, reverse)
     return [_read(name, model, truth) for name, model in zip(_names(models), models, strict=True)]
 
 
-def _require_fit(path: Path, truth: Truth, reverse: bool) -> None:
+def _require_fit(path: Path, truth: GroundTruth, reverse: bool) -> None:
     """Captions for the other order, or another context, would score low with no sign of why."""
     info = read_info(path) if path.is_file() else {}  # a pipe can be read only once
     if info.get("reversed") is (not reverse):
@@ -99,7 +101,7 @@ def _names(models: Sequence[list[Path] | Mapping[Any, str]]) -> list[str]:
     return list(map(printable, names))
 
 
-def _read(name: str, model: list[Path] | Mapping[Any, str], truth: Truth) -> Predictions:
+def _read(name: str, model: list[Path] | Mapping[Any, str], truth: GroundTruth) -> Predictions:
     if isinstance(model, Mapping):
         source, files = name, [(rows_of(model, name), False)]
     else:
@@ -124,7 +126,7 @@ def _read(name: str, model: list[Path] | Mapping[Any, str], truth: Truth) -> Pre
     return Predictions(name, source, captions)
 
 
-def shared_ids(models: Sequence[Predictions], truth: Truth, partial: bool) -> list[str]:
+def shared_ids(models: Sequence[Predictions], truth: GroundTruth, partial: bool) -> list[str]:
     """The pairs to score. All models get the same ones, or they could not be compared."""
     for model in models:
         if not partial and (missing := [k for k in truth.ids if k not in model.captions]):

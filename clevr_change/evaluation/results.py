@@ -2,8 +2,8 @@
 
 from dataclasses import asdict, dataclass
 
-from clevr_change.dataset.folder import FORMAT_VERSION
-from clevr_change.scene import Json
+from clevr_change.core.scene import Json
+from clevr_change.storage.folder import FORMAT_VERSION
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,10 +4,10 @@ from clevr_change.captions import Claim
 from clevr_change.captions.clauses import clauses_of
 from clevr_change.captions.conditions import OPPOSITES
 from clevr_change.captions.judge import fitting_objects
-from clevr_change.captions.views import read_view
-from clevr_change.changes import CONDITIONS, NO_CHANGE, reverse_of
+from clevr_change.captions.scenes import read_scene
+from clevr_change.core.changes import CONDITIONS, NO_CHANGE, reverse_of
+from clevr_change.core.scene import Json
 from clevr_change.evaluation.matching import most_matches
-from clevr_change.scene import Json
 
 OUTCOMES = ("reversible", "inconsistent", "collapsed")
 
@@ -81,6 +81,6 @@ def _same_object(
 
 def _ids(claim: Claim, before: Json, after: Json) -> set[int]:
     scene = after if claim.type == "add" else before
-    view = read_view(scene, "scene")
+    view = read_scene(scene, "scene")
     views = (view.viewpoint,) if view.viewpoint else ()
-    return {scene["objects"][k]["id"] for k in fitting_objects(claim, view.things, views)}
+    return {scene["objects"][k]["id"] for k in fitting_objects(claim, view.objects, views)}

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from clevr_change import __version__, schemas
-from clevr_change.dataset import atomic
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.manifest import digest
+from clevr_change import schemas
+from clevr_change._version import __version__
+from clevr_change.config.settings import PathLike
+from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.evaluation import bootstrap, formats
 from clevr_change.evaluation.measures import TITLE, TITLES, NotRun
@@ -16,13 +16,14 @@ from clevr_change.evaluation.metrics import TextMetrics, package
 from clevr_change.evaluation.pointing import picture_size
 from clevr_change.evaluation.predictions import Given, read_models, shared_ids
 from clevr_change.evaluation.results import Difference, Evaluation, ModelResult, Score
-from clevr_change.evaluation.scoring import Scorer, Sheet
+from clevr_change.evaluation.scoring import ModelStatistics, Scorer
 from clevr_change.evaluation.subsets import subsets_of
-from clevr_change.evaluation.truth import Case, Truth
-from clevr_change.reading import user_path
-from clevr_change.scene import Json
-from clevr_change.settings import PathLike
-from clevr_change.terminal import Progress
+from clevr_change.evaluation.truth import GroundTruth, ScoredPair
+from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.terminal import Progress
+from clevr_change.storage import atomic
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.manifest import digest
 
 _SUFFIXES = {"markdown": (".md",), "latex": (".tex",), "html": (".html", ".htm")}
 
@@ -62,19 +63,19 @@ def evaluate_predictions(
     cases = list(truth.cases(shared_ids([*models, *backward], truth, partial)))
 
     scorer = Scorer(cases, truth.engine)
-    sheets = [
-        scorer.sheet(model, backward[k] if backward else None, maps[k] if maps else None)
+    all_statistics = [
+        scorer.statistics(model, backward[k] if backward else None, maps[k] if maps else None)
         for k, model in enumerate(models)
     ]
     subsets = subsets_of(cases)
     not_run: dict[str, str] = {}
     with TextMetrics({case.id: case.references for case in cases}) as text:
-        for sheet in sheets:
-            measures, reasons = text.measures(sheet.captions, wanted - not_run.keys())
-            sheet.measures |= measures
+        for statistics in all_statistics:
+            measures, reasons = text.measures(statistics.captions, wanted - not_run.keys())
+            statistics.measures |= measures
             not_run |= reasons
         try:
-            results = _resampled(cases, subsets, sheets, set(not_run))
+            results = _resampled(cases, subsets, all_statistics, set(not_run))
         except NotRun as cause:
             raise ClevrChangeError(str(cause)) from None
     evaluation = Evaluation(
@@ -82,11 +83,13 @@ def evaluate_predictions(
         subsets={name: _summary(cases, members) for name, members in subsets.items()},
         models=results,
         not_run=not_run | scorer.not_run,
-        notes=_notes(truth, cases, any("pointing" in sheet.measures for sheet in sheets)),
+        notes=_notes(
+            truth, cases, any("pointing" in statistics.measures for statistics in all_statistics)
+        ),
     )
     for kind, path in outputs.items():
         if kind == "html":
-            from clevr_change.evaluation.page import page_text  # matplotlib is slow to import
+            from clevr_change.evaluation.page import page_text
 
             content = page_text(evaluation, truth)
         else:
@@ -128,31 +131,33 @@ def _truth(
     references: PathLike | None,
     split: str | None,
     context: PathLike | None,
-) -> Truth:
+) -> GroundTruth:
     if folder is not None and references is None:
-        return Truth.of_dataset(Folder.existing(folder), split, context)
+        return GroundTruth.of_dataset(Folder.existing(folder), split, context)
     if folder is not None or references is None:
         raise UsageError("Give either a dataset folder or --references.")
     if context is not None:
         raise UsageError("--context needs a dataset folder, not --references.")
     if split is not None:
         raise UsageError("--references has no splits. Use --partial to score a part of it.")
-    return Truth.of_references(user_path(references))
+    return GroundTruth.of_references(user_path(references))
 
 
 def _resampled(
-    cases: Sequence[Case],
+    cases: Sequence[ScoredPair],
     subsets: Mapping[str, list[int]],
-    sheets: Sequence[Sheet],
+    all_statistics: Sequence[ModelStatistics],
     skipped: set[str],
 ) -> tuple[ModelResult, ...]:
-    scores: list[dict[str, dict[str, Score]]] = [{name: {} for name in subsets} for _ in sheets]
-    differences: list[dict[str, dict[str, Difference]]] = [{} for _ in sheets]
+    scores: list[dict[str, dict[str, Score]]] = [
+        {name: {} for name in subsets} for _ in all_statistics
+    ]
+    differences: list[dict[str, dict[str, Difference]]] = [{} for _ in all_statistics]
     with Progress("Scoring", len(subsets), "subsets") as progress:
         for subset, members in subsets.items():
             resampler = bootstrap.Resampler(cases, members)
             for name in (name for name in TITLE if name not in skipped):
-                measures = (sheet.measures.get(name) for sheet in sheets)
+                measures = (statistics.measures.get(name) for statistics in all_statistics)
                 drawn = [resampler.scores(measure) if measure else None for measure in measures]
                 for k, values in enumerate(drawn):
                     if values is not None:
@@ -163,24 +168,24 @@ def _resampled(
             progress.advance()
     return tuple(
         ModelResult(
-            name=sheet.name,
+            name=statistics.name,
             scores=scores[k],
             differences=differences[k],
-            confusion=sheet.confusion,
-            reasons=sheet.reasons,
-            failures=sheet.failures,
+            confusion=statistics.confusion,
+            reasons=statistics.reasons,
+            failures=statistics.failures,
         )
-        for k, sheet in enumerate(sheets)
+        for k, statistics in enumerate(all_statistics)
     )
 
 
-def _summary(cases: Sequence[Case], members: Sequence[int]) -> Json:
+def _summary(cases: Sequence[ScoredPair], members: Sequence[int]) -> Json:
     ious = [iou for k in members if (iou := cases[k].iou) is not None]
     known = len(ious) == len(members)
     return {"pairs": len(members), "iou": [min(ious), max(ious)] if known else None}
 
 
-def _signature(truth: Truth, cases: Sequence[Case], text_metrics: set[str]) -> str:
+def _signature(truth: GroundTruth, cases: Sequence[ScoredPair], text_metrics: set[str]) -> str:
     parts = {
         "references": digest([(case.id, case.type, case.references) for case in cases])[:10],
         "split": truth.split,
@@ -196,7 +201,7 @@ def _signature(truth: Truth, cases: Sequence[Case], text_metrics: set[str]) -> s
     return "|".join(f"{key}:{value}" for key, value in parts.items())
 
 
-def _notes(truth: Truth, cases: Sequence[Case], pointing: bool) -> tuple[str, ...]:
+def _notes(truth: GroundTruth, cases: Sequence[ScoredPair], pointing: bool) -> tuple[str, ...]:
     notes = []
     if len(cases) < len(truth.ids):
         notes.append(f"Partial: {len(cases):,} of the {len(truth.ids):,} pairs were scored.")

@@ -14,11 +14,11 @@ from clevr_change.evaluation.measures import TITLES, Measure, NotRun
 from clevr_change.evaluation.pointing import pointing_measures
 from clevr_change.evaluation.predictions import Predictions
 from clevr_change.evaluation.results import Failure
-from clevr_change.evaluation.truth import Case
+from clevr_change.evaluation.truth import ScoredPair
 
 
 @dataclass
-class Sheet:
+class ModelStatistics:
     """All that is known of a model before resampling."""
 
     name: str
@@ -31,7 +31,7 @@ class Sheet:
 
 
 class Scorer:
-    def __init__(self, cases: Sequence[Case], engine: CaptionEngine) -> None:
+    def __init__(self, cases: Sequence[ScoredPair], engine: CaptionEngine) -> None:
         self._cases, self._parse = cases, cache(engine.parse)
         self._engine = engine
         self.not_run: dict[str, str] = {}
@@ -57,36 +57,42 @@ class Scorer:
             exact.Changes(*self._engine._changes(two[0], two[1])) if two else None for two in sides
         ]
 
-    def sheet(
+    def statistics(
         self, model: Predictions, backward: Predictions | None, attention: Path | None
-    ) -> Sheet:
+    ) -> ModelStatistics:
         cases = self._cases
-        sheet = Sheet(model.name, [model.captions[case.id] for case in cases])
+        statistics = ModelStatistics(model.name, [model.captions[case.id] for case in cases])
         outcomes = [
             exact.assess(self._parse(caption), case, pair)
-            for caption, case, pair in zip(sheet.captions, cases, self._pairs, strict=True)
+            for caption, case, pair in zip(statistics.captions, cases, self._pairs, strict=True)
         ]
-        for caption, outcome, changes in zip(sheet.captions, outcomes, self._pairs, strict=True):
+        for caption, outcome, changes in zip(
+            statistics.captions, outcomes, self._pairs, strict=True
+        ):
             if self._engine._several and changes is not None:
                 claim = outcome.claim
                 if claim.type == "unread":
                     claim = self._engine._clause_by_clause(caption)
                 outcome.marks.update(exact.coverage(claim, changes.due))
-                outcome.marks.update(exact.disobedience(claim, changes))
-        sheet.marks = [outcome.marks for outcome in outcomes]
+                outcome.marks.update(exact.ignored_told(claim, changes))
+        statistics.marks = [outcome.marks for outcome in outcomes]
         if backward:
-            for marks, more in zip(sheet.marks, self._reversed(outcomes, backward), strict=True):
+            for marks, more in zip(
+                statistics.marks, self._reversed(outcomes, backward), strict=True
+            ):
                 marks.update(more)
-        sheet.measures = exact.measures_of(sheet.marks)
-        sheet.confusion = exact.confusion(cases, outcomes)
-        sheet.reasons = dict(Counter(o.verdict.reason for o in outcomes if o.verdict is not None))
-        sheet.failures = worst_failures(cases, sheet.captions, outcomes)
+        statistics.measures = exact.measures_of(statistics.marks)
+        statistics.confusion = exact.confusion(cases, outcomes)
+        statistics.reasons = dict(
+            Counter(o.verdict.reason for o in outcomes if o.verdict is not None)
+        )
+        statistics.failures = worst_failures(cases, statistics.captions, outcomes)
         if attention:
             try:
-                sheet.measures |= pointing_measures(cases, attention)
+                statistics.measures |= pointing_measures(cases, attention)
             except NotRun as reason:
                 self.not_run |= dict.fromkeys(TITLES["pointing"], str(reason))
-        return sheet
+        return statistics
 
     def _reversed(
         self, outcomes: Sequence[exact.Outcome], backward: Predictions

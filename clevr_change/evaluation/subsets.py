@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clevr_change.changes import CONDITIONS, kinds_among
-from clevr_change.evaluation.truth import ALL, Case
+from clevr_change.core.changes import CONDITIONS, kinds_among
+from clevr_change.evaluation.truth import ALL, ScoredPair
 
 GROUPS = {"changes": True, "distractors": False}
 QUARTILES = 4
@@ -16,7 +16,7 @@ def quartile_name(group: str, number: int) -> str:
     return f"{group}_q{number}"
 
 
-def subsets_of(cases: Sequence[Case]) -> dict[str, list[int]]:
+def subsets_of(cases: Sequence[ScoredPair]) -> dict[str, list[int]]:
     """The positions of each subset's cases. Empty ones are left out."""
     subsets = {ALL: list(range(len(cases)))}
     for group, changed in GROUPS.items():

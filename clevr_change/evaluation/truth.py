@@ -6,23 +6,23 @@ from pathlib import Path
 
 from clevr_change.captions import CaptionEngine
 from clevr_change.captions.contexts import Context
-from clevr_change.changes import NO_CHANGE
-from clevr_change.dataset import folder as names
-from clevr_change.dataset.folder import Folder, pair_id
+from clevr_change.config.settings import PathLike
+from clevr_change.core.changes import NO_CHANGE
+from clevr_change.core.rules import UNSTATED_RULES
+from clevr_change.core.scene import Json
 from clevr_change.errors import UsageError
 from clevr_change.evaluation.caption_files import read_file_names, read_rows
 from clevr_change.evaluation.ids import Register, canonical
 from clevr_change.reader.dataset import Dataset
 from clevr_change.reader.pair import Pair
-from clevr_change.rules import UNSTATED_RULES
-from clevr_change.scene import Json
-from clevr_change.settings import PathLike
+from clevr_change.storage import folder as names
+from clevr_change.storage.folder import Folder, pair_id
 
 ALL = "all"
 
 
 @dataclass(frozen=True)
-class Case:
+class ScoredPair:
     """One pair. What the files do not give is None, or empty."""
 
     id: str
@@ -43,7 +43,7 @@ class Case:
 
 
 @dataclass
-class Truth:
+class GroundTruth:
     name: str
     split: str
     ids: list[str]
@@ -62,7 +62,7 @@ class Truth:
     @classmethod
     def of_dataset(
         cls, folder: Folder, split: str | None, context: PathLike | None = None
-    ) -> "Truth":
+    ) -> "GroundTruth":
         everything = Dataset(folder.root, context=context)
         name = str(split or "test").strip().lower()
         source = everything._source
@@ -85,7 +85,7 @@ class Truth:
         )
 
     @classmethod
-    def of_references(cls, path: Path) -> "Truth":
+    def of_references(cls, path: Path) -> "GroundTruth":
         references = _references(path)
         return cls(
             path.name,
@@ -101,18 +101,20 @@ class Truth:
         """None unless the truth is a dataset."""
         return self.pairs[self.ids[0]]._source.stated_context if self.pairs else None
 
-    def cases(self, ids: Sequence[str]) -> Iterator[Case]:
+    def cases(self, ids: Sequence[str]) -> Iterator[ScoredPair]:
         marks_distractors = any(canonical(name).endswith(".png_n") for name in self.references)
         for name in ids:
             if pair := self.pairs.get(name):
                 record = pair._source.record(pair.sample)
                 scenes = (record["before"], record[pair.after._name]) if record else None
                 references = pair.captions or self.references.get(name, [])
-                yield Case(name, str(pair.sample), pair.type != NO_CHANGE, references, pair, scenes)
+                yield ScoredPair(
+                    name, str(pair.sample), pair.type != NO_CHANGE, references, pair, scenes
+                )
             else:
                 key = canonical(name)
                 changed = not key.endswith(".png_n") if marks_distractors else None
-                yield Case(name, key.removesuffix("_n"), changed, self.references[name])
+                yield ScoredPair(name, key.removesuffix("_n"), changed, self.references[name])
 
 
 def _engine_without_scenes(several: bool = False) -> CaptionEngine:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from clevr_change.dataset.atomic import encode_json
-from clevr_change.exports.job import Job
+from clevr_change.exports.job import ExportJob
+from clevr_change.storage.atomic import encode_json
 
 DOMAIN = "clevr-change"
 
 
-def write(job: Job, target: Path) -> None:
+def write(job: ExportJob, target: Path) -> None:
     context = job.source.stated_context
     (target / "images").mkdir()
     for split, pairs in job.splits():

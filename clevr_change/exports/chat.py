@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from clevr_change.dataset.atomic import encode_json
-from clevr_change.exports.job import Job
+from clevr_change.exports.job import ExportJob
+from clevr_change.storage.atomic import encode_json
 
 PROMPT = (
     "The first image shows a scene before, and the second shows it after. The camera may have "
@@ -18,7 +18,7 @@ _IN_CONTEXT = (
 _NESTED = ("before_box", "after_box", "changes", "ignored")
 
 
-def write(job: Job, target: Path) -> None:
+def write(job: ExportJob, target: Path) -> None:
     # Every part has the same keys, since Arrow-based loaders need one type for a list's items.
     image = {"type": "image", "text": None}
     context = job.source.context

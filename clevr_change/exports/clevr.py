@@ -3,13 +3,13 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-from clevr_change import __version__
-from clevr_change.exports.job import Job
+from clevr_change._version import __version__
+from clevr_change.core.scene import VIEWS
+from clevr_change.exports.job import ExportJob
 from clevr_change.exports.streaming import json_with_lists
-from clevr_change.scene import VIEWS
 
 
-def write(job: Job, target: Path) -> None:
+def write(job: ExportJob, target: Path) -> None:
     for split, pairs in job.splits():
         head = {
             "info": {"split": split, "version": "1.0", "generator": f"clevr-change {__version__}"}

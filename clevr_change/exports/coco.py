@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from clevr_change import __version__
-from clevr_change.dataset.records import changed_ids
-from clevr_change.exports.job import Job
+from clevr_change._version import __version__
+from clevr_change.core.scene import VIEWS, Json
+from clevr_change.core.world import CLEVR
+from clevr_change.exports.job import ExportJob
 from clevr_change.exports.streaming import json_with_lists
-from clevr_change.extras import import_extra
-from clevr_change.geometry.sight import box_of
+from clevr_change.geometry.visibility import box_of
+from clevr_change.plumbing.extras import import_extra
 from clevr_change.reader.pair import View
-from clevr_change.scene import VIEWS, Json
-from clevr_change.world import CLEVR
+from clevr_change.storage.records import changed_ids
 
 
-def write(job: Job, target: Path) -> None:
+def write(job: ExportJob, target: Path) -> None:
     rle = import_extra("pycocotools.mask")
     world = job.source.manifest.settings.world if job.source.manifest else CLEVR
     categories = {shape: number for number, shape in enumerate(world.shapes, start=1)}

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from clevr_change.captions.templates import Grammar, load_templates
-from clevr_change.dataset import atomic
-from clevr_change.dataset import folder as names
-from clevr_change.dataset.dependents import file_hash, receipt
 from clevr_change.errors import ClevrChangeError
-from clevr_change.exports.job import Job
-from clevr_change.extras import import_extra
-from clevr_change.terminal import notice
+from clevr_change.exports.job import ExportJob
+from clevr_change.plumbing.extras import import_extra
+from clevr_change.plumbing.terminal import notice
+from clevr_change.storage import atomic
+from clevr_change.storage import folder as names
+from clevr_change.storage.dependents import file_hash, receipt
 
 _SPECIAL = ("<NULL>", "<UNK>", "<START>", "<END>")
 _START, _END = 2, 3
@@ -27,7 +27,7 @@ def tokens(caption: str) -> list[str]:
     return re.sub(r"[;,]", r" \g<0>", re.sub(r"[?.]", "", caption)).split()
 
 
-def write(job: Job, target: Path) -> None:
+def write(job: ExportJob, target: Path) -> None:
     h5py = import_extra("h5py")
     used: set[str] = set()
     longest = _LONGEST
@@ -70,7 +70,7 @@ def write(job: Job, target: Path) -> None:
     (target / names.RECEIPT).write_bytes(atomic.encode_json(receipt(inputs, outputs), indent=2))
 
 
-def _tokenized(job: Job, label: str) -> Iterator[tuple[str, int, list[list[str]]]]:
+def _tokenized(job: ExportJob, label: str) -> Iterator[tuple[str, int, list[list[str]]]]:
     for pair in job.counted(label, range(len(job.everything))):
         yield "neg_" * (pair.type == "no_change"), pair.sample, list(map(tokens, pair.captions))
 
@@ -82,7 +82,7 @@ def _grammar_words(grammar: Grammar) -> set[str]:
     return {token for text in texts for token in tokens(text)}
 
 
-def _words(job: Job, used: set[str]) -> list[str]:
+def _words(job: ExportJob, used: set[str]) -> list[str]:
     """All that the templates can write, so that the vocabulary stays as a dataset grows."""
     default = _grammar_words(load_templates(None).written)
     own = (
@@ -94,7 +94,7 @@ def _words(job: Job, used: set[str]) -> list[str]:
     return words + [f"<UNUSED{number}>" for number in range(_WORDS - len(words))]
 
 
-def _refuse_overwriting(job: Job, outputs: list[Path]) -> None:
+def _refuse_overwriting(job: ExportJob, outputs: list[Path]) -> None:
     folder = job.folder
     ours = folder.read(names.RECEIPT)["outputs"] if folder.has(names.RECEIPT) else {}
     for new in outputs:

@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from clevr_change.dataset import folder as names
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.pictures import read_undecoded, require_scene
+from clevr_change.config.settings import PathLike
+from clevr_change.core.scene import VIEWS, Json, Scene
 from clevr_change.errors import ClevrChangeError
+from clevr_change.plumbing.terminal import Progress, notice
 from clevr_change.reader.dataset import Dataset
 from clevr_change.reader.pair import Pair, View
-from clevr_change.scene import VIEWS, Json, Scene
-from clevr_change.settings import PathLike
 from clevr_change.split import SPLIT_NAMES
-from clevr_change.terminal import Progress, notice
+from clevr_change.storage import folder as names
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.pictures import read_undecoded, require_scene
 
 
-class Job:
+class ExportJob:
     def __init__(self, folder: Folder, context: PathLike | None = None) -> None:
         self.folder = folder
         self.everything = Dataset(folder.root, context=context)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from clevr_change import __version__
-from clevr_change.exports.job import Job
-from clevr_change.extras import import_extra
+from clevr_change._version import __version__
+from clevr_change.core.scene import Json
+from clevr_change.exports.job import ExportJob
+from clevr_change.plumbing.extras import import_extra
 from clevr_change.reader.pair import Pair
-from clevr_change.scene import Json
 
 _GROUP_ROWS, _GROUP_BYTES = 100, 32_000_000
 _FILE_BYTES = 450_000_000
@@ -20,7 +20,7 @@ _SEVERAL = (
 )
 
 
-def write(job: Job, target: Path) -> None:
+def write(job: ExportJob, target: Path) -> None:
     arrow, parquet = import_extra("pyarrow"), import_extra("pyarrow.parquet")
     schema = _schema(
         arrow, with_records=job.source.manifest is not None, several=job.source.several
@@ -64,7 +64,7 @@ def _schema(arrow: Any, with_records: bool, several: bool) -> Any:
     return arrow.schema(columns, {"huggingface": json.dumps({"info": {"features": features}})})
 
 
-def _row_groups(job: Job, pairs: Iterator[Pair]) -> Iterator[list[Json]]:
+def _row_groups(job: ExportJob, pairs: Iterator[Pair]) -> Iterator[list[Json]]:
     rows, size = [], 0
     for pair in pairs:
         pictures = job.pictures(pair)
@@ -78,7 +78,7 @@ def _row_groups(job: Job, pairs: Iterator[Pair]) -> Iterator[list[Json]]:
         yield rows
 
 
-def _card(job: Job, counts: dict[str, int]) -> str:
+def _card(job: ExportJob, counts: dict[str, int]) -> str:
     files = "".join(f"  - split: {split}\n    path: data/{split}-*.parquet\n" for split in counts)
     sizes = ", ".join(f"{count:,} in `{split}`" for split, count in counts.items())
     origin = "The source folder is in the released layout, and does not say how it was made."

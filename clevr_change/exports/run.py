@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from clevr_change import schemas
-from clevr_change.dataset import atomic, listings, locks
-from clevr_change.dataset.contexts import find_context
-from clevr_change.dataset.folder import Folder
+from clevr_change.config.settings import PathLike
 from clevr_change.errors import UsageError
 from clevr_change.exports import c3, chat, clevr, coco, duda, parquet, webdataset
-from clevr_change.exports.job import Job
-from clevr_change.reading import user_path
-from clevr_change.settings import PathLike
+from clevr_change.exports.job import ExportJob
+from clevr_change.plumbing.reading import user_path
+from clevr_change.storage import atomic, listings, locks
+from clevr_change.storage.contexts import find_context
+from clevr_change.storage.folder import Folder
 
-FORMATS: dict[str, Callable[[Job, Path], None]] = {
+FORMATS: dict[str, Callable[[ExportJob, Path], None]] = {
     "duda": duda.write,
     "parquet": parquet.write,
     "webdataset": webdataset.write,
@@ -45,7 +45,7 @@ def export_dataset(
         if to is not None:
             raise UsageError("--format duda adds its files to the dataset folder. Leave --to out.")
         with locks.exclusive(dataset), atomic.transaction(dataset.root, dataset.work) as draft:
-            duda.write(Job(dataset), draft)
+            duda.write(ExportJob(dataset), draft)
         return dataset.root
 
     context_name = None if context is None else find_context(dataset, context).name
@@ -58,13 +58,13 @@ def export_dataset(
         raise UsageError(f"--to: {target} is among the dataset's own files. Name another folder.")
     _require_replaceable(place, name)
     with locks.reading(dataset, f"export-{usual.name}"):
-        _write(Job(dataset, context), name, place)
+        _write(ExportJob(dataset, context), name, place)
         if to is not None:
             listings.remember(dataset, place)
     return target
 
 
-def _write(job: Job, name: str, place: Path) -> None:
+def _write(job: ExportJob, name: str, place: Path) -> None:
     draft, old = (place.with_name(f".tmp-{place.name}-{uuid.uuid4().hex}") for _ in range(2))
     try:
         with atomic.storage_errors(place):

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from clevr_change.dataset.atomic import encode_json
-from clevr_change.scene import Json
+from clevr_change.core.scene import Json
+from clevr_change.storage.atomic import encode_json
 
 
 @contextmanager

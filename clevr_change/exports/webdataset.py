@@ -5,13 +5,13 @@ import itertools
 import tarfile
 from pathlib import Path
 
-from clevr_change.dataset.atomic import encode_json
-from clevr_change.exports.job import Job
+from clevr_change.exports.job import ExportJob
+from clevr_change.storage.atomic import encode_json
 
 _SHARD_BYTES = 256_000_000
 
 
-def write(job: Job, target: Path) -> None:
+def write(job: ExportJob, target: Path) -> None:
     for split, pairs in job.splits():
         for number, first in enumerate(pairs):
             with tarfile.open(target / f"{split}-{number:06d}.tar", "w") as shard:

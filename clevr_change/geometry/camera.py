@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from clevr_change import studio
-from clevr_change.scene import Vector
+from clevr_change.core import studio
+from clevr_change.core.scene import Vector
 
 Floats = NDArray[np.float64]
 

@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
+from clevr_change.core.studio import FLOOR
 from clevr_change.geometry.camera import Camera, Floats
-from clevr_change.studio import FLOOR
 
 _STEPS_PER_SPAN = 6
 _STRIPS = 16  # triangles as long as the sheet have overlapping bounds, which slows every ray

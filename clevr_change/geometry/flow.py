@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from clevr_change.core.scene import Scene
 from clevr_change.geometry.camera import NEAR, Camera, Floats
-from clevr_change.geometry.sight import Ids
 from clevr_change.geometry.silhouette import Mask
-from clevr_change.scene import Scene
+from clevr_change.geometry.visibility import Ids
 
 _SAME_SURFACE_PX = 2.0
 

@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from clevr_change.core.scene import SceneObject
+from clevr_change.core.world import Shape
 from clevr_change.geometry.camera import Floats
-from clevr_change.scene import SceneObject
-from clevr_change.world import Shape
 
 Ints = NDArray[np.int64]
 

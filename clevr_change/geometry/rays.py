@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
+from clevr_change.core.scene import Scene
+from clevr_change.core.studio import FLOOR
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.meshes import Ints, reach
 from clevr_change.geometry.silhouette import Mask
 from clevr_change.geometry.triangles import meet_mesh
-from clevr_change.scene import Scene
-from clevr_change.studio import FLOOR
 
 ON_FLOOR, NOTHING = -1, -2
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from clevr_change import studio
+from clevr_change.core import studio
+from clevr_change.core.scene import Vector, vector
 from clevr_change.geometry.camera import Camera, Floats
-from clevr_change.scene import Vector, vector
 
 _USUAL_SIZES = ((480, 320), (320, 240))  # of the CLEVR dataset, and of its generator's defaults
 _SMALLEST_SIDE = 64  # in a frame of a few pixels, any camera would fit

@@ -7,11 +7,11 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from clevr_change.core.scene import SceneObject, Vector
+from clevr_change.core.world import Shape
 from clevr_change.geometry import floor
 from clevr_change.geometry.camera import NEAR, Camera, Floats
 from clevr_change.geometry.meshes import Ints, unit_mesh
-from clevr_change.scene import SceneObject, Vector
-from clevr_change.world import Shape
 
 Mask = NDArray[np.bool_]
 Extent = tuple[float, float, float, float]

@@ -7,9 +7,9 @@ from functools import cache
 
 import numpy as np
 
+from clevr_change.core.world import Shape
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.meshes import Ints, unit_mesh
-from clevr_change.world import Shape
 
 _CLUSTER_TRIANGLES = 128
 _SMOOTH = math.cos(math.radians(25))  # a face this near to a vertex normal is shaded with it

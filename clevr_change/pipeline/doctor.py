@@ -10,21 +10,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from clevr_change.changes import CHANGE_TYPES
-from clevr_change.dataset.atomic import encode_json
-from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.derived import DERIVED, Labels
-from clevr_change.dataset.manifest import Manifest
+from clevr_change.config.settings import PathLike, Settings, read_request, resolve
+from clevr_change.core.changes import CHANGE_TYPES
+from clevr_change.core.scene import VIEWS, Scene
 from clevr_change.errors import ClevrChangeError
-from clevr_change.pipeline import devices, system
 from clevr_change.pipeline.stages import make_record
-from clevr_change.pipeline.supervisor import Key, Supervisor
-from clevr_change.pipeline.worker import Shot
-from clevr_change.processes.parent import usable_cores
-from clevr_change.reading import user_path
-from clevr_change.scene import VIEWS, Scene
-from clevr_change.settings import PathLike, Settings, read_request, resolve
-from clevr_change.terminal import duration
+from clevr_change.plumbing.processes.parent import usable_cores
+from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.terminal import duration
+from clevr_change.rendering import devices, system
+from clevr_change.rendering.supervisor import Supervisor, ViewKey
+from clevr_change.rendering.worker import RenderJob
+from clevr_change.storage.atomic import encode_json
+from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.derived import DERIVED, SampleLabels
+from clevr_change.storage.manifest import Manifest
 
 PAPER_SCENES = 39_803
 _MOST_FRAMES = 100_000
@@ -90,15 +90,15 @@ def _trial(
     records = [make_record(manifest, captioner, index) for index in range(len(CHANGE_TYPES))]
     root = Path(tempfile.mkdtemp(prefix="clevr-change-doctor-"))  # kept, for its logs, on a failure
 
-    def shot_of(key: Key) -> Shot:
+    def render_job(key: ViewKey) -> RenderJob:
         index = key[0] % len(records)
         scene = Scene.from_json(records[index]["before"])
-        return Shot(scene, root / f"image-{index}.png", root / f"mask-{index}.png")
+        return RenderJob(scene, root / f"image-{index}.png", root / f"mask-{index}.png")
 
     supervisor = Supervisor(slots, settings.render, (settings.width, settings.height), root)
     finished: dict[int, list[float]] = defaultdict(list)
     keys = [(number, "before") for number in range(_MOST_FRAMES)]
-    with closing(supervisor.run(keys, shot_of)) as events:
+    with closing(supervisor.run(keys, render_job)) as events:
         for event in events:
             if supervisor.incidents:
                 raise ClevrChangeError(f"{supervisor.incidents[0]}. Try another --device.")
@@ -107,7 +107,7 @@ def _trial(
             if sum(len(times) > 1 for times in finished.values()) == len(slots):
                 break
     rate = sum((len(t) - 1) / (t[-1] - t[0]) for t in finished.values() if len(t) > 1)
-    labels = [Labels.of(record) for record in records]
+    labels = [SampleLabels.of(record) for record in records]
     texts = (records, *(build(labels) for build in DERIVED.values()))
     pictures = fmean(path.stat().st_size for path in root.glob("image-*"))
     pictures += fmean(path.stat().st_size for path in root.glob("mask-*"))

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from clevr_change.dataset import atomic
-from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.folder import MANIFEST, Folder
-from clevr_change.dataset.manifest import Manifest, read_manifest, write_manifest, write_meshes
-from clevr_change.dataset.shards import with_shards_renderers
+from clevr_change.config.settings import DEFAULT_SCENES, RequestedSettings, Settings, resolve
 from clevr_change.errors import UsageError
 from clevr_change.planning.sampler import probe
-from clevr_change.settings import DEFAULT_SCENES, Request, Settings, resolve
-from clevr_change.terminal import notice
+from clevr_change.plumbing.terminal import notice
+from clevr_change.storage import atomic
+from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.folder import MANIFEST, Folder
+from clevr_change.storage.manifest import Manifest, read_manifest, write_manifest, write_meshes
+from clevr_change.storage.shards import with_shards_renderers
 
 
 def is_new(folder: Folder) -> bool:
@@ -35,14 +35,14 @@ def is_new(folder: Folder) -> bool:
     return True
 
 
-def check_new(request: Request) -> None:
+def check_new(request: RequestedSettings) -> None:
     """Everything that can be wrong with a request, before a folder is made for it."""
     settings = resolve(request.values, None, request.meshes)
     Captioner(request.templates, settings)
     probe(settings)
 
 
-def open_dataset(folder: Folder, request: Request, alone: bool) -> Manifest:
+def open_dataset(folder: Folder, request: RequestedSettings, alone: bool) -> Manifest:
     """For a caller inside `Locks.entering`."""
     if not folder.has(MANIFEST):
         manifest = Manifest.new(

@@ -2,17 +2,17 @@
 
 from functools import partial
 
-from clevr_change.dataset import atomic, locks
-from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.contexts import find_context, renew_contexts, write_context
-from clevr_change.dataset.derived import Labels, own_record, write_derived
-from clevr_change.dataset.folder import Folder, note_stale_report
-from clevr_change.dataset.holdings import CAPTIONS
-from clevr_change.dataset.manifest import Manifest, read_manifest
-from clevr_change.dataset.staleness import watching_exports
+from clevr_change.config.settings import PathLike, templates_folder
 from clevr_change.errors import UsageError
-from clevr_change.processes.pool import map_samples
-from clevr_change.settings import PathLike, templates_folder
+from clevr_change.plumbing.processes.pool import map_samples
+from clevr_change.storage import atomic, locks
+from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.contexts import find_context, renew_contexts, write_context
+from clevr_change.storage.derived import SampleLabels, own_record, write_derived
+from clevr_change.storage.folder import Folder, note_stale_report
+from clevr_change.storage.holdings import CAPTIONS
+from clevr_change.storage.manifest import Manifest, read_manifest
+from clevr_change.storage.staleness import watching_exports
 
 
 def caption_dataset(
@@ -55,7 +55,7 @@ def caption_dataset(
 
 def _recaption(
     folder: Folder, draft: Folder, manifest: Manifest, captioner: Captioner, index: int
-) -> Labels:
+) -> SampleLabels:
     record = captioner.captioned(own_record(folder, manifest.plan_id, index))
     draft.write(draft.records[index], record)
-    return Labels.of(record)
+    return SampleLabels.of(record)

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from clevr_change.dataset import atomic
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.locks import Locks
-from clevr_change.dataset.manifest import Manifest, write_manifest
-from clevr_change.dataset.shards import Shard, with_shards_renderers
+from clevr_change.config.settings import PathLike
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.pipeline import devices, opening, stages
-from clevr_change.pipeline.assets import full_request
-from clevr_change.pipeline.rendering import missing_work, render_stage
+from clevr_change.pipeline import opening, stages
+from clevr_change.pipeline.meshes import full_request
+from clevr_change.pipeline.render_stage import missing_work, render_stage
+from clevr_change.plumbing.terminal import notice
+from clevr_change.rendering import devices
 from clevr_change.report.page import write_page
-from clevr_change.settings import PathLike
-from clevr_change.terminal import notice
-from clevr_change.verify.findings import Damage
+from clevr_change.storage import atomic
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.locks import Locks
+from clevr_change.storage.manifest import Manifest, write_manifest
+from clevr_change.storage.shards import Shard, with_shards_renderers
+from clevr_change.verify.findings import RepairScope
 from clevr_change.verify.run import examine, find_damage
 from clevr_change.verify.text import findings_text
 
@@ -134,7 +135,7 @@ def render_dataset(
         samples = part.samples(manifest)
         damage = find_damage(dataset, manifest) if repair else {}
         work = missing_work(dataset, manifest, samples)
-        if any(stage.keys for stage in work) or Damage.SAMPLE in damage.values():
+        if any(stage.keys for stage in work) or RepairScope.SAMPLE in damage.values():
             blender = find_hardware().blender
             if not force:
                 opening.refuse_other_blender(dataset, manifest, blender)
@@ -160,11 +161,11 @@ def _result(folder: Folder, manifest: Manifest, images_rendered: int) -> RunResu
     )
 
 
-def _discard(folder: Folder, manifest: Manifest, damage: dict[int, Damage]) -> None:
+def _discard(folder: Folder, manifest: Manifest, damage: dict[int, RepairScope]) -> None:
     shown = ", ".join(map(str, sorted(damage)[:10])) + (", ..." if len(damage) > 10 else "")
     notice(f"Repairing {len(damage):,} of the samples: {shown}")
     for index, extent in damage.items():
-        pictures = folder.picture_series(manifest.passes) if extent is Damage.SAMPLE else []
+        pictures = folder.picture_series(manifest.passes) if extent is RepairScope.SAMPLE else []
         for series in (*pictures, folder.records):
             with atomic.storage_errors(series[index]):
                 series[index].unlink(missing_ok=True)

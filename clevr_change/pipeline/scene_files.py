@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from clevr_change import schemas
+from clevr_change.core.rules import LATEST_RULES, RULES
+from clevr_change.core.scene import VIEWS, Json, Scene, SceneObject
+from clevr_change.core.world import TABLES, World
 from clevr_change.errors import UsageError
 from clevr_change.geometry.resection import find_camera
-from clevr_change.reading import fold_keys
-from clevr_change.rules import LATEST_RULES, RULES
-from clevr_change.scene import VIEWS, Json, Scene, SceneObject
-from clevr_change.terminal import notice
-from clevr_change.world import TABLES, World
+from clevr_change.plumbing.reading import fold_keys
+from clevr_change.plumbing.terminal import notice
 
 MAX_BYTES = 300_000_000
 """The limit on a scene file. CLEVR's file of 70,000 training scenes is within it."""

@@ -13,15 +13,16 @@ from typing import Any
 
 import submitit
 
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.locks import Locks
-from clevr_change.dataset.shards import MAX_SHARDS
+from clevr_change.config.settings import PathLike
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.pipeline import devices, opening
-from clevr_change.pipeline.assets import full_request
+from clevr_change.pipeline import opening
+from clevr_change.pipeline.meshes import full_request
 from clevr_change.pipeline.run import render_dataset
-from clevr_change.settings import PathLike
-from clevr_change.terminal import notice
+from clevr_change.plumbing.terminal import notice
+from clevr_change.rendering import devices
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.locks import Locks
+from clevr_change.storage.shards import MAX_SHARDS
 
 _MAX_REQUEUES = 100
 

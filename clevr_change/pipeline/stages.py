@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from functools import partial
 
-from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.contexts import renew_contexts
-from clevr_change.dataset.derived import read_labels, write_derived
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.holdings import SPLIT
-from clevr_change.dataset.manifest import Manifest
-from clevr_change.dataset.records import build_record
-from clevr_change.dataset.staleness import watching_exports
+from clevr_change.core.scene import Json
 from clevr_change.planning.sampler import plan_sample
-from clevr_change.processes.pool import map_samples
-from clevr_change.scene import Json
+from clevr_change.plumbing.processes.pool import map_samples
 from clevr_change.split.store import update_split
+from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.contexts import renew_contexts
+from clevr_change.storage.derived import read_labels, write_derived
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.holdings import SPLIT
+from clevr_change.storage.manifest import Manifest
+from clevr_change.storage.records import build_record
+from clevr_change.storage.staleness import watching_exports
 
 
 def make_record(manifest: Manifest, captioner: Captioner, index: int) -> Json:

@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.manifest import read_manifest
-from clevr_change.dataset.shards import Shard, Status, read_statuses
-from clevr_change.scene import VIEWS
-from clevr_change.settings import PathLike
+from clevr_change.config.settings import PathLike
+from clevr_change.core.scene import VIEWS
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.manifest import read_manifest
+from clevr_change.storage.shards import Shard, Status, read_statuses
 
 _SILENT_AFTER_S = 120  # a running shard reports every ten seconds; clocks differ between nodes
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from clevr_change.config.settings import Settings
+from clevr_change.core.scene import Scene, SceneObject, Vector, vector
 from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.meshes import reach
-from clevr_change.geometry.sight import look, mean_iou
-from clevr_change.scene import Scene, SceneObject, Vector, vector
-from clevr_change.schedule import IouGoal
-from clevr_change.settings import Settings
+from clevr_change.geometry.visibility import find_visibility, mean_iou
+from clevr_change.planning.schedule import IouGoal
 
 _DIRECTIONS = 200
 _STEPS = 8
@@ -89,13 +89,13 @@ def _shortened(
     shortfall: float,
 ) -> Vector | None:
     """False position, on the logarithm of the IoU, which falls about evenly along the shift."""
-    first, length = look(objects, before, settings.judging_size), 1.0
+    first, length = find_visibility(objects, before, settings.judging_size), 1.0
     near, far = (0.0, 0.0), (1.0, 0.0)
     for step in range(_STEPS):
         camera = vector((before + length * shift).round(5).tolist())
-        sight = look(objects, camera, settings.judging_size)
+        visibility = find_visibility(objects, camera, settings.judging_size)
         low, high = sorted(
-            mean_iou(first, sight, [o.id for o in each]) for each in (objects, steady)
+            mean_iou(first, visibility, [o.id for o in each]) for each in (objects, steady)
         )
         iou, room = (low + high) / 2, (high - low) / 2 + _NEAR_ENOUGH
         aim = min(max(goal.aim, goal.low + room), goal.high - room)

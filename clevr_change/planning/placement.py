@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from clevr_change.config.settings import Settings
+from clevr_change.core.scene import SceneObject, Vector, directions
 from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.meshes import reach
 from clevr_change.geometry.silhouette import Mask
-from clevr_change.scene import SceneObject, Vector, directions
-from clevr_change.settings import Settings
 
 _SPOTS_PER_TRY = 256
 _CLEARANCE = 0.02  # between the circles that hold two objects, so that turned cubes never touch
 
 
-class Ground:
+class Placer:
     """The floor as one sample's cameras see it. Spacing goes by the before camera's directions."""
 
     def __init__(self, settings: Settings, cameras: dict[str, Vector]) -> None:

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from clevr_change.changes import Change
-from clevr_change.planning.looks import Looks
-from clevr_change.planning.placement import Ground
-from clevr_change.scene import SceneObject
+from clevr_change.core.changes import Change
+from clevr_change.core.scene import SceneObject
+from clevr_change.planning.attributes import AttributeSampler
+from clevr_change.planning.placement import Placer
 
 Objects = tuple[SceneObject, ...]
 Proposals = Iterator[tuple[Change, Objects]]
@@ -21,15 +21,15 @@ _FIRST_CHANGES = 4
 
 
 @dataclass(frozen=True)
-class Draft:
+class ChangeDraft:
     """A before scene on its way to the after scene."""
 
     before: Objects
     objects: Objects
     targets: Sequence[SceneObject]
     """The objects that may still change, in random order."""
-    ground: Ground
-    looks: Looks
+    placer: Placer
+    attributes: AttributeSampler
     rng: np.random.Generator
 
     @property
@@ -44,7 +44,9 @@ class Draft:
         return tuple(new if item is old else item for item in self.objects)
 
 
-def propose(types: Sequence[str], draft: Draft) -> Iterator[tuple[tuple[Change, ...], Objects]]:
+def propose(
+    types: Sequence[str], draft: ChangeDraft
+) -> Iterator[tuple[tuple[Change, ...], Objects]]:
     """Changes of those types, each to another object."""
     proposals = _PROPOSERS[types[0]](draft)
     if len(types) == 1:
@@ -52,48 +54,50 @@ def propose(types: Sequence[str], draft: Draft) -> Iterator[tuple[tuple[Change, 
         return
     for change, objects in itertools.islice(proposals, _FIRST_CHANGES):
         targets = [item for item in draft.targets if item.id != change.object]
-        rest = Draft(draft.before, objects, targets, draft.ground, draft.looks, draft.rng)
+        rest = ChangeDraft(
+            draft.before, objects, targets, draft.placer, draft.attributes, draft.rng
+        )
         for others, final in itertools.islice(propose(types[1:], rest), 1):
             yield (change, *others), final
 
 
-def _repaint(attribute: str, draft: Draft) -> Proposals:
+def _repaint(attribute: str, draft: ChangeDraft) -> Proposals:
     for target in draft.targets:
-        changed = draft.looks.repainted(target, attribute, draft.rng)
+        changed = draft.attributes.repainted(target, attribute, draft.rng)
         old, new = getattr(target, attribute), getattr(changed, attribute)
         yield Change(attribute, target.id, old, new), draft.swap(target, changed)
 
 
-def _add(draft: Draft) -> Proposals:
+def _add(draft: ChangeDraft) -> Proposals:
     # One look for all tries: drawing it again would favour small objects, which fit more easily.
-    item = draft.looks.draw(draft.next_id, draft.rng)
+    item = draft.attributes.draw(draft.next_id, draft.rng)
     for _ in range(_SPOTS_PER_CHANGE):
-        if placed := draft.ground.place(item, draft.obstacles(), ["after"], draft.rng):
+        if placed := draft.placer.place(item, draft.obstacles(), ["after"], draft.rng):
             yield Change("add", placed.id), (*draft.objects, placed)
 
 
-def _drop(draft: Draft) -> Proposals:
+def _drop(draft: ChangeDraft) -> Proposals:
     for target in draft.targets:
         yield Change("drop", target.id), tuple(o for o in draft.objects if o is not target)
 
 
-def _move(draft: Draft) -> Proposals:
+def _move(draft: ChangeDraft) -> Proposals:
     for target in draft.targets[:2]:
         others, start = draft.obstacles(but=target), target.position
         for _ in range(_SPOTS_PER_CHANGE):
-            if moved := draft.ground.place(target, others, ["after"], draft.rng, away_from=start):
+            if moved := draft.placer.place(target, others, ["after"], draft.rng, away_from=start):
                 yield Change("move", moved.id, start, moved.position), draft.swap(target, moved)
 
 
-def _replace(draft: Draft) -> Proposals:
+def _replace(draft: ChangeDraft) -> Proposals:
     """Always by another shape, so that it cannot be taken for a new colour or material."""
     for target in draft.targets:
-        item = draft.looks.draw(draft.next_id, draft.rng, but_shape=target.shape)
-        if placed := draft.ground.put(item, target.position, draft.obstacles(but=target)):
+        item = draft.attributes.draw(draft.next_id, draft.rng, but_shape=target.shape)
+        if placed := draft.placer.put(item, target.position, draft.obstacles(but=target)):
             yield Change("replace", target.id, by=placed.id), draft.swap(target, placed)
 
 
-_PROPOSERS: dict[str, Callable[[Draft], Proposals]] = {
+_PROPOSERS: dict[str, Callable[[ChangeDraft], Proposals]] = {
     "color": partial(_repaint, "color"),
     "material": partial(_repaint, "material"),
     "add": _add,

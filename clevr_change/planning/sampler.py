@@ -4,18 +4,18 @@ import itertools
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from clevr_change import studio
-from clevr_change.changes import Change
+from clevr_change.config.settings import Settings
+from clevr_change.core import studio
+from clevr_change.core.changes import Change
+from clevr_change.core.scene import Scene, SceneObject, Vector, vector
 from clevr_change.errors import UsageError
-from clevr_change.geometry.sight import look
-from clevr_change.planning.attempt import Obstacle, Order, attempt, rehearse
-from clevr_change.planning.looks import Looks
-from clevr_change.planning.placement import Ground
+from clevr_change.geometry.visibility import find_visibility
+from clevr_change.planning.attempt import Rejection, SampleSpec, attempt, find_iou_cameras
+from clevr_change.planning.attributes import AttributeSampler
+from clevr_change.planning.placement import Placer
+from clevr_change.planning.schedule import IouGoal, iou_goal, planned_iou, planned_types
 from clevr_change.planning.views import draw_cameras, lit_scenes
-from clevr_change.scene import Scene, SceneObject, Vector, vector
-from clevr_change.schedule import IouGoal, due_iou, due_types, iou_goal
-from clevr_change.seeds import stream
-from clevr_change.settings import Settings
+from clevr_change.plumbing.seeds import stream
 
 # Cameras are kept for as long as possible: redrawing them lets their shift give the type away.
 _TRIES_PER_CAMERA_DRAW = (1000, *[200] * 95)
@@ -26,15 +26,15 @@ _PATIENCE = 40  # tries, over which the IoU that will do goes from the aim to it
 
 
 @dataclass(frozen=True)
-class Sample:
+class PlannedSample:
     index: int
     changes: tuple[Change, ...]
     scenes: dict[str, Scene]
     tries: int
 
 
-def plan_sample(settings: Settings, index: int) -> Sample:
-    types, goal = due_types(settings, index), due_iou(settings, index)
+def plan_sample(settings: Settings, index: int) -> PlannedSample:
+    types, goal = planned_types(settings, index), planned_iou(settings, index)
     try:
         return _plan(settings, index, types, goal, _TRIES_PER_CAMERA_DRAW)
     except UsageError as cause:
@@ -58,7 +58,7 @@ def _probe_looks(settings: Settings) -> None:
     for shape, size in itertools.product(world.shapes, world.sizes):
         item = SceneObject(1, shape, size, color, material, (0, 0, 0), 0, world)
         item = replace(item, position=(0, 0, item.lift))
-        pixels = look([item], camera, settings.judging_size).visible_pixels(1)
+        pixels = find_visibility([item], camera, settings.judging_size).visible_pixels(1)
         if pixels < settings.min_pixels:
             raise UsageError(
                 f"A {size} {shape} shows {pixels} pixels in the middle of the floor, and would "
@@ -72,42 +72,42 @@ def _plan(
     types: tuple[str, ...],
     goal: IouGoal | None,
     budget: tuple[int, ...],
-) -> Sample:
+) -> PlannedSample:
     setup, rng = (stream(settings.seed, index, purpose) for purpose in ("setup", "objects"))
     count = int(setup.integers(settings.min_objects, settings.max_objects + 1))
-    lit, looks = lit_scenes(settings, index, setup), Looks(settings, index)
-    obstacles: Counter[Obstacle] = Counter()
+    lit, attributes = lit_scenes(settings, index, setup), AttributeSampler(settings, index)
+    rejections: Counter[Rejection] = Counter()
 
-    def order(cameras: dict[str, Vector]) -> Order:
+    def spec(cameras: dict[str, Vector]) -> SampleSpec:
         empty = {view: replace(scene, camera=cameras[view]) for view, scene in lit.items()}
-        return Order(settings, types, count, empty, Ground(settings, cameras), looks, rng)
+        return SampleSpec(settings, types, count, empty, Placer(settings, cameras), attributes, rng)
 
     rounds = iter(budget)
-    while obstacles.total() < sum(budget):
+    while rejections.total() < sum(budget):
         cameras, own_goal = draw_cameras(settings, setup), None
         if goal:
-            rehearsal = rehearse(order(cameras), _eased(goal, obstacles.total()))
-            if isinstance(rehearsal, Obstacle):
-                obstacles[rehearsal] += 1
+            iou_cameras = find_iou_cameras(spec(cameras), _eased(goal, rejections.total()))
+            if isinstance(iou_cameras, Rejection):
+                rejections[iou_cameras] += 1
                 continue
-            cameras, reached = rehearsal
+            cameras, reached = iou_cameras
             own_goal = goal._replace(aim=max(reached - _AS_AIMED, goal.aim))
-        fixed = order(cameras)
+        fixed = spec(cameras)
         for _ in range(next(rounds)):
             outcome = attempt(fixed, own_goal)
-            if not isinstance(outcome, Obstacle):
-                return Sample(index, *outcome, obstacles.total() + 1)
-            obstacles[outcome] += 1
+            if not isinstance(outcome, Rejection):
+                return PlannedSample(index, *outcome, rejections.total() + 1)
+            rejections[outcome] += 1
     # The obstacle that the best tries met comes first: the earlier ones can be overcome.
     reasons = "".join(
-        f"\n  {obstacles[obstacle]} times {obstacle.value[0]}: {obstacle.value[1]}"
-        for obstacle in reversed(Obstacle)
-        if obstacles[obstacle]
+        f"\n  {rejections[rejection]} times {rejection.value[0]}: {rejection.value[1]}"
+        for rejection in reversed(Rejection)
+        if rejections[rejection]
     )
     wanted = f" and an IoU up to {goal.high:.2f}" if goal else ""
     raise UsageError(
         f"These settings cannot be met. A sample of type {' + '.join(types)} with {count} objects"
-        f"{wanted} failed {obstacles.total()} tries:{reasons}"
+        f"{wanted} failed {rejections.total()} tries:{reasons}"
     )
 
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from clevr_change import studio
-from clevr_change.scene import VIEWS, Scene, Vector, vector
-from clevr_change.seeds import stream, subseed
-from clevr_change.settings import Settings
+from clevr_change.config.settings import Settings
+from clevr_change.core import studio
+from clevr_change.core.scene import VIEWS, Scene, Vector, vector
+from clevr_change.plumbing.seeds import stream, subseed
 
 
 def draw_cameras(settings: Settings, rng: np.random.Generator) -> dict[str, Vector]:

@@ -4,15 +4,15 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from typing import overload
 
-from clevr_change.changes import kind_of, read_type
-from clevr_change.dataset.contexts import find_context
-from clevr_change.dataset.folder import IOU, Folder, pair_id
+from clevr_change.config.settings import PathLike
+from clevr_change.core.changes import kind_of, read_type
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.reader.batches import teach_torch
 from clevr_change.reader.pair import Pair, View
-from clevr_change.reader.source import Answer, Source
-from clevr_change.settings import PathLike
+from clevr_change.reader.source import LabelSource, PairChanges
 from clevr_change.split import read_split
+from clevr_change.storage.contexts import find_context
+from clevr_change.storage.folder import IOU, Folder, pair_id
 
 
 class Dataset(Sequence[Pair]):
@@ -34,7 +34,7 @@ class Dataset(Sequence[Pair]):
         context: PathLike | None = None,
     ) -> None:
         home = Folder(Folder.existing(folder).root.absolute())
-        self._source = source = Source(
+        self._source = source = LabelSource(
             home, None if context is None else find_context(home, context)
         )
         if source.context:
@@ -73,7 +73,7 @@ class Dataset(Sequence[Pair]):
             raise ClevrChangeError(f"{self._source.folder.root} has no {IOU} to filter by.")
         return low, high
 
-    def _answer(self, code: int) -> Answer:
+    def _answer(self, code: int) -> PairChanges:
         return self._source.answer(code // 2, bool(code % 2), self._reverse)
 
     def _types(self, code: int) -> list[str]:

@@ -11,21 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from clevr_change.dataset import folder as names
-from clevr_change.dataset.passes import Arrays, pass_stamp, read_pass
-from clevr_change.dataset.pictures import Pixels, read_png, require_scene
-from clevr_change.dataset.records import changed_ids, changes_with_boxes
+from clevr_change.core.scene import Json, Scene
 from clevr_change.errors import ClevrChangeError
-from clevr_change.geometry.sight import Box
-from clevr_change.reader.source import Answer, Source
-from clevr_change.scene import Json, Scene
+from clevr_change.geometry.visibility import Box
+from clevr_change.reader.source import LabelSource, PairChanges
+from clevr_change.storage import folder as names
+from clevr_change.storage.passes import Arrays, pass_stamp, read_pass
+from clevr_change.storage.pictures import Pixels, read_png, require_scene
+from clevr_change.storage.records import changed_ids, changes_with_boxes
 
 
 @dataclass(frozen=True)
 class View:
     """One picture of a pair. What the folder cannot give, as in the release, is None."""
 
-    _source: Source = field(repr=False, compare=False)
+    _source: LabelSource = field(repr=False, compare=False)
     _index: int = field(repr=False)
     _name: str = field(repr=False)
     _changes: list[int | None] = field(repr=False, compare=False)
@@ -125,8 +125,8 @@ class View:
 class Pair:
     """Two pictures, and what changed from `before` to `after`."""
 
-    _source: Source = field(repr=False, compare=False)
-    _answer: Answer = field(repr=False, compare=False)
+    _source: LabelSource = field(repr=False, compare=False)
+    _answer: PairChanges = field(repr=False, compare=False)
     id: str
     """`000017.png`, or `000017.png_n` for the distractor, as predictions name them."""
     sample: int

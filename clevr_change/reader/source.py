@@ -4,20 +4,20 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from clevr_change.captions.contexts import Context, load_context
-from clevr_change.changes import kind_of, reverse_of
-from clevr_change.dataset import folder as names
-from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.derived import own_record, read_ious, read_types
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.manifest import read_manifest
+from clevr_change.core.changes import kind_of, reverse_of
+from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
-from clevr_change.scene import Json
-from clevr_change.schedule import due_types
+from clevr_change.planning.schedule import planned_types
 from clevr_change.split import SPLIT_NAMES
 from clevr_change.split.store import read_assignment
+from clevr_change.storage import folder as names
+from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.derived import own_record, read_ious, read_types
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.manifest import read_manifest
 
 
-class Answer(NamedTuple):
+class PairChanges(NamedTuple):
     """The changes of a pair, in the order in which it is shown."""
 
     types: list[str]
@@ -26,7 +26,7 @@ class Answer(NamedTuple):
     ignored: list[str]
 
 
-class Source:
+class LabelSource:
     def __init__(self, folder: Folder, context: Context | None = None) -> None:
         self.context = context
         self.folder = folder
@@ -53,13 +53,15 @@ class Source:
 
     def due(self, index: int) -> tuple[str, ...]:
         """The types of a sample's changes, with no record read."""
-        return due_types(self.manifest.settings, index) if self.manifest else (self.types[index],)
+        return (
+            planned_types(self.manifest.settings, index) if self.manifest else (self.types[index],)
+        )
 
-    def answer(self, index: int, distractor: bool, reverse: bool) -> Answer:
+    def answer(self, index: int, distractor: bool, reverse: bool) -> PairChanges:
         """It reads the record only in a context."""
         if not (self.context and (record := self.record(index))):
             types = () if distractor else self.due(index)
-            return Answer(
+            return PairChanges(
                 [reverse_of(t) if reverse else t for t in types], [*range(len(types))], []
             )
         scenes = [record["before"], record["distractor" if distractor else "after"]]
@@ -74,10 +76,10 @@ class Source:
         objects = {
             position_of[(second if c.type == "add" else first)["objects"][c.target]["id"]]: c.type
             for c in due
-            if c.things
+            if c.objects
         }
-        conditions = [change.type for change in due if not change.things]
-        return Answer(
+        conditions = [change.type for change in due if not change.objects]
+        return PairChanges(
             [objects[position] for position in sorted(objects)] + conditions,
             [*sorted(objects), *[None] * len(conditions)],
             [change.type for change in ignored],

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from clevr_change.scene import Json
+from clevr_change.core.scene import Json
 from clevr_change.verify.statistics import IOU_BINS
 
 _BLUE, _ORANGE = "#3b6fb6", "#d9730d"

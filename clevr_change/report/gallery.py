@@ -4,12 +4,12 @@ import itertools
 from collections import defaultdict
 from dataclasses import dataclass
 
-from clevr_change.dataset import folder as names
-from clevr_change.dataset.pictures import read_png
-from clevr_change.dataset.records import read_record
+from clevr_change.core.scene import VIEWS
 from clevr_change.errors import ClevrChangeError
 from clevr_change.report.thumbnails import Picture, overlay, photo, sketch
-from clevr_change.scene import VIEWS
+from clevr_change.storage import folder as names
+from clevr_change.storage.pictures import read_png
+from clevr_change.storage.records import read_record
 from clevr_change.verify.balance import split_of
 from clevr_change.verify.evidence import Evidence
 

@@ -2,20 +2,20 @@
 
 from pathlib import Path
 
-from clevr_change import __version__
-from clevr_change.changes import PAPER_NAMES, kinds_among
-from clevr_change.dataset import atomic
-from clevr_change.dataset.folder import REPORT, Folder
+from clevr_change._version import __version__
+from clevr_change.config.settings import PathLike
+from clevr_change.core.changes import PAPER_NAMES, kinds_among
+from clevr_change.core.release import release
+from clevr_change.core.scene import Json
 from clevr_change.errors import UsageError
-from clevr_change.reading import user_path
-from clevr_change.release import release
+from clevr_change.plumbing.reading import user_path
 from clevr_change.report import charts
 from clevr_change.report.gallery import DIFFICULTIES, build_cards
 from clevr_change.report.templating import render_page
 from clevr_change.report.thumbnails import data_uri
-from clevr_change.scene import Json
-from clevr_change.settings import PathLike
 from clevr_change.split import SPLIT_NAMES
+from clevr_change.storage import atomic
+from clevr_change.storage.folder import REPORT, Folder
 from clevr_change.verify.findings import grouped
 from clevr_change.verify.run import Examination, examine
 from clevr_change.verify.text import verdict_text

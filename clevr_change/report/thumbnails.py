@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from clevr_change.dataset.pictures import Pixels, to_srgb
-from clevr_change.geometry.sight import Box, look
-from clevr_change.scene import Json, Scene
-from clevr_change.settings import Settings
+from clevr_change.config.settings import Settings
+from clevr_change.core.scene import Json, Scene
+from clevr_change.geometry.visibility import Box, find_visibility
+from clevr_change.storage.pictures import Pixels, to_srgb
 
 _MAX_SIDE = 480
 
@@ -32,7 +32,7 @@ def data_uri(content: bytes, kind: str) -> str:
 def sketch(data: Json, settings: Settings) -> tuple[Pixels, Pixels | None]:
     """A planned view in flat colours. Metal is striped."""
     scene = Scene.from_json(data, settings.world)
-    ids = look(scene.objects, scene.camera, settings.judging_size).ids
+    ids = find_visibility(scene.objects, scene.camera, settings.judging_size).ids
     colors = np.full((2, 256, 3), 0.2, dtype=np.float32)
     for item in scene.objects:
         colors[:, item.id] = scene.world.colors[item.color]

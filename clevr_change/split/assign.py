@@ -7,8 +7,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from clevr_change.changes import kinds_among
-from clevr_change.seeds import stream
+from clevr_change.core.changes import kinds_among
+from clevr_change.plumbing.seeds import stream
 from clevr_change.split.ratios import Ratios
 
 Table = dict[str, list[int]]

@@ -5,9 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from clevr_change import schemas
-from clevr_change.dataset import atomic, locks
-from clevr_change.dataset.derived import read_ious, read_types
-from clevr_change.dataset.folder import (
+from clevr_change.config.settings import PathLike
+from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.planning.schedule import planned_split
+from clevr_change.plumbing.terminal import notice
+from clevr_change.split import SPLIT_NAMES
+from clevr_change.split.assign import assign
+from clevr_change.split.ratios import DEFAULT_RATIOS, Ratios, exact, parse_ratios, show
+from clevr_change.storage import atomic, locks
+from clevr_change.storage.derived import read_ious, read_types
+from clevr_change.storage.folder import (
     FORMAT_VERSION,
     IOU,
     MANIFEST,
@@ -16,22 +23,15 @@ from clevr_change.dataset.folder import (
     Folder,
     note_stale_report,
 )
-from clevr_change.dataset.holdings import SPLIT
-from clevr_change.dataset.manifest import Manifest, read_manifest
-from clevr_change.dataset.staleness import watching_exports
-from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.schedule import due_split
-from clevr_change.settings import PathLike
-from clevr_change.split import SPLIT_NAMES
-from clevr_change.split.assign import assign
-from clevr_change.split.ratios import DEFAULT_RATIOS, Ratios, exact, parse_ratios, show
-from clevr_change.terminal import notice
+from clevr_change.storage.holdings import SPLIT
+from clevr_change.storage.manifest import Manifest, read_manifest
+from clevr_change.storage.staleness import watching_exports
 
 Splits = dict[str, list[int]]
 
 
 @dataclass(frozen=True)
-class Choice:
+class SplitChoice:
     ratios: Ratios = DEFAULT_RATIOS
     seed: int = 0
     chosen_by_user: bool = False
@@ -68,13 +68,13 @@ def split_dataset(
             return update_split(dataset, manifest, types, ious, shares, seed, fresh)
 
 
-def read_choice(folder: Folder) -> Choice | None:
+def read_choice(folder: Folder) -> SplitChoice | None:
     if not folder.has(SPLIT_CHOICE):
         return None
     data = folder.read(SPLIT_CHOICE)
     if abs(sum(data["ratios"]) - 1) > 1e-6:
         raise ClevrChangeError(f"{folder.root / SPLIT_CHOICE}: the ratios do not add up to 1.")
-    return Choice(exact(data["ratios"]), int(data["seed"]), data["chosen_by_user"])
+    return SplitChoice(exact(data["ratios"]), int(data["seed"]), data["chosen_by_user"])
 
 
 def update_split(
@@ -95,7 +95,7 @@ def update_split(
         stored = None
     exists, asked = folder.has(SPLITS), ratios is not None or seed is not None
     # A split that came from elsewhere, such as the release's, counts as chosen.
-    old = stored or Choice(chosen_by_user=exists)
+    old = stored or SplitChoice(chosen_by_user=exists)
     choice = replace(old, ratios=ratios or old.ratios, seed=old.seed if seed is None else int(seed))
     differs = asked and choice != stored
     planned = _planned(folder, manifest, ratios, seed)
@@ -148,7 +148,7 @@ def update_split(
 
 def _planned(
     folder: Folder, manifest: Manifest | None, ratios: Ratios | None, seed: int | None
-) -> tuple[Choice, dict[int, int]] | None:
+) -> tuple[SplitChoice, dict[int, int]] | None:
     """With held-out looks, each sample was drawn for its split."""
     if not manifest or not (settings := manifest.settings).held_out:
         return None
@@ -158,7 +158,7 @@ def _planned(
             f"{folder.root} holds looks out of training, so its split ({show(shares)}) is part of "
             "its plan. For other ratios, set held_out_split and plan a new folder."
         )
-    return Choice(shares), {k: due_split(settings, k) or 0 for k in range(manifest.count)}
+    return SplitChoice(shares), {k: planned_split(settings, k) or 0 for k in range(manifest.count)}
 
 
 def read_assignment(folder: Folder, types: Mapping[int, str]) -> dict[int, int]:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from clevr_change.changes import kinds_among
+from clevr_change.core.changes import kinds_among
+from clevr_change.plumbing.terminal import table_text
 from clevr_change.split import SPLIT_NAMES
-from clevr_change.terminal import table_text
 
 
 def types_by_split(

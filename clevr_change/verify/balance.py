@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from clevr_change.changes import kind_of
-from clevr_change.dataset.folder import SPLITS, TYPES
-from clevr_change.scene import VIEWS
-from clevr_change.schedule import due_split, due_types
+from clevr_change.core.changes import kind_of
+from clevr_change.core.scene import VIEWS
+from clevr_change.planning.schedule import planned_split, planned_types
 from clevr_change.split import SPLIT_NAMES
+from clevr_change.storage.folder import SPLITS, TYPES
 from clevr_change.verify.evidence import Evidence
 from clevr_change.verify.findings import Fault
 
@@ -23,7 +23,7 @@ def check_balance(evidence: Evidence) -> None:
     if evidence.ours and not complete:
         evidence.skip(["balance.types"], "some records are missing or unreadable")
     elif (manifest := evidence.manifest) and counts != Counter(
-        kind_of(due_types(manifest.settings, index)) for index in evidence.samples
+        kind_of(planned_types(manifest.settings, index)) for index in evidence.samples
     ):
         evidence.fault("uneven_types", TYPES, f"the records' types are uneven: {dict(counts)}")
     if evidence.splits is not None:
@@ -50,7 +50,7 @@ def _check_membership(evidence: Evidence, splits: dict[str, list[int]]) -> None:
             )
         elif (
             evidence.manifest
-            and (due := due_split(evidence.manifest.settings, index)) is not None
+            and (due := planned_split(evidence.manifest.settings, index)) is not None
             and found[0] != SPLIT_NAMES[due]
         ):
             cause = f"sample {index} is in {found[0]}, but was planned for {SPLIT_NAMES[due]}"

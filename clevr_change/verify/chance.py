@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special, stats
 
-from clevr_change.changes import CHANGE_TYPES, kinds_among
-from clevr_change.dataset.folder import SPLITS, TYPES
+from clevr_change.config.settings import Settings
+from clevr_change.core.changes import CHANGE_TYPES, kinds_among
+from clevr_change.core.scene import VIEWS
 from clevr_change.geometry.camera import Floats
-from clevr_change.scene import VIEWS
-from clevr_change.settings import Settings
 from clevr_change.split import SPLIT_NAMES
+from clevr_change.storage.folder import SPLITS, TYPES
 from clevr_change.verify.balance import split_of
 from clevr_change.verify.evidence import Evidence
 from clevr_change.verify.findings import KINDS
@@ -28,7 +28,7 @@ FALSE_ALARM_RATE = 0.001
 _RECORDS = "scenes"
 
 
-class Trial(NamedTuple):
+class HypothesisTest(NamedTuple):
     kind: str
     file: str
     p: float
@@ -43,7 +43,7 @@ def check_chance(evidence: Evidence) -> None:
         trials += _count_trials(evidence, evidence.manifest.settings)
         trials += _camera_trials(evidence, evidence.manifest.settings)
     level = FALSE_ALARM_RATE / max(len(trials), 1)
-    by_check: dict[str, list[Trial]] = {"balance.splits": [], "difficulty.splits": []}
+    by_check: dict[str, list[HypothesisTest]] = {"balance.splits": [], "difficulty.splits": []}
     for trial in trials:
         by_check.setdefault(KINDS[trial.kind].check, []).append(trial)
         if trial.p < level:
@@ -106,17 +106,17 @@ def _share_p(size: int, total: int, share: Fraction, types: int) -> float:
     return 1.0 if rounding else _both_tails(stats.binom, size, total, float(share))
 
 
-def _type_trials(evidence: Evidence) -> Iterator[Trial]:
+def _type_trials(evidence: Evidence) -> Iterator[HypothesisTest]:
     """Our own types take turns, and are checked exactly."""
     counts, total = Counter(evidence.types.values()), len(evidence.types)
     for kind in () if evidence.ours else CHANGE_TYPES:
         p, least = _tails_test(stats.binom, counts[kind], total, 1 / len(CHANGE_TYPES))
-        yield Trial(
+        yield HypothesisTest(
             "uneven_types", TYPES, p, least, f"{counts[kind]:,} of {total:,} samples are {kind}"
         )
 
 
-def _split_trials(evidence: Evidence) -> Iterator[Trial]:
+def _split_trials(evidence: Evidence) -> Iterator[HypothesisTest]:
     split = {index: name for index, name in split_of(evidence).items() if index in evidence.types}
     sizes, total = Counter(split.values()), len(split)
     types = Counter(evidence.types[index] for index in split)
@@ -124,7 +124,7 @@ def _split_trials(evidence: Evidence) -> Iterator[Trial]:
     for kind, name in itertools.product(types, sizes):
         p, least = _tails_test(stats.hypergeom, cells[kind, name], total, types[kind], sizes[name])
         cause = f"{cells[kind, name]:,} of the {sizes[name]:,} samples in {name} are {kind}"
-        yield Trial("uneven_split", SPLITS, p, least, cause)
+        yield HypothesisTest("uneven_split", SPLITS, p, least, cause)
     for name, share in zip(
         SPLIT_NAMES, evidence.choice.ratios if evidence.choice else (), strict=False
     ):
@@ -136,23 +136,23 @@ def _split_trials(evidence: Evidence) -> Iterator[Trial]:
         cause = (
             f"{name} has {sizes[name]:,} of {total:,} samples, for a share of {float(share):.3g}"
         )
-        yield Trial("uneven_split", SPLITS, p, least, cause)
+        yield HypothesisTest("uneven_split", SPLITS, p, least, cause)
     for (a, first), (b, second) in itertools.combinations(ious_by_split(evidence).items(), 2):
         distance, p = ks(first, second)
         cause = f"the IoU of {a} and {b} differs by a KS distance of {distance:.3f}"
-        yield Trial("uneven_difficulty", SPLITS, p, _least_ks(first, second), cause)
+        yield HypothesisTest("uneven_difficulty", SPLITS, p, _least_ks(first, second), cause)
 
 
-def _count_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
+def _count_trials(evidence: Evidence, settings: Settings) -> Iterator[HypothesisTest]:
     counts = Counter(len(summary.looks) for summary in evidence.summaries.values())
     possible, total = range(settings.min_objects, settings.max_objects + 1), counts.total()
     for count in possible:
         p, least = _tails_test(stats.binom, counts[count], total, 1 / len(possible))
         cause = f"{counts[count]:,} of {total:,} scenes have {count} objects"
-        yield Trial("not_uniform", _RECORDS, p, least, cause)
+        yield HypothesisTest("not_uniform", _RECORDS, p, least, cause)
 
 
-def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
+def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[HypothesisTest]:
     jitter, jittered = settings.camera_jitter, settings.camera == "jitter"
     if settings.camera == "still" or (jittered and jitter < 1e-3):  # near the rounding of positions
         evidence.notes["shortcuts.camera"] = "the camera does not move"
@@ -174,11 +174,11 @@ def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
     ):
         p = stats.kstest(shifts[view][:, k], stats.uniform(-jitter, 2 * jitter).cdf).pvalue
         cause = f"the {view} camera's shift along {axis} is not uniform"
-        yield Trial("not_uniform", _RECORDS, p, _least_uniform_ks(len(types)), cause)
+        yield HypothesisTest("not_uniform", _RECORDS, p, _least_uniform_ks(len(types)), cause)
     for how, values in measures["after"].items():
         _, p = ks(values, measures["distractor"][how])
         cause = f"the camera's shift {how} tells a change from a distractor"
-        yield Trial("camera_shortcut", _RECORDS, p, _least_ks(values, values), cause)
+        yield HypothesisTest("camera_shortcut", _RECORDS, p, _least_ks(values, values), cause)
     # A chosen IoU also picks the before camera.
     for view in ("before", "after") if settings.iou else ("after",):
         for (how, values), kind in itertools.product(
@@ -188,4 +188,4 @@ def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Trial]:
                 _, p = ks(values[own], values[~own])
                 cause = f"the {view} camera's shift {how} tells {kind} from the other types"
                 least = _least_ks(values[own], values[~own])
-                yield Trial("camera_shortcut", _RECORDS, p, least, cause)
+                yield HypothesisTest("camera_shortcut", _RECORDS, p, least, cause)

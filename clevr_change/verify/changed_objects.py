@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clevr_change.dataset.pictures import Pixels
+from clevr_change.core.scene import Scene, SceneObject
 from clevr_change.geometry.camera import Camera
-from clevr_change.geometry.sight import Sight, look
-from clevr_change.scene import Scene, SceneObject
+from clevr_change.geometry.visibility import Visibility, find_visibility
+from clevr_change.storage.pictures import Pixels
 from clevr_change.verify.lighting import lamps_stand_clear
 from clevr_change.verify.patch import Patch, far_apart
 from clevr_change.verify.shading import Shading, is_metal
@@ -55,7 +55,7 @@ class Doubt:
 
 
 def doubts(
-    pixels: Pixels, scene: Scene, sight: Sight, other: Sequence[SceneObject]
+    pixels: Pixels, scene: Scene, visibility: Visibility, other: Sequence[SceneObject]
 ) -> Iterator[Doubt]:
     """Yields a doubt for each question that the pixels can answer, most basic first.
 
@@ -66,8 +66,8 @@ def doubts(
     size = pixels.shape[1], pixels.shape[0]
     camera = Camera.at(scene.camera, *size)
     for item in (item for item in scene.objects if item not in other):
-        window = sight.silhouettes[item.id].window
-        if patch := Patch.inside(pixels, window, sight.ids[window] == item.id):
+        window = visibility.silhouettes[item.id].window
+        if patch := Patch.inside(pixels, window, visibility.ids[window] == item.id):
             shading = Shading(scene, camera, patch.rows, patch.columns)
             without = replace(scene, objects=tuple(o for o in scene.objects if o is not item))
             cause = f"does not show {_named(item)}, where its record has it"
@@ -77,9 +77,9 @@ def doubts(
 
     places = {(item.id, item.position) for item in scene.objects}
     for item in (item for item in other if (item.id, item.position) not in places):
-        stale = look(other, scene.camera, size)
+        stale = find_visibility(other, scene.camera, size)
         window = stale.silhouettes[item.id].window
-        vacated = (stale.ids[window] == item.id) & (sight.ids[window] != item.id)
+        vacated = (stale.ids[window] == item.id) & (visibility.ids[window] != item.id)
         if patch := Patch.inside(pixels, window, vacated):
             shading = Shading(scene, camera, patch.rows, patch.columns)
             cause = f"shows {_named(item)}, where its record does not have it"
@@ -132,4 +132,4 @@ def _ratio(question: Question, patch: Patch, own: float, rival: float) -> float:
 
 
 def _named(item: SceneObject) -> str:
-    return f"object {item.id}, the {' '.join(item.look)}"
+    return f"object {item.id}, the {' '.join(item.attributes)}"

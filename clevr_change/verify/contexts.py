@@ -4,13 +4,13 @@ from functools import partial
 from pathlib import Path
 
 from clevr_change.captions.contexts import Context
-from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.contexts import find_context, stored_contexts
-from clevr_change.dataset.folder import CAPTION_FILES, Folder, image_name, read_stored
-from clevr_change.dataset.records import read_record
+from clevr_change.core.scene import Json
 from clevr_change.errors import CaptionError
-from clevr_change.processes.pool import map_samples
-from clevr_change.scene import Json
+from clevr_change.plumbing.processes.pool import map_samples
+from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.contexts import find_context, stored_contexts
+from clevr_change.storage.folder import CAPTION_FILES, Folder, image_name, read_stored
+from clevr_change.storage.records import read_record
 from clevr_change.verify.evidence import Evidence
 from clevr_change.verify.findings import Fault
 

@@ -6,19 +6,24 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from clevr_change.dataset import folder as names
-from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.derived import derived_files, read_types
-from clevr_change.dataset.folder import Folder, NewerFormatError
-from clevr_change.dataset.manifest import Manifest, read_manifest
-from clevr_change.dataset.pictures import read_png
+from clevr_change.core.scene import VIEWS
 from clevr_change.errors import ClevrChangeError
-from clevr_change.processes.pool import map_samples
-from clevr_change.scene import VIEWS
-from clevr_change.split.store import Choice, read_choice
+from clevr_change.plumbing.processes.pool import map_samples
+from clevr_change.split.store import SplitChoice, read_choice
+from clevr_change.storage import folder as names
+from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.derived import derived_files, read_types
+from clevr_change.storage.folder import Folder, NewerFormatError
+from clevr_change.storage.manifest import Manifest, read_manifest
+from clevr_change.storage.pictures import read_png
 from clevr_change.verify.findings import CHECKS, Fault
 from clevr_change.verify.released import label_faults
-from clevr_change.verify.samples import Outcome, Summary, check_released_sample, check_sample
+from clevr_change.verify.samples import (
+    SampleResult,
+    SampleSummary,
+    check_released_sample,
+    check_sample,
+)
 
 _NEED_RECORDS = [name for name in CHECKS if name.startswith(("truth.", "shortcuts."))]
 _NEED_SOUND_RECORDS = [
@@ -38,12 +43,12 @@ class Evidence:
     samples: list[int] = field(default_factory=list)
     types: dict[int, str] = field(default_factory=dict)
     ious: dict[int, float] = field(default_factory=dict)
-    summaries: dict[int, Summary] = field(default_factory=dict)
+    summaries: dict[int, SampleSummary] = field(default_factory=dict)
     layouts: dict[int, str] = field(default_factory=dict)
     files: dict[str, Any] = field(default_factory=dict)
     """The caption and box files of a folder that has no records."""
     splits: dict[str, list[int]] | None = None
-    choice: Choice | None = None
+    choice: SplitChoice | None = None
     faults: list[Fault] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
@@ -126,7 +131,7 @@ def _has_pictures(folder: Folder) -> bool:
     return any(series.present() for series in folder.picture_series())
 
 
-def _absorb(evidence: Evidence, outcomes: list[Outcome]) -> None:
+def _absorb(evidence: Evidence, outcomes: list[SampleResult]) -> None:
     for index, outcome in zip(evidence.samples, outcomes, strict=True):
         evidence.faults += outcome.faults
         if outcome.layout:

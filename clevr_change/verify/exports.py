@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from clevr_change.dataset import folder as names
-from clevr_change.dataset.dependents import stale_features
-from clevr_change.dataset.holdings import PARTS, SPLIT
-from clevr_change.dataset.listings import find_exports
-from clevr_change.dataset.staleness import stale_duda_files, stale_exports
+from clevr_change.storage import folder as names
+from clevr_change.storage.dependents import stale_features
+from clevr_change.storage.holdings import PARTS, SPLIT
+from clevr_change.storage.listings import find_exports
+from clevr_change.storage.staleness import stale_duda_files, stale_exports
 from clevr_change.verify.evidence import Evidence
 from clevr_change.verify.findings import KINDS, Fault
 

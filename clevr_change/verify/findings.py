@@ -6,11 +6,11 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from clevr_change.dataset.folder import FORMAT_VERSION, Folder
-from clevr_change.scene import Json
+from clevr_change.core.scene import Json
+from clevr_change.storage.folder import FORMAT_VERSION, Folder
 
 
-class Damage(Enum):
+class RepairScope(Enum):
     """What `render --repair` has to redo."""
 
     RECORD = "the record alone"
@@ -21,7 +21,7 @@ class Kind(NamedTuple):
     check: str
     remedy: str
     """With `{render}`, `{repair}`, `{plan}`, and so on for those commands."""
-    damage: Damage | None = None
+    damage: RepairScope | None = None
     severity: str = "error"
 
 
@@ -60,19 +60,19 @@ KINDS = {
     ),
     "bad_split_file": Kind("files.schemas", "Restore the file, or split anew with {resplit}."),
     "missing_record": Kind("files.schemas", "Run {plan} or {render}."),
-    "bad_record": Kind("files.schemas", _REPAIR, Damage.SAMPLE),
+    "bad_record": Kind("files.schemas", _REPAIR, RepairScope.SAMPLE),
     "stray_record": Kind("files.schemas", "Move it out of the folder.", severity="warning"),
-    "wrong_change": Kind("truth.changes", _REPAIR, Damage.SAMPLE),
-    "broken_rule": Kind("truth.rules", _REPAIR, Damage.SAMPLE),
-    "wrong_geometry": Kind("truth.geometry", _REPAIR, Damage.SAMPLE),
-    "false_caption": Kind("truth.captions", "Run {caption}.", Damage.RECORD),
+    "wrong_change": Kind("truth.changes", _REPAIR, RepairScope.SAMPLE),
+    "broken_rule": Kind("truth.rules", _REPAIR, RepairScope.SAMPLE),
+    "wrong_geometry": Kind("truth.geometry", _REPAIR, RepairScope.SAMPLE),
+    "false_caption": Kind("truth.captions", "Run {caption}.", RepairScope.RECORD),
     "bad_context": Kind("truth.contexts", "Run {context} with its name or file."),
     "box_against_type": Kind("truth.geometry", _FOREIGN),
     "caption_against_type": Kind("truth.captions", _FOREIGN),
-    "missing_picture": Kind("files.listing", "Run {render}.", Damage.SAMPLE),
+    "missing_picture": Kind("files.listing", "Run {render}.", RepairScope.SAMPLE),
     "stray_file": Kind("files.listing", "Move it out: readers number images by their position."),
-    "bad_image": Kind("files.images", _REPAIR, Damage.SAMPLE),
-    "bad_pass": Kind("files.images", "Delete it and run {render}.", Damage.SAMPLE),
+    "bad_image": Kind("files.images", _REPAIR, RepairScope.SAMPLE),
+    "bad_pass": Kind("files.images", "Delete it and run {render}.", RepairScope.SAMPLE),
     "missing_pass": Kind("files.listing", "Run {render}."),
     "stale_export": Kind("truth.derived", "Export it again."),
     "unchecked_export": Kind("truth.derived", "Export it again.", severity="warning"),
@@ -80,7 +80,7 @@ KINDS = {
     "bad_receipt": Kind(
         "files.schemas", "Delete it and the files it lists, then export them again."
     ),
-    "bad_mask": Kind("truth.masks", _REPAIR, Damage.SAMPLE),
+    "bad_mask": Kind("truth.masks", _REPAIR, RepairScope.SAMPLE),
     "uneven_types": Kind("balance.types", _REPAIR),
     "no_distractor": Kind("balance.distractors", "Run {plan}."),
     "unsplit_sample": Kind("balance.membership", "Run {split}, which adds it and moves no other."),

@@ -16,15 +16,15 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from clevr_change.dataset import folder as names
-from clevr_change.dataset.derived import read_types
-from clevr_change.dataset.folder import Folder, NewerFormatError, Series
-from clevr_change.dataset.manifest import read_manifest
-from clevr_change.dataset.pictures import read_png
-from clevr_change.dataset.records import read_record
+from clevr_change.config.settings import PathLike
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.processes.pool import map_samples
-from clevr_change.settings import PathLike
+from clevr_change.plumbing.processes.pool import map_samples
+from clevr_change.storage import folder as names
+from clevr_change.storage.derived import read_types
+from clevr_change.storage.folder import Folder, NewerFormatError, NumberedFiles
+from clevr_change.storage.manifest import read_manifest
+from clevr_change.storage.pictures import read_png
+from clevr_change.storage.records import read_record
 from clevr_change.verify.balance import split_of
 from clevr_change.verify.evidence import Evidence
 from clevr_change.verify.findings import Fault
@@ -38,8 +38,8 @@ Marks = Sequence[Hashable]
 class Method(NamedTuple):
     """One way to tell that two scenes are the same."""
 
-    series: Callable[[Folder], Series]
-    read: Callable[[Series, int], Marks]
+    series: Callable[[Folder], NumberedFiles]
+    read: Callable[[NumberedFiles, int], Marks]
     least: int
     """The number of marks that two shared scenes have in common, at the least."""
     how: str
@@ -55,13 +55,13 @@ class Other:
     method: Method
 
 
-def _spots(series: Series, index: int) -> Marks:
+def _spots(series: NumberedFiles, index: int) -> Marks:
     # A complex number is the smallest hashable pair of floats.
     objects = read_record(series[index])["before"]["objects"]
     return [complex(*item["3d_coords"][:2]) for item in objects]
 
 
-def _picture(series: Series, index: int) -> Marks:
+def _picture(series: NumberedFiles, index: int) -> Marks:
     """Returns a hash of the pixels, and that of the scene if the file still has its stamp."""
     pixels, stamp = read_png(series[index])
     colors = Image.fromarray(pixels).convert("RGB").tobytes()
@@ -177,7 +177,7 @@ def _read_all(
 
 
 def _read_one(
-    read: Callable[[Series, int], Marks], series: Series, index: int
+    read: Callable[[NumberedFiles, int], Marks], series: NumberedFiles, index: int
 ) -> Marks | ClevrChangeError:
     try:
         return read(series, index)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clevr_change import studio
+from clevr_change.core import studio
+from clevr_change.core.scene import Scene
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.meshes import reach
 from clevr_change.geometry.rays import NOTHING, ON_FLOOR, Hits, Obstacles
-from clevr_change.scene import Scene
 
 _FLOOR_ALBEDO = studio.FLOOR["material"]["gray"]
 _GLOW_SHARE = 0.6  # a surface sees the floor this bright, as a share of the floor's lit centre

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clevr_change.dataset.pictures import Pixels
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.meshes import Ints
 from clevr_change.geometry.silhouette import Mask
+from clevr_change.storage.pictures import Pixels
 from clevr_change.verify.shading import Light
 
 _MOST_PIXELS = 160

@@ -12,15 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
-from clevr_change import studio
-from clevr_change.dataset.pictures import Pixels, Stamp, read_png, to_srgb
+from clevr_change.config.settings import Settings
+from clevr_change.core import studio
+from clevr_change.core.scene import Scene, SceneObject, vector
+from clevr_change.core.world import World
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.camera import Camera, Floats
-from clevr_change.geometry.sight import Sight, look
-from clevr_change.scene import Scene, SceneObject, vector
-from clevr_change.settings import Settings
+from clevr_change.geometry.visibility import Visibility, find_visibility
+from clevr_change.storage.pictures import Pixels, Stamp, read_png, to_srgb
 from clevr_change.verify.changed_objects import doubts
-from clevr_change.world import World
 
 # Blender's rays miss the pixels' centres by about 0.001 px, so a few fall across an outline.
 _STRAY_MASK_PIXELS, _STRAY_MASK_SHARE = 3, 0.02
@@ -43,38 +43,43 @@ def decoded(path: Path, size: tuple[int, int] | None = None) -> tuple[Pixels, St
 
 
 def check_image(
-    path: Path, scene: Scene, sight: Sight, settings: Settings, *, other: Sequence[SceneObject]
+    path: Path,
+    scene: Scene,
+    visibility: Visibility,
+    settings: Settings,
+    *,
+    other: Sequence[SceneObject],
 ) -> None:
     """`other` are the objects on the other side of the sample's change."""
     pixels, stamp = decoded(path, (settings.width, settings.height))
     if pixels.shape[2:] != (3,):
         raise ClevrChangeError("is not an RGB image")
     _check_stamp(stamp, Stamp.of(scene, settings.render, pixels))
-    shares = own_color_shares(pixels, scene, sight)
+    shares = own_color_shares(pixels, scene, visibility)
     wrong = [object_id for object_id, share in shares.items() if share < _OWN_COLOR_SHARE]
     # One object can honestly look off: a sliver of metal that mirrors its neighbour.
     if len(wrong) >= max(2, len(shares) / 2):
         raise ClevrChangeError(f"does not show objects {wrong} in their colours")
-    for doubt in doubts(pixels, scene, sight, other):
+    for doubt in doubts(pixels, scene, visibility, other):
         if doubt.decisive:
             raise ClevrChangeError(doubt.cause)
 
 
-def check_mask(path: Path, scene: Scene, sight: Sight, settings: Settings) -> None:
+def check_mask(path: Path, scene: Scene, visibility: Visibility, settings: Settings) -> None:
     ids, stamp = decoded(path, (settings.width, settings.height))
     if ids.ndim != 2 or ids.dtype != np.uint8:
         raise ClevrChangeError("is not an 8-bit mask")
-    differing = ids != sight.ids
+    differing = ids != visibility.ids
     if np.count_nonzero(differing) > _STRAY_MASK_PIXELS:
         # A straight edge that runs through a row of pixel centres can flip the whole row.
         for nudged in _nudged(scene, ids.shape[1], ids.shape[0]):
             differing &= ids != nudged
-    errors = np.bincount(np.concatenate([ids[differing], sight.ids[differing]]), minlength=1)
+    errors = np.bincount(np.concatenate([ids[differing], visibility.ids[differing]]), minlength=1)
     for object_id in np.flatnonzero(errors[1:]).tolist():
         object_id += 1
-        if object_id not in sight.silhouettes:
+        if object_id not in visibility.silhouettes:
             raise ClevrChangeError(f"shows an object {object_id}, which the record does not have")
-        allowed = _STRAY_MASK_PIXELS + _STRAY_MASK_SHARE * sight.visible_pixels(object_id)
+        allowed = _STRAY_MASK_PIXELS + _STRAY_MASK_SHARE * visibility.visible_pixels(object_id)
         if errors[object_id] > allowed:
             raise ClevrChangeError(
                 f"differs from the geometry in {errors[object_id]} pixels of object {object_id}"
@@ -89,7 +94,7 @@ def _nudged(scene: Scene, width: int, height: int) -> Iterator[Pixels]:
     for across, down in itertools.product((-step, step), repeat=2):
         shift = across * camera.R[0] + down * camera.R[1]
         objects = [replace(item, position=vector(item.position + shift)) for item in scene.objects]
-        yield look(objects, scene.camera, (width, height)).ids
+        yield find_visibility(objects, scene.camera, (width, height)).ids
 
 
 def _check_stamp(found: Stamp | None, expected: Stamp) -> None:
@@ -103,13 +108,13 @@ def _check_stamp(found: Stamp | None, expected: Stamp) -> None:
         raise ClevrChangeError("has been edited since it was rendered")
 
 
-def own_color_shares(pixels: Pixels, scene: Scene, sight: Sight) -> dict[int, float]:
+def own_color_shares(pixels: Pixels, scene: Scene, visibility: Visibility) -> dict[int, float]:
     """For each object that shows enough pixels, the share whose nearest hue is the object's own."""
     names, palette = list(scene.world.colors), _palette(scene.world)
     shares = {}
     for item in scene.objects:
-        window = sight.silhouettes[item.id].window
-        shown = pixels[window][sight.ids[window] == item.id]
+        window = visibility.silhouettes[item.id].window
+        shown = pixels[window][visibility.ids[window] == item.id]
         if len(shown) >= _COLOR_PIXELS:
             nearest = (shown[:: len(shown) // 200 + 1] @ palette.T).argmax(axis=1)
             own = names.index(item.color)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from clevr_change.captions import CaptionEngine
-from clevr_change.changes import NO_CHANGE, reverse_of
-from clevr_change.dataset import folder as names
-from clevr_change.dataset.folder import Folder
+from clevr_change.core.changes import NO_CHANGE, reverse_of
+from clevr_change.storage import folder as names
+from clevr_change.storage.folder import Folder
 from clevr_change.verify.findings import Fault
 
 

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from clevr_change.captions.contexts import Context
-from clevr_change.dataset.contexts import find_context, stored_contexts
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.manifest import Manifest
-from clevr_change.settings import PathLike
+from clevr_change.config.settings import PathLike
+from clevr_change.storage.contexts import find_context, stored_contexts
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.manifest import Manifest
 from clevr_change.verify.balance import check_balance
 from clevr_change.verify.chance import check_chance
 from clevr_change.verify.contexts import CONTEXTS, check_contexts
 from clevr_change.verify.evidence import Evidence, gather, gather_samples
 from clevr_change.verify.exports import EXPORT_KINDS, check_exports
-from clevr_change.verify.findings import CHECKS, KINDS, Check, Damage, Verification, word
+from clevr_change.verify.findings import CHECKS, KINDS, Check, RepairScope, Verification, word
 from clevr_change.verify.leaks import LEAKS, Other, check_leaks, open_others
 from clevr_change.verify.statistics import describe
 
@@ -75,17 +75,17 @@ def examine(
     return Examination(verification, evidence)
 
 
-def find_damage(folder: Folder, manifest: Manifest) -> dict[int, Damage]:
+def find_damage(folder: Folder, manifest: Manifest) -> dict[int, RepairScope]:
     """The samples that have to be made again, and how much of each."""
     evidence = Evidence(folder, ours=True)
     gather_samples(evidence, manifest)
     touched = set().union(*(series.present() for series in folder.picture_series()))
-    damage: dict[int, Damage] = {}
+    damage: dict[int, RepairScope] = {}
     for fault in evidence.faults:
         extent = KINDS[fault.kind].damage
         not_begun = fault.kind == "missing_picture" and fault.sample not in touched
         if extent and fault.sample is not None and not not_begun:
             damage[fault.sample] = (
-                Damage.SAMPLE if damage.get(fault.sample) is Damage.SAMPLE else extent
+                RepairScope.SAMPLE if damage.get(fault.sample) is RepairScope.SAMPLE else extent
             )
     return damage

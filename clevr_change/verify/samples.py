@@ -7,26 +7,26 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from clevr_change import studio
-from clevr_change.dataset.captioning import Captioner
-from clevr_change.dataset.derived import Labels
-from clevr_change.dataset.folder import Folder, NewerFormatError, image_name, views_of_pass
-from clevr_change.dataset.manifest import Manifest, digest
-from clevr_change.dataset.passes import pass_stamp, read_pass
-from clevr_change.dataset.records import changed_ids, pair_ious, read_record
+from clevr_change.core import studio
+from clevr_change.core.scene import VIEWS, Json, Scene, Vector, vector
+from clevr_change.core.world import TABLES
 from clevr_change.errors import CaptionError, ClevrChangeError
 from clevr_change.geometry.annotation import annotate
-from clevr_change.geometry.sight import Sight, look
-from clevr_change.scene import VIEWS, Json, Scene, Vector, vector
+from clevr_change.geometry.visibility import Visibility, find_visibility
+from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.derived import SampleLabels
+from clevr_change.storage.folder import Folder, NewerFormatError, image_name, views_of_pass
+from clevr_change.storage.manifest import Manifest, digest
+from clevr_change.storage.passes import pass_stamp, read_pass
+from clevr_change.storage.records import changed_ids, pair_ious, read_record
 from clevr_change.verify import pictures
 from clevr_change.verify import scenes as rules
 from clevr_change.verify.findings import Fault
-from clevr_change.world import TABLES
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
-    labels: Labels
+class SampleSummary:
+    labels: SampleLabels
     shifts: Mapping[str, Vector]
     """The before camera from the studio's, and the other two from the before camera."""
     looks: tuple[tuple[str, ...], ...]
@@ -34,9 +34,9 @@ class Summary:
 
 
 @dataclass(slots=True)
-class Outcome:
+class SampleResult:
     faults: list[Fault] = field(default_factory=list)
-    summary: Summary | None = None
+    summary: SampleSummary | None = None
     layout: str | None = None
     """The same for two samples with the same before scene."""
     complete: bool = False
@@ -45,8 +45,8 @@ class Outcome:
 
 def check_sample(
     folder: Folder, manifest: Manifest, captioner: Captioner | None, rendered: bool, index: int
-) -> Outcome:
-    outcome, path, settings = Outcome(), folder.records[index], manifest.settings
+) -> SampleResult:
+    outcome, path, settings = SampleResult(), folder.records[index], manifest.settings
 
     def note(kind: str, causes: Iterator[str]) -> bool:
         """The first cause stands for the rest, which mostly follow from it."""
@@ -75,9 +75,11 @@ def check_sample(
         return outcome
 
     outcome.complete, size = True, (settings.width, settings.height)
-    sights = {view: look(scene.objects, scene.camera, size) for view, scene in scenes.items()}
+    visibilities = {
+        view: find_visibility(scene.objects, scene.camera, size) for view, scene in scenes.items()
+    }
     note("broken_rule", rules.rule_faults(record, scenes, settings))
-    note("wrong_geometry", _geometry_faults(record, scenes, sights))
+    note("wrong_geometry", _geometry_faults(record, scenes, visibilities))
     if captioner:
         try:
             note("false_caption", captioner.faults(record))
@@ -91,7 +93,7 @@ def check_sample(
         ):
             try:
                 if file.exists():  # the listing names what is missing
-                    check(file, scenes[view], sights[view], settings)
+                    check(file, scenes[view], visibilities[view], settings)
             except ClevrChangeError as error:
                 outcome.faults.append(Fault.from_error(kind, file, error, index))
     outcome.faults += _pass_faults(folder, manifest, scenes, index)
@@ -111,9 +113,9 @@ def _pass_faults(
                 yield Fault.from_error("bad_pass", file, error, index)
 
 
-def check_released_sample(folder: Folder, size: tuple[int, int] | None, index: int) -> Outcome:
+def check_released_sample(folder: Folder, size: tuple[int, int] | None, index: int) -> SampleResult:
     """With no record, an image can only be checked for being a picture, and not its neighbour."""
-    outcome, seen = Outcome(), {}
+    outcome, seen = SampleResult(), {}
     for view in VIEWS:
         file = folder.images(view)[index]
         try:
@@ -136,13 +138,13 @@ def _identity_faults(record: Json, manifest: Manifest, index: int) -> Iterator[s
 
 
 def _geometry_faults(
-    record: Json, scenes: Mapping[str, Scene], sights: Mapping[str, Sight]
+    record: Json, scenes: Mapping[str, Scene], visibilities: Mapping[str, Visibility]
 ) -> Iterator[str]:
     index = int(record["index"])
     for view, scene in scenes.items():
         names = {"image_index": index, "image_filename": image_name(index, view)}
-        yield from _differences(record[view], names | annotate(scene, sights[view]), view)
-    yield from _differences(record["iou"], pair_ious(sights, changed_ids(record)), "iou")
+        yield from _differences(record[view], names | annotate(scene, visibilities[view]), view)
+    yield from _differences(record["iou"], pair_ious(visibilities, changed_ids(record)), "iou")
 
 
 def _differences(found: Any, expected: Any, where: str) -> Iterator[str]:
@@ -168,7 +170,7 @@ def _layout(scene: Scene) -> str:
     return digest(sorted((o.shape, o.size, o.color, o.material, o.position) for o in scene.objects))
 
 
-def _summary(record: Json, scenes: Mapping[str, Scene]) -> Summary:
+def _summary(record: Json, scenes: Mapping[str, Scene]) -> SampleSummary:
     before = scenes["before"]
     origins = dict.fromkeys(VIEWS, before.camera) | {"before": studio.CAMERA["position"]}
     shifts = {
@@ -176,4 +178,4 @@ def _summary(record: Json, scenes: Mapping[str, Scene]) -> Summary:
         for view, origin in origins.items()
     }
     looks = tuple(tuple(getattr(o, name) for name in TABLES) for o in before.objects)
-    return Summary(Labels.of(record), shifts, looks)
+    return SampleSummary(SampleLabels.of(record), shifts, looks)

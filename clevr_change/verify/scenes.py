@@ -5,15 +5,15 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from clevr_change.dataset.records import changed_ids
+from clevr_change.config.settings import Settings
+from clevr_change.core.rules import RULES
+from clevr_change.core.scene import Json, Scene, SceneObject, directions, offset
+from clevr_change.core.world import TABLES
 from clevr_change.geometry.meshes import reach
-from clevr_change.geometry.sight import look
-from clevr_change.rules import RULES
-from clevr_change.scene import Json, Scene, SceneObject, directions, offset
-from clevr_change.schedule import due_iou, due_split, due_types
-from clevr_change.settings import Settings
+from clevr_change.geometry.visibility import find_visibility
+from clevr_change.planning.schedule import planned_iou, planned_split, planned_types
+from clevr_change.storage.records import changed_ids
 from clevr_change.verify.views import view_faults
-from clevr_change.world import TABLES
 
 Scenes = Mapping[str, Scene]
 
@@ -55,7 +55,7 @@ def change_faults(record: Json, scenes: Scenes, settings: Settings) -> Iterator[
             yield f"the recorded change is {recorded}, but the scenes show {actual}"
     if len(before.keys() - differing) < settings.steady_objects:
         yield "too few objects stay unchanged"
-    types, due = tuple(c["type"] for c in changes), due_types(settings, int(record["index"]))
+    types, due = tuple(c["type"] for c in changes), planned_types(settings, int(record["index"]))
     if types != due:
         yield f"the change is {' + '.join(types)}, and this index is due for {' + '.join(due)}"
 
@@ -82,21 +82,21 @@ def rule_faults(record: Json, scenes: Scenes, settings: Settings) -> Iterator[st
     yield from view_faults(scenes, settings)
     for kind, iou in record["iou"].items():
         if (
-            goal := due_iou(settings, index)
+            goal := planned_iou(settings, index)
         ) and not goal.low - _SLACK <= iou <= goal.high + _SLACK:
             yield f"the {kind} IoU of {iou:.3f} is outside {goal.low:.3f} to {goal.high:.3f}"
-    in_test = due_split(settings, index) == 2
+    in_test = planned_split(settings, index) == 2
     for item in (item for scene in scenes.values() for item in scene.objects):
         if (colors := settings.held_out.get(item.shape)) and (item.color in colors) != in_test:
             yield f"a {item.color} {item.shape} is {'not ' * in_test}for the test split"
     for view in ("before", "after"):
         yield from (f"{view}: {fault}" for fault in _placement_faults(scenes, view, settings))
     for view, scene in scenes.items():
-        sight = look(scene.objects, scene.camera, settings.judging_size)
+        visibility = find_visibility(scene.objects, scene.camera, settings.judging_size)
         for item in scene.objects:
-            if (pixels := sight.visible_pixels(item.id)) < settings.min_pixels:
+            if (pixels := visibility.visible_pixels(item.id)) < settings.min_pixels:
                 yield f"{view}: object {item.id} shows {pixels} pixels, fewer than min_pixels"
-            elif item.id in changed and not sight.shows_well(
+            elif item.id in changed and not visibility.shows_well(
                 item.id, settings.min_changed_visibility
             ):
                 yield f"{view}: the changed object is cut by the frame, or too hidden"
@@ -114,8 +114,10 @@ def _empty_place_faults(
     (item,) = (each for each in scenes[boxed[0]].objects if each.id == object_id)
     for view, scene in scenes.items():
         if item not in scene.objects:
-            sight = look([*scene.objects, item], scene.camera, settings.judging_size)
-            if sight.visibility(object_id) < settings.min_changed_visibility:
+            visibility = find_visibility(
+                [*scene.objects, item], scene.camera, settings.judging_size
+            )
+            if visibility.visibility(object_id) < settings.min_changed_visibility:
                 yield f"{view}: the empty place of object {object_id} is out of sight"
 
 

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from clevr_change.core.scene import Scene
+from clevr_change.core.world import Material
 from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.meshes import Ints
 from clevr_change.geometry.rays import Hits
-from clevr_change.scene import Scene
 from clevr_change.verify.lighting import Lighting
-from clevr_change.world import Material
 
 Light = Floats
 """(..., 2, 3, n) linear colours of n pixels: all but the lamps' highlights, then the highlights."""

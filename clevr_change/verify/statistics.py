@@ -6,15 +6,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from clevr_change.changes import kinds_among
-from clevr_change.dataset import folder as names
+from clevr_change.core.changes import kinds_among
+from clevr_change.core.release import release
+from clevr_change.core.scene import Json
+from clevr_change.core.world import CLEVR, TABLES
 from clevr_change.geometry.camera import Floats
-from clevr_change.release import release
-from clevr_change.scene import Json
 from clevr_change.split.table import types_by_split
+from clevr_change.storage import folder as names
 from clevr_change.verify.chance import ious_by_split, ks
 from clevr_change.verify.evidence import Evidence
-from clevr_change.world import CLEVR, TABLES
 
 IOU_BINS = 40
 

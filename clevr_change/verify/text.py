@@ -2,9 +2,9 @@
 
 import math
 
-from clevr_change.scene import Json
+from clevr_change.core.scene import Json
+from clevr_change.plumbing.terminal import printable, table_text
 from clevr_change.split.table import split_text
-from clevr_change.terminal import printable, table_text
 from clevr_change.verify.findings import Verification, grouped
 from clevr_change.verify.statistics import IOU_BINS
 

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from clevr_change import studio
-from clevr_change.scene import Scene
-from clevr_change.settings import Settings
+from clevr_change.config.settings import Settings
+from clevr_change.core import studio
+from clevr_change.core.scene import Scene
 
 _SLACK = 2e-5  # records round positions to five decimals
 _ORBIT_SLACK = 1e-3

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from clevr_change.baselines.backbone import pyramid_reduce
-from clevr_change.baselines.encoders import AttentionEncoder, Inputs, View
-from clevr_change.baselines.lessons import Lesson, draw
+from clevr_change.baselines.encoders import AttentionEncoder, EncodedPicture, Inputs
+from clevr_change.baselines.examples import Example, draw
 from clevr_change.baselines.models import Model, Terms, objective
 from clevr_change.baselines.recipe import Recipe
 from clevr_change.baselines.vocabulary import END, NULL, START
@@ -55,7 +55,7 @@ def within(weights, prefix):
 
 
 def views(*grids):
-    return [View(torch.tensor(grid), None) for grid in grids]
+    return [EncodedPicture(torch.tensor(grid), None) for grid in grids]
 
 
 @pytest.mark.parametrize("dual", [True, False])
@@ -144,7 +144,7 @@ def test_the_pyramid_keeps_the_middle_of_each_cell():
 def test_a_drawn_pair_always_has_its_own_caption():
     captions = {kind: [kind] for kind in ("change", "distractor", "reverse")}
     lesson, rng = (
-        Lesson({"before": 0, "distractor": 1, "after": 2}, captions),
+        Example({"before": 0, "distractor": 1, "after": 2}, captions),
         np.random.default_rng(0),
     )
 

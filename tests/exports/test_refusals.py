@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from clevr_change import ClevrChangeError, UsageError, export_dataset
-from clevr_change.dataset import locks
-from clevr_change.dataset.folder import Folder
 from clevr_change.exports.run import FORMATS
+from clevr_change.storage import locks
+from clevr_change.storage.folder import Folder
 from tests.support.files import editing, fingerprint, image_path, mask_path
 from tests.support.running import cli
 

@@ -18,9 +18,9 @@ from clevr_change import (
     verify_dataset,
 )
 from clevr_change.cli import _commands
-from clevr_change.dataset.holdings import HOLDINGS, marked_splits, split_marks
-from clevr_change.dataset.listings import LISTING
 from clevr_change.exports.run import FORMATS
+from clevr_change.storage.holdings import HOLDINGS, marked_splits, split_marks
+from clevr_change.storage.listings import LISTING
 from tests.support.files import editing, image_path, load, pixels, record_path, save
 from tests.support.running import ROOT, cli
 

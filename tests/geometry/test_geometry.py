@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clevr_change import studio
+from clevr_change.core import studio
+from clevr_change.core.scene import SceneObject, directions
+from clevr_change.core.world import CLEVR
 from clevr_change.geometry import floor
 from clevr_change.geometry.camera import Camera
 from clevr_change.geometry.meshes import reach, unit_mesh
-from clevr_change.geometry.sight import look, mean_iou
-from clevr_change.scene import SceneObject, directions
-from clevr_change.world import CLEVR
+from clevr_change.geometry.visibility import find_visibility, mean_iou
 from tests.support.files import VIEWS, load, records
 
 STUDIO = tuple(studio.CAMERA["position"])
@@ -73,28 +73,28 @@ def test_a_spheres_pixels_are_the_rays_that_hit_it(x, y, shift):
     rays = np.stack([columns, rows, np.ones_like(rows)], -1) @ np.linalg.inv(camera.K).T @ camera.R
     rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
     miss = np.linalg.norm(np.cross(rays, np.subtract(ball.position, position)), axis=-1)
-    shown = look([ball], position, (120, 80)).ids == 1
+    shown = find_visibility([ball], position, (120, 80)).ids == 1
     assert shown[miss < 0.695].all()
     assert not shown[miss > 0.7].any()
 
 
 def test_the_nearer_object_hides_the_farther_in_any_order():
     near, far = solid("cylinder", 1, -0.9), solid("sphere", -0.2, 0.3, object_id=2)
-    alone = {item.id: look([item], STUDIO, (480, 320)) for item in (near, far)}
+    alone = {item.id: find_visibility([item], STUDIO, (480, 320)) for item in (near, far)}
     for objects in ([near, far], [far, near]):
-        sight = look(objects, STUDIO, (480, 320))
-        assert sight.visible_pixels(1) == alone[1].visible_pixels(1)
-        assert 0 < sight.visible_pixels(2) < 0.8 * alone[2].visible_pixels(2)
-        assert sight.whole_box(2) == alone[2].visible_box(2) != sight.visible_box(2)
+        visibility = find_visibility(objects, STUDIO, (480, 320))
+        assert visibility.visible_pixels(1) == alone[1].visible_pixels(1)
+        assert 0 < visibility.visible_pixels(2) < 0.8 * alone[2].visible_pixels(2)
+        assert visibility.whole_box(2) == alone[2].visible_box(2) != visibility.visible_box(2)
 
 
 def test_an_object_behind_the_camera_shows_nothing():
-    assert look([solid("cube", 9, -8)], (4, -3, 1.4), (48, 32)).visible_pixels(1) == 0
+    assert find_visibility([solid("cube", 9, -8)], (4, -3, 1.4), (48, 32)).visible_pixels(1) == 0
 
 
 def test_iou_of_a_sphere_seen_from_twice_as_far_is_about_a_quarter():
     ball = SceneObject(1, "sphere", "small", "red", "metal", (0, 0, 0.35), 0)
-    near, far = (look([ball], (0.01, 0, z + 0.35), (480, 320)) for z in (10, 20))
+    near, far = (find_visibility([ball], (0.01, 0, z + 0.35), (480, 320)) for z in (10, 20))
     assert mean_iou(near, far, [1]) == pytest.approx(0.25, abs=0.003)
     assert mean_iou(near, near, [1]) == 1
 

@@ -20,10 +20,10 @@ from clevr_change import (
     verify_dataset,
 )
 from clevr_change.captions import CaptionEngine
-from clevr_change.dataset.manifest import Manifest
-from clevr_change.dataset.shards import Shard
-from clevr_change.schedule import due_split, due_types
-from clevr_change.settings import resolve
+from clevr_change.config.settings import resolve
+from clevr_change.planning.schedule import planned_split, planned_types
+from clevr_change.storage.manifest import Manifest
+from clevr_change.storage.shards import Shard
 from tests.harder.conftest import VARIANTS
 from tests.support.files import VIEWS, editing, fingerprint, load, record_path, records, save
 from tests.support.running import ROOT, sizes
@@ -43,7 +43,7 @@ def test_a_plan_verifies(plan_of, name):
 
 def test_the_default_preset_gives_the_stored_samples(tmp_path):
     plan_dataset(tmp_path, scenes=5, width=48, preset="CLEVR-Change", rules=1)
-    stored = ROOT / "tests" / "dataset" / "format-1"
+    stored = ROOT / "tests" / "storage" / "format-1"
     assert fingerprint(tmp_path, ["scenes/*"]) == fingerprint(stored, ["scenes/*"])
 
 
@@ -192,7 +192,8 @@ def test_every_shard_gets_the_whole_mix(values):
     settings = resolve(values)
     for number, of in itertools.product((1, 2), (2, 4)):
         own = [
-            due_types(settings, k) for k in Shard(number, of).samples(Manifest.new(settings, 160))
+            planned_types(settings, k)
+            for k in Shard(number, of).samples(Manifest.new(settings, 160))
         ]
         counts = Counter(types[0] if settings.max_changes == 1 else len(types) for types in own)
         assert sorted(n * of // 40 for n in counts.values()) in ([1, 3], [1, 1, 1, 1])
@@ -231,6 +232,6 @@ def test_a_planned_split_has_its_shares_with_any_mix(adds, moves, shares):
     settings = resolve(
         {"preset": "cogent", "changes": {"add": adds, "move": moves}, "held_out_split": shares}
     )
-    splits = [due_split(settings, index) for index in range(500)]
+    splits = [planned_split(settings, index) for index in range(500)]
     assert set(splits[:3]) == {k for k in range(3) if shares[k]}
     assert [splits.count(k) for k in range(3)] == [500 * share // sum(shares) for share in shares]

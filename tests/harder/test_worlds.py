@@ -8,10 +8,10 @@ import pytest
 import trimesh
 
 from clevr_change import ClevrChangeError, UsageError, plan_dataset, render_dataset, verify_dataset
-from clevr_change.geometry.sight import look
-from clevr_change.pipeline.assets import full_request
-from clevr_change.scene import Scene
-from clevr_change.settings import resolve
+from clevr_change.config.settings import resolve
+from clevr_change.core.scene import Scene
+from clevr_change.geometry.visibility import find_visibility
+from clevr_change.pipeline.meshes import full_request
 from tests.harder.conftest import EXAMPLE
 from tests.support.files import VIEWS, extent, fingerprint, load, mask_path, pixels, records, save
 from tests.support.running import python, sizes
@@ -56,7 +56,9 @@ def test_masks_and_boxes_are_exact_for_new_shapes(tmp_path, count):
                 pixels(mask_path(folder, record["index"], view)),
                 Scene.from_json(record[view], world),
             )
-            differing.append((look(scene.objects, scene.camera, (480, 320)).ids != mask).sum())
+            differing.append(
+                (find_visibility(scene.objects, scene.camera, (480, 320)).ids != mask).sum()
+            )
             for item in record[view]["objects"]:
                 assert (
                     np.abs(np.subtract(item["visible_bbox"], extent(mask == item["id"]))).max() <= 1

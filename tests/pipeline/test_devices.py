@@ -5,8 +5,8 @@ import os
 import pytest
 
 from clevr_change.errors import ClevrChangeError
-from clevr_change.pipeline import system
-from clevr_change.pipeline.devices import (
+from clevr_change.rendering import system
+from clevr_change.rendering.devices import (
     Hardware,
     ProbeFailed,
     choose_hardware,
@@ -102,7 +102,7 @@ def test_real_blender_with_no_card_fails_before_any_file(tmp_path):
 
 ON_A_LISTED_GPU = """
 import bpy, _cycles
-from clevr_change.blender import devices
+from clevr_change.rendering.blender import devices
 cards = [(f"Card {n}", "CUDA", n, False, False, True, False, True, True, True) for n in "ab"]
 cpu = ("Processor", "CPU", "cpu", *cards[0][3:])
 _cycles.available_devices = lambda backend: [*cards, cpu] if backend == "CUDA" else [cpu]

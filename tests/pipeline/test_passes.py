@@ -5,7 +5,8 @@ import shutil
 import numpy as np
 import pytest
 
-from clevr_change import Dataset, render_dataset, studio, verify_dataset
+from clevr_change import Dataset, render_dataset, verify_dataset
+from clevr_change.core import studio
 from tests.support.files import fingerprint
 from tests.support.running import cli, sizes
 

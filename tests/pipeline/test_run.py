@@ -13,9 +13,9 @@ import pytest
 import clevr_change
 from clevr_change import ClevrChangeError, UsageError, caption_dataset, plan_dataset, render_dataset
 from clevr_change.captions import DEFAULT_TEMPLATES
-from clevr_change.dataset import locks
-from clevr_change.dataset.folder import Folder
-from clevr_change.qualities import QUALITIES
+from clevr_change.config.qualities import QUALITIES
+from clevr_change.storage import locks
+from clevr_change.storage.folder import Folder
 from tests.support.files import (
     editing,
     fingerprint,

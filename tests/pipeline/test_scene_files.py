@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clevr_change import UsageError, render_scene
+from clevr_change.core.world import CLEVR
 from clevr_change.pipeline.scene_files import pick_scene, read_scene
-from clevr_change.world import CLEVR
 from tests.support.files import extent, load, pixels, save
 from tests.support.running import cli
 from tests.support.scenes import thing

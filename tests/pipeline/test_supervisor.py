@@ -9,14 +9,14 @@ from dataclasses import replace
 import pytest
 
 from clevr_change import diagnose
+from clevr_change.config.qualities import QUALITIES
+from clevr_change.core.scene import Scene
 from clevr_change.errors import ClevrChangeError
-from clevr_change.pipeline import devices, worker
-from clevr_change.pipeline.devices import Hardware, share_out
-from clevr_change.pipeline.supervisor import Policy, Supervisor
-from clevr_change.pipeline.worker import Shot
-from clevr_change.processes.parent import usable_cores
-from clevr_change.qualities import QUALITIES
-from clevr_change.scene import Scene
+from clevr_change.plumbing.processes.parent import usable_cores
+from clevr_change.rendering import devices, worker
+from clevr_change.rendering.devices import Hardware, share_out
+from clevr_change.rendering.supervisor import Policy, Supervisor
+from clevr_change.rendering.worker import RenderJob
 from tests.support import standins
 from tests.support.running import ROOT, children
 from tests.support.scenes import thing
@@ -31,11 +31,11 @@ def run(folder, hardware, workers, images, policy=None, on_shot=lambda key: None
     slots = share_out(hardware, workers, images, usable_cores(), {"CUDA_VISIBLE_DEVICES": "98,99"})
     supervisor = Supervisor(slots, QUALITIES["draft"], (48, 32), folder, policy)
 
-    def shot_of(key):
+    def render_job(key):
         on_shot(key)
-        return Shot(Scene.from_json({"objects": []}), folder / f"{key[0]}.png")
+        return RenderJob(Scene.from_json({"objects": []}), folder / f"{key[0]}.png")
 
-    with closing(supervisor.run([(n, "before") for n in range(images)], shot_of)) as events:
+    with closing(supervisor.run([(n, "before") for n in range(images)], render_job)) as events:
         return [event for event in events if event and event.written]
 
 
@@ -133,9 +133,9 @@ def test_bad_samples_hold_up_no_good_one(tmp_path):
     policy = Policy(tries_per_image=2, strikes_per_worker=3)
     supervisor = Supervisor(slots, QUALITIES["draft"], (48, 32), tmp_path, policy)
 
-    def shot_of(key):
-        return Shot(teapot if key[0] < 2 else replace(teapot, objects=()), tmp_path / "a.png")
+    def render_job(key):
+        return RenderJob(teapot if key[0] < 2 else replace(teapot, objects=()), tmp_path / "a.png")
 
-    events = supervisor.run([(n, "before") for n in range(5)], shot_of)
+    events = supervisor.run([(n, "before") for n in range(5)], render_job)
     assert [event.written[0] for event in events if event and event.written] == [2, 3, 4]
     assert sorted(supervisor.failures) == [0, 1]

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import clevr_change
+from clevr_change.config.settings import Settings, resolve
+from clevr_change.core.release import release
+from clevr_change.core.scene import Scene
 from clevr_change.errors import UsageError
-from clevr_change.geometry.sight import look
+from clevr_change.geometry.visibility import find_visibility
 from clevr_change.planning.sampler import plan_sample
-from clevr_change.release import release
-from clevr_change.scene import Scene
-from clevr_change.settings import Settings, resolve
 from tests.support.files import VIEWS, fingerprint, records, save
 from tests.support.running import sizes
 
@@ -58,11 +58,11 @@ def test_no_rule_is_broken(many):
                 assert np.abs(axes @ step).min() >= 0.39999
             scene = Scene.from_json(record[view])
             shown = np.bincount(
-                look(scene.objects, scene.camera, (480, 320)).ids.ravel(), minlength=12
+                find_visibility(scene.objects, scene.camera, (480, 320)).ids.ravel(), minlength=12
             )
             assert all(shown[item["id"]] >= 200 for item in objects)
             for item in (o for o in scene.objects if o.id == change["object"]):
-                alone = look([item], scene.camera, (480, 320))
+                alone = find_visibility([item], scene.camera, (480, 320))
                 left, top, right, bottom = alone.silhouettes[item.id].extent
                 assert -0.5 <= left < right <= 479.5
                 assert -0.5 <= top < bottom <= 319.5

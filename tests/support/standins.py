@@ -2,11 +2,11 @@
 
 import os
 
-from clevr_change.pipeline.worker import serve
+from clevr_change.rendering.worker import serve
 
 
 def serve_as_gpu(connection, slot, *rest):
-    from clevr_change.blender import devices
+    from clevr_change.rendering.blender import devices
 
     seen = os.environ["CUDA_VISIBLE_DEVICES"]
     devices.use_gpu = lambda *_: f"CUDA stand-in {seen}"
@@ -14,7 +14,7 @@ def serve_as_gpu(connection, slot, *rest):
 
 
 def serve_on_a_broken_gpu(connection, slot, *rest):
-    from clevr_change.blender import devices, renderer
+    from clevr_change.rendering.blender import devices, renderer
 
     def fail(*_):
         raise RuntimeError("Error: CUDA error: out of memory")

@@ -13,19 +13,19 @@ import numpy as np
 import pytest
 
 from clevr_change import plan_dataset, render_dataset, verify_dataset
-from clevr_change.changes import CHANGE_TYPES
-from clevr_change.dataset.folder import Folder
-from clevr_change.dataset.manifest import read_manifest
-from clevr_change.dataset.pictures import Stamp, encode_png, read_png
-from clevr_change.dataset.records import read_record
+from clevr_change.core.changes import CHANGE_TYPES
+from clevr_change.core.scene import VIEWS, Scene
 from clevr_change.geometry.camera import Camera
 from clevr_change.geometry.rays import Obstacles
-from clevr_change.geometry.sight import look
-from clevr_change.pipeline import devices
-from clevr_change.pipeline.supervisor import Supervisor
-from clevr_change.pipeline.worker import Shot
-from clevr_change.processes.parent import usable_cores
-from clevr_change.scene import VIEWS, Scene
+from clevr_change.geometry.visibility import find_visibility
+from clevr_change.plumbing.processes.parent import usable_cores
+from clevr_change.rendering import devices
+from clevr_change.rendering.supervisor import Supervisor
+from clevr_change.rendering.worker import RenderJob
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.manifest import read_manifest
+from clevr_change.storage.pictures import Stamp, encode_png, read_png
+from clevr_change.storage.records import read_record
 from clevr_change.verify.changed_objects import doubts
 from clevr_change.verify.shading import is_metal
 from tests.support.running import ROOT, TINY, sizes
@@ -76,7 +76,9 @@ def other_materials(item):
 
 def doubts_of(pixels, scene, other):
     return list(
-        doubts(pixels, scene, look(scene.objects, scene.camera, pixels.shape[1::-1]), other)
+        doubts(
+            pixels, scene, find_visibility(scene.objects, scene.camera, pixels.shape[1::-1]), other
+        )
     )
 
 
@@ -96,7 +98,7 @@ def misrender(root, count):
             value = NEAR_COLORS[item.color] if fault == "color" else other_materials(item)[0]
             drawn = repainted(after, item, **{fault: value})
         mask = folder.masks("after")[index] if index % 2 else None
-        shots[index] = Shot(drawn, folder.images("after")[index], mask)
+        shots[index] = RenderJob(drawn, folder.images("after")[index], mask)
         faults[index], scenes_due[index] = fault, after
 
     slots = devices.share_out(devices.find_hardware("cpu"), 1, count, usable_cores(), os.environ)
@@ -117,8 +119,10 @@ def wrong_records(kind, scenes, view):
     """Yields each fault with a scene and an other side, of which the view is a faulty picture."""
     scene, other = scenes[view], other_side(scenes, view)
     # A moved object's other place may be out of sight, and under rules 1 a dropped one's too.
-    sight = look(other, scene.camera, (480, 320))
-    in_sight = all(sight.visibility(item.id) >= 0.5 for item in other if item not in scene.objects)
+    visibility = find_visibility(other, scene.camera, (480, 320))
+    in_sight = all(
+        visibility.visibility(item.id) >= 0.5 for item in other if item not in scene.objects
+    )
     if view == "distractor":
         if in_sight:
             yield kind, replace(scene, objects=other), scene.objects
@@ -132,7 +136,7 @@ def wrong_records(kind, scenes, view):
         yield "add", replace(scene, objects=other), scene.objects
 
 
-def survey(root):
+def render_surface(root):
     """Prints the figures of a good dataset, and returns whether each fault of each kind is caught.
 
     A fault's figure is a multiple of its question's limit, so it is caught above 1.
@@ -189,7 +193,7 @@ def test_faults_are_caught_and_good_pictures_pass(tmp_path, run):
     options = {"seed": seed, "quality": quality, "width": width, "scenes": scenes}
     root = render_dataset(tmp_path, device="cpu", **options).folder
     assert verify_dataset(root).ok
-    require_targets(survey(root))
+    require_targets(render_surface(root))
     caught = catch_misrendered(root, misrendered)
     assert set(caught) == set(CHANGE_TYPES)
     require_targets(caught)
@@ -209,7 +213,7 @@ def test_faults_are_caught_and_good_pictures_pass(tmp_path, run):
 )
 def test_harder_datasets_are_checked_too(tmp_path, options):
     size = {"quality": "draft", "width": 240, "scenes": 10, "device": "cpu"}
-    caught = survey(render_dataset(tmp_path, seed=7002, **size, **options).folder)
+    caught = render_surface(render_dataset(tmp_path, seed=7002, **size, **options).folder)
     assert all(caught["color"])
     assert np.mean(caught["material"]) >= 0.8
 
@@ -247,7 +251,7 @@ def test_rays_meet_the_objects_that_the_silhouettes_show(tmp_path, options):
         origins = np.broadcast_to(np.array(scene.camera)[:, None], rays.shape)
         hits = Obstacles(scene).first_hits(origins, rays / np.linalg.norm(rays, axis=0))
         met = np.array([*(item.id for item in scene.objects), 0, 0])[hits.targets]
-        shown = look(scene.objects, scene.camera, size).ids.ravel()
+        shown = find_visibility(scene.objects, scene.camera, size).ids.ravel()
         # Rays meet a cube's rounded edges a little outside its outline.
         assert np.count_nonzero(met != shown) < 0.08 * np.count_nonzero(shown)
         assert np.allclose(np.linalg.norm(hits.normals, axis=0), 1)

@@ -11,9 +11,9 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from clevr_change import render_dataset, verify_dataset
-from clevr_change.dataset.pictures import Stamp, encode_png
-from clevr_change.qualities import QUALITIES
-from clevr_change.scene import Scene
+from clevr_change.config.qualities import QUALITIES
+from clevr_change.core.scene import Scene
+from clevr_change.storage.pictures import Stamp, encode_png
 from tests.support.files import (
     editing,
     fingerprint,

@@ -99,7 +99,7 @@ def test_a_generator_whose_camera_gives_the_change_away_fails(
         return drawn
 
     def plan_sample(settings, index):
-        current["type"] = sampler.due_types(settings, index)[0]
+        current["type"] = sampler.planned_types(settings, index)[0]
         return plan(settings, index)
 
     monkeypatch.setattr(sampler, "draw_cameras", cameras)

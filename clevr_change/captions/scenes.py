@@ -1,0 +1,163 @@
+"""Reads a scene, ours or a plain CLEVR one, into the little that captions need of it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from clevr_change.captions.claims import ATTRIBUTES
+from clevr_change.core import studio
+from clevr_change.core.rules import RULES, UNSTATED_RULES, Rules
+from clevr_change.core.scene import RELATIONS, Scene, Vector, directions, offset, vector
+from clevr_change.errors import CaptionError
+
+SceneLike = Scene | Mapping[str, Any]
+Directions = Mapping[str, Sequence[float]]
+
+MAX_OBJECTS = 100
+
+_NEAREST = 0.1  # nothing closer to a camera is drawn
+# At the origin of a CLEVR picture, which is 480 pixels wide.
+_UNITS_PER_PIXEL = math.hypot(*studio.CAMERA["position"]) / (
+    480 * studio.CAMERA["lens_mm"] / studio.CAMERA["sensor_width_mm"]
+)
+
+
+class CaptionObject(NamedTuple):
+    attributes: tuple[str, ...]
+    """A value for each of `ATTRIBUTES`."""
+    position: Vector
+    rotation: float | None
+
+    def value(self, attribute: str) -> str:
+        return self.attributes[ATTRIBUTES.index(attribute)]
+
+    def __str__(self) -> str:
+        return " ".join(self.attributes)
+
+
+class Viewpoint(NamedTuple):
+    """How one camera sees the objects of a scene, which decides what relations hold."""
+
+    directions: Directions
+    columns: tuple[float, ...] = ()
+    """How far right each object's centre is in the picture, in scene units at the origin. It is
+    empty if the picture is unknown, or if the rules go by the floor alone."""
+    visibility: tuple[float, ...] = ()
+    """The share of each object that the picture shows. It is empty in the same cases."""
+
+    def reordered(self, order: Sequence[int]) -> "Viewpoint":
+        """Returns the viewpoint for a list of the same objects, whose k-th is `order[k]` here."""
+        columns, visibility = (
+            tuple(values[k] for k in order) if values else ()
+            for values in (self.columns, self.visibility)
+        )
+        return Viewpoint(self.directions, columns, visibility)
+
+
+class CaptionScene(NamedTuple):
+    objects: tuple[CaptionObject, ...]
+    viewpoint: Viewpoint | None
+    """None where the scene has neither directions nor a camera."""
+
+
+def rules_of(scene: SceneLike) -> Rules:
+    """Returns the rules that a scene names. A plain CLEVR scene names none, and gets the first."""
+    if isinstance(scene, Scene):
+        return RULES[scene.world.rules]
+    number = scene.get("rules", UNSTATED_RULES) if isinstance(scene, Mapping) else UNSTATED_RULES
+    if number not in tuple(RULES):
+        raise CaptionError(
+            f"A scene has the rules {number!r}, and this release knows up to {max(RULES)}."
+        )
+    return RULES[number]
+
+
+def read_scene(scene: SceneLike, name: str, rules: Rules | None = None) -> CaptionScene:
+    """Reads a scene under `rules`, or under its own. `name` is what an error calls the scene."""
+    rules = rules or rules_of(scene)
+    if isinstance(scene, Scene):
+        objects = tuple(CaptionObject(o.attributes, o.position, o.rotation) for o in scene.objects)
+        columns = _columns(objects, scene.camera) if rules.true_in_picture else ()
+        return CaptionScene(objects, Viewpoint(directions(scene.camera), columns))
+    if not isinstance(scene, Mapping) or not isinstance(scene.get("objects"), list | tuple):
+        raise CaptionError(
+            f"`{name}` is not a scene: it needs a list of 'objects'. Pass one entry of a CLEVR "
+            "file's 'scenes', or a record's 'before', 'distractor' or 'after'."
+        )
+    if len(scene["objects"]) > MAX_OBJECTS:
+        raise CaptionError(f"`{name}` has more than the limit of {MAX_OBJECTS} objects.")
+    objects = tuple(_thing(item, name, number) for number, item in enumerate(scene["objects"]))
+    if (axes := _directions(scene, name)) is None:
+        return CaptionScene(objects, None)
+    picture = _picture(scene, objects, name) if rules.true_in_picture else ((), ())
+    return CaptionScene(objects, Viewpoint(axes, *picture))
+
+
+def _picture(
+    scene: Mapping[str, Any], objects: Sequence[CaptionObject], name: str
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Returns the objects' columns and visibility, as far as the scene tells them.
+
+    The camera goes before `pixel_coords`, which are rounded and so depend on the picture's size.
+    """
+    entries = scene["objects"]
+    try:
+        columns: tuple[float, ...] = ()
+        if scene.get("camera"):
+            columns = _columns(objects, _point(scene["camera"]["position"]))
+        elif all("pixel_coords" in item for item in entries):
+            columns = tuple([_point(o["pixel_coords"])[0] * _UNITS_PER_PIXEL for o in entries])
+        return columns, tuple([float(item.get("visibility", 1)) for item in entries])
+    except (KeyError, TypeError, ValueError, ArithmeticError):
+        raise CaptionError(
+            f"`{name}`: a 'camera' needs a 'position' that is not straight above the origin, "
+            "'pixel_coords' are three numbers, and 'visibility' is one."
+        ) from None
+
+
+def _columns(objects: Sequence[CaptionObject], camera: Vector) -> tuple[float, ...]:
+    """Projects the objects' centres for a camera that aims at the origin with no roll."""
+    (x, y, z), distance, right = camera, math.hypot(*camera), directions(camera)["right"]
+    columns = []
+    for item in objects:
+        a, b, c = item.position
+        depth = distance - (a * x + b * y + c * z) / distance
+        columns.append(offset(item.position, (0, 0), right) * distance / max(depth, _NEAREST))
+    return tuple(columns)
+
+
+def _point(values: Any) -> Vector:
+    point = vector(values)
+    if not math.isfinite(sum(point)):
+        raise ValueError
+    return point
+
+
+def _thing(item: Any, name: str, number: int) -> CaptionObject:
+    try:
+        look = tuple([item[attribute].strip().lower() for attribute in ATTRIBUTES])
+        rotation = item.get("rotation")
+        return CaptionObject(
+            look, _point(item["3d_coords"]), None if rotation is None else float(rotation)
+        )
+    except KeyError as key:
+        raise CaptionError(f"`{name}`: objects[{number}] has no {key}.") from None
+    except (AttributeError, TypeError, ValueError, OverflowError):
+        raise CaptionError(
+            f"`{name}`: objects[{number}] needs text for {', '.join(ATTRIBUTES)}, three finite "
+            "numbers for 3d_coords, and a number for rotation if it has one."
+        ) from None
+
+
+def _directions(scene: Mapping[str, Any], name: str) -> Directions | None:
+    try:
+        if scene.get("directions"):
+            return {relation: _point(scene["directions"][relation]) for relation in RELATIONS}
+        if scene.get("camera"):
+            return directions(_point(scene["camera"]["position"]))
+    except (KeyError, TypeError, ValueError, ArithmeticError):
+        raise CaptionError(
+            f"`{name}` needs 'directions' with a vector for each of {', '.join(RELATIONS)}, "
+            "or a 'camera' with a 'position' that is not straight above the origin."
+        ) from None
+    return None

@@ -1,0 +1,1 @@
+"""Settings, presets and qualities: reading them, and refusing those that conflict."""

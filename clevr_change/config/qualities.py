@@ -1,0 +1,57 @@
+"""The render parameters, and the named sets of them."""
+
+from dataclasses import dataclass
+
+from clevr_change.core.scene import Json
+
+
+@dataclass(frozen=True)
+class RenderParams:
+    samples: int
+    denoiser: str = "fast"
+    """OpenImageDenoise's quality, or `none`."""
+    prefilter: str = "fast"
+    light_tree: bool = False
+    """Cycles' default. At few samples it costs time, and the denoiser hides what it gains."""
+    adaptive_threshold: float = 0.0
+    """0 turns adaptive sampling off."""
+    object_samples: int = 0
+    """Further samples on each object."""
+    metal_samples: int = 0
+    """Further samples still on each object that mirrors."""
+    margin: float = 0.0
+    """How far `object_samples` reach past an object, for its shadow: a share of its height."""
+    clip: bool = False
+    """Whether a focused picture is cut off at white before it is denoised."""
+
+    @property
+    def focused(self) -> bool:
+        return bool(self.object_samples or self.metal_samples)
+
+    @property
+    def ranges(self) -> list[range]:
+        """The parts of each pixel's one sequence that the frame, objects and metal take.
+
+        Each starts at a multiple of its length, where a Sobol sequence is evenly spread.
+        """
+        ranges = [range(self.samples)]
+        for count in (self.object_samples, self.metal_samples):
+            start = ranges[-1].stop + -ranges[-1].stop % (count or 1)
+            ranges.append(range(start, start + count))
+        return ranges
+
+    def stamped(self) -> Json:
+        """What a picture depends on."""
+        idle = () if self.focused else ("object_samples", "metal_samples", "margin", "clip")
+        return {name: value for name, value in vars(self).items() if name not in idle}
+
+
+# Powers of two: with blue-noise sampling, the counts in between are barely better, or worse.
+QUALITIES = {
+    "draft": RenderParams(samples=2),
+    "standard": RenderParams(
+        4, "balanced", object_samples=8, metal_samples=16, margin=0.04, clip=True
+    ),
+    "high": RenderParams(16, "high", "none", object_samples=64, metal_samples=256, margin=0.15),
+    "classic": RenderParams(samples=512, denoiser="none", light_tree=True),
+}

@@ -1,0 +1,143 @@
+"""A scene as plain values: what stands where, and how it is lit and seen."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from clevr_change.core import studio
+from clevr_change.core.rules import UNSTATED_RULES
+from clevr_change.core.world import CLEVR, Shape, World
+
+Vector = tuple[float, float, float]
+Json = dict[str, Any]
+
+VIEWS = ("before", "distractor", "after")
+RELATIONS = ("left", "right", "front", "behind")
+RELATION_MARGIN = 0.2
+"""How far apart two objects must be along a direction for the relation to count."""
+
+
+def vector(values: Sequence[float]) -> Vector:
+    x, y, z = values
+    return float(x), float(y), float(z)
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    id: int
+    shape: str
+    size: str
+    color: str
+    material: str
+    position: Vector
+    rotation: float
+    """Radians about the vertical axis."""
+    world: World = field(default=CLEVR, repr=False)
+
+    @property
+    def solid(self) -> Shape:
+        return self.world.shapes[self.shape]
+
+    @property
+    def scale(self) -> float:
+        """The factor on the unit shape."""
+        return self.world.sizes[self.size] * self.solid.scale
+
+    @property
+    def lift(self) -> float:
+        """The height of its centre when it stands on the floor."""
+        return self.scale * self.solid.half_height
+
+    @property
+    def mirrors(self) -> bool:
+        return self.world.materials[self.material].mirrors
+
+    @property
+    def attributes(self) -> tuple[str, str, str, str]:
+        return self.size, self.color, self.material, self.shape
+
+    def to_json(self) -> Json:
+        return {
+            "id": self.id,
+            "shape": self.shape,
+            "size": self.size,
+            "color": self.color,
+            "material": self.material,
+            "3d_coords": list(self.position),
+            "rotation": self.rotation,
+        }
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All that decides a picture, apart from the render parameters."""
+
+    objects: tuple[SceneObject, ...]
+    camera: Vector
+    lights: Mapping[str, Vector]
+    noise_seed: int = 0
+    light_factors: Mapping[str, Vector] = field(default_factory=dict)
+    """On the red, green and blue of the studio's lights."""
+    world: World = field(default=CLEVR, repr=False)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any], world: World = CLEVR) -> "Scene":
+        """Reads a scene that fits the schema. What a plain CLEVR scene lacks is the studio's."""
+        if (flat := data.get("floor") == "flat") != world.flat_floor:
+            world = replace(world, flat_floor=flat)
+        world = world.under(data.get("rules", UNSTATED_RULES))
+        objects = tuple(
+            SceneObject(
+                id=int(item.get("id", number)),
+                shape=item["shape"],
+                size=item["size"],
+                color=item["color"],
+                material=item["material"],
+                position=vector(item["3d_coords"]),
+                rotation=float(item.get("rotation", 0.0)),
+                world=world,
+            )
+            for number, item in enumerate(data["objects"], start=1)
+        )
+        lights = {
+            name: vector(data.get("lights", {}).get(name, light["position"]))
+            for name, light in studio.AREA_LIGHTS.items()
+        }
+        camera = vector(data.get("camera", studio.CAMERA)["position"])
+        factors = {name: vector(rgb) for name, rgb in data.get("light_factors", {}).items()}
+        return cls(objects, camera, lights, int(data.get("noise_seed", 0)), factors, world)
+
+    def to_json(self) -> Json:
+        data: Json = {
+            "objects": [item.to_json() for item in self.objects],
+            "camera": {"position": list(self.camera)},
+            "lights": {name: list(position) for name, position in self.lights.items()},
+            "noise_seed": self.noise_seed,
+        }
+        if self.light_factors:
+            data["light_factors"] = {name: list(rgb) for name, rgb in self.light_factors.items()}
+        if self.world.flat_floor:
+            data["floor"] = "flat"
+        if self.world.rules != UNSTATED_RULES:
+            data["rules"] = self.world.rules
+        return data
+
+
+def directions(camera: Sequence[float]) -> dict[str, Vector]:
+    """CLEVR's six directions, for a camera that aims at the origin with no roll."""
+    length = math.hypot(camera[0], camera[1])
+    x, y = round(camera[0] / length, 9), round(camera[1] / length, 9)
+    return {
+        "left": (y, -x, 0.0),
+        "right": (-y, x, 0.0),
+        "front": (x, y, 0.0),
+        "behind": (-x, -y, 0.0),
+        "above": (0.0, 0.0, 1.0),
+        "below": (0.0, 0.0, -1.0),
+    }
+
+
+def offset(point: Sequence[float], origin: Sequence[float], direction: Sequence[float]) -> float:
+    """How far `point` lies from `origin` along a direction on the floor."""
+    return (point[0] - origin[0]) * direction[0] + (point[1] - origin[1]) * direction[1]

@@ -1,0 +1,103 @@
+"""What a dataset's objects can be: its shapes, sizes, colours and materials, and its floor."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from clevr_change.core import studio
+from clevr_change.core.rules import LATEST_RULES, RULES
+
+Table = Mapping[str, Mapping[str, Any]]
+"""A setting that lists an attribute's values. An empty entry is CLEVR's own of that name."""
+
+TABLES = {"shape": "shapes", "size": "sizes", "color": "colors", "material": "materials"}
+"""The setting for each attribute, in the order in which an object's look is drawn."""
+
+_SHARP = 0.3  # a coat smoother than this mirrors its surroundings
+
+
+@dataclass(frozen=True)
+class Shape:
+    solid: str
+    """`box`, `drum` or `mesh`."""
+    scale: float
+    rounding: float = 0.0
+    half_height: float = 1.0
+    mesh: bytes = field(default=b"", repr=False)
+    """The content of the dataset's mesh file."""
+
+
+@dataclass(frozen=True)
+class Material:
+    nodes: str
+    """JSON, as in `blender_scenes/materials.json`."""
+    mirrors: bool
+
+
+@dataclass(frozen=True)
+class World:
+    source: str
+    """The tables as text, which makes two worlds quick to compare."""
+    shapes: Mapping[str, Shape] = field(compare=False)
+    sizes: Mapping[str, float] = field(compare=False)
+    colors: Mapping[str, tuple[float, ...]] = field(compare=False)
+    materials: Mapping[str, Material] = field(compare=False)
+    flat_floor: bool = False
+    rules: int = LATEST_RULES
+    """The number of the rules, which decide how large CLEVR's own shapes are."""
+
+    @classmethod
+    def of(cls, tables: Mapping[str, Table], meshes: Mapping[str, bytes]) -> "World":
+        """`meshes` are by their digest."""
+        shapes, sizes, colors, materials = (
+            tables.get(setting) or {name: {} for name in studio.ATTRIBUTE_VALUES[attribute]}
+            for attribute, setting in TABLES.items()
+        )
+        return cls(
+            json.dumps([shapes, sizes, colors, materials]),
+            {name: _shape(name, entry, meshes) for name, entry in shapes.items()},
+            {name: entry.get("scale") or studio.SIZES[name] for name, entry in sizes.items()},
+            {
+                name: tuple(c / 255 for c in entry["rgb"]) if entry else studio.COLORS[name]
+                for name, entry in colors.items()
+            },
+            {name: _material(name, entry) for name, entry in materials.items()},
+        )
+
+    def under(self, rules: int) -> "World":
+        """Returns the same world with CLEVR's shapes as large as those rules make them."""
+        if rules == self.rules:
+            return self
+        shapes = {
+            name: shape if shape.mesh else _clevr_shape(name, rules)
+            for name, shape in self.shapes.items()
+        }
+        return replace(self, shapes=shapes, rules=rules)
+
+    def values(self, attribute: str) -> tuple[str, ...]:
+        return tuple(getattr(self, TABLES[attribute]))
+
+
+def _clevr_shape(name: str, rules: int) -> Shape:
+    return Shape(**studio.SHAPES[name], scale=RULES[rules].shape_scales.get(name, 1.0))
+
+
+def _shape(name: str, entry: Mapping[str, Any], meshes: Mapping[str, bytes]) -> Shape:
+    if not entry:
+        return _clevr_shape(name, LATEST_RULES)
+    mesh = meshes[entry["mesh"]]
+    half_height = max(z for _, _, z in json.loads(mesh)["vertices"])
+    return Shape("mesh", entry["scale"], half_height=half_height, mesh=mesh)
+
+
+def _material(name: str, entry: Mapping[str, Any]) -> Material:
+    if not entry:
+        return Material(json.dumps(studio.MATERIALS[name]), name == "metal")
+    nodes = {"bsdf": "glossy", "distribution": "GGX", "roughness": entry["roughness"]}
+    if not entry["metallic"]:
+        nodes = {"mix": [{"bsdf": "diffuse"}, nodes | {"gray": 1.0}], "fresnel_ior": 1.5}
+    return Material(json.dumps(nodes), entry["metallic"] or entry["roughness"] < _SHARP)
+
+
+CLEVR = World.of({}, {})

@@ -1,0 +1,111 @@
+"""Sends many requests, a few at a time, and only those that the journal cannot answer."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+
+from clevr_change.core.scene import Json
+from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.llm.endpoint import Endpoint, NoReply, Rejected, Reply
+from clevr_change.llm.journal import Journal
+from clevr_change.plumbing.terminal import Progress, notice, printable
+from clevr_change.storage.manifest import digest
+
+Messages = Callable[[], list[Json]]
+
+MAX_CONCURRENCY = 256
+_FAILURES_IN_A_ROW = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tokens:
+    """As the server counts them."""
+
+    input: int
+    output: int
+    uncounted_replies: int
+
+    @classmethod
+    def of(cls, replies: list[Reply]) -> "Tokens":
+        return cls(
+            input=sum(reply.input_tokens or 0 for reply in replies),
+            output=sum(reply.output_tokens or 0 for reply in replies),
+            uncounted_replies=sum(None in (r.input_tokens, r.output_tokens) for r in replies),
+        )
+
+    def __str__(self) -> str:
+        rest = f", and {self.uncounted_replies:,} replies with no count"
+        return f"{self.input:,} in, {self.output:,} out" + rest * bool(self.uncounted_replies)
+
+
+class Unfinished(ClevrChangeError):
+    def __init__(self, message: str, replies: dict[str, Reply]) -> None:
+        super().__init__(message)
+        self.replies = replies
+
+
+@dataclass(frozen=True)
+class Batch:
+    endpoint: Endpoint
+    temperature: float
+    max_tokens: int
+    concurrency: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.concurrency <= MAX_CONCURRENCY:
+            raise UsageError(f"--concurrency has to be from 1 to {MAX_CONCURRENCY}.")
+        if not 0 <= self.temperature <= 2 or self.max_tokens < 1:
+            raise UsageError("--temperature has to be from 0 to 2, and --max-tokens at least 1.")
+
+    def run(
+        self, requests: Mapping[str, Messages], journal_path: Path, label: str
+    ) -> tuple[dict[str, Reply], list[Reply]]:
+        """The reply for each name, and those that were paid for now.
+
+        Messages are built as they are needed, since they hold pictures.
+        """
+        replies: dict[str, Reply] = {}
+        paid: list[Reply] = []
+        failures, in_a_row = [], 0
+        with Journal(journal_path) as journal, Progress(label, len(requests), "replies") as bar:
+
+            def fetch(name: str) -> None:
+                messages, options = requests[name](), (float(self.temperature), self.max_tokens)
+                key = digest([name, self.endpoint.model, options, messages])
+                if key not in journal.replies:
+                    paid.append(reply := self.endpoint.complete(messages, *options))
+                    journal.add(key, name, reply)
+                replies[name] = journal.replies[key]
+
+            pool = ThreadPoolExecutor(self.concurrency)
+            futures = {}
+            try:
+                for name in requests:
+                    futures[pool.submit(fetch, name)] = name
+                for future in as_completed(futures):
+                    try:
+                        future.result()
+                        in_a_row = 0
+                    except NoReply as cause:
+                        failures.append(f"{printable(futures[future])}: {cause}")
+                        # A rejection is quick, and must not keep a later run from the rest.
+                        in_a_row += not isinstance(cause, Rejected)
+                        if in_a_row == _FAILURES_IN_A_ROW:
+                            break
+                    bar.advance()
+            finally:
+                self.endpoint.stopped.set()
+                pool.shutdown(wait=False, cancel_futures=True)
+                if any(future.running() for future in futures):
+                    notice("Waiting for the replies that are under way, to keep them.")
+                pool.shutdown()
+        replies = {name: replies[name] for name in requests if name in replies}
+        if len(replies) < len(requests):
+            raise Unfinished(
+                f"{len(requests) - len(replies):,} of the {len(requests):,} requests have no "
+                f"reply. The last to fail was {failures[-1]}\nThe others are kept in "
+                f"{journal_path} (tokens now: {Tokens.of(paid)}), and the same command continues.",
+                replies,
+            )
+        return replies, paid

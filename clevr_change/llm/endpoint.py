@@ -1,0 +1,174 @@
+"""One chat completion from an OpenAI-compatible endpoint, with patience and without the key."""
+
+import email.utils
+import math
+import os
+import re
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from clevr_change.core.scene import Json
+from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.plumbing.extras import import_extra
+from clevr_change.plumbing.terminal import duration, notice, printable
+
+_LONGEST_WAIT_S = 900
+_TRANSIENT = (408, 409, 425, 429)
+_HOPELESS = {
+    401: "Check the key in ${variable}.",
+    402: "Check the account's credit.",
+    403: "Check the key in ${variable}, and that it may use this model.",
+    404: "Check --model, and --endpoint, which usually ends in /v1.",
+}
+_PLACEHOLDER = re.compile(r"[A-Za-z]{0,12}|.{0,3}")
+"""What local servers are given for a key. Masking "anything" would garble a caption."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    ending: str = "complete"
+    """`complete`, `cut_off` or `refused`."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class NoReply(Exception):
+    """This request failed, and others may not."""
+
+
+class Rejected(NoReply):
+    """The server works, and will not take this request."""
+
+
+class Endpoint:
+    def __init__(
+        self, url: str, model: str, key_variable: str, timeout: float, retries: int
+    ) -> None:
+        _require_plain(url)
+        if not model.strip():
+            raise UsageError("--model is empty.")
+        if not (0 < timeout < math.inf and 0 <= retries <= 100):
+            raise UsageError("--timeout has to be above 0, and --retries from 0 to 100.")
+        self._openai = import_extra("openai", "Asking a model")
+        self.model, self._url, self._retries = model, url, retries
+        self._variable, self._key = key_variable, _key(key_variable)
+        self._client = self._openai.OpenAI(
+            base_url=url, api_key=self._key or "none", timeout=timeout, max_retries=0
+        )
+        self.stopped = threading.Event()
+        self._quiet_until = 0.0
+        self._limit_name = "max_tokens"
+
+    def complete(self, messages: list[Json], temperature: float, max_tokens: int) -> Reply:
+        """Raises `NoReply`, or `ClevrChangeError` if no other request would fare better."""
+        attempt, not_before = 0, 0.0
+        while True:
+            while (wait := max(not_before, self._quiet_until) - time.monotonic()) > 0:
+                if self.stopped.wait(wait):
+                    break
+            if self.stopped.is_set():
+                raise NoReply("the run was stopped")
+            limit = {self._limit_name: max_tokens}
+            try:
+                response = self._client.chat.completions.with_raw_response.create(
+                    model=self.model, messages=messages, temperature=temperature, **limit
+                )
+                return self._reply(response.http_response.json())
+            except self._openai.APIStatusError as error:
+                if error.code in ("content_filter", "content_policy_violation"):
+                    return Reply(ending="refused")
+                # OpenAI's newer models take only this name, and some servers only the older one.
+                if "max_tokens" in limit and "max_completion_tokens" in str(error):
+                    self._limit_name = "max_completion_tokens"
+                    continue
+                cause = self._transient(error)
+            except self._openai.APITimeoutError:
+                cause = "the reply took longer than --timeout"
+            except self._openai.APIConnectionError as error:
+                cause = f"{self._url} cannot be reached ({self._shown(str(error.__cause__))})"
+            except (AttributeError, LookupError, TypeError, ValueError):
+                cause = "the reply is broken off, or not a chat completion"
+            if (attempt := attempt + 1) > self._retries:
+                raise NoReply(cause)
+            not_before = time.monotonic() + min(0.25 * 2**attempt, 30)
+
+    def _transient(self, error: Any) -> str:
+        """The cause of an error that is worth another try. Raises for any other."""
+        status = error.status_code
+        cause = f"{self._url} answered {status}: {self._shown(error.response.text)}"
+        if status in _HOPELESS:
+            raise ClevrChangeError(f"{cause}\n{_HOPELESS[status].format(variable=self._variable)}")
+        if status < 500 and status not in _TRANSIENT:
+            raise Rejected(cause) from None
+        if (wait := retry_after(error.response.headers)) > _LONGEST_WAIT_S:
+            raise ClevrChangeError(
+                f"{cause}\nIt asks for a pause of {duration(wait)}. Run the same command then."
+            )
+        if wait > 5 and self._quiet_until < time.monotonic():
+            notice(f"The endpoint asks for a pause of {duration(wait)}.")
+        self._quiet_until = max(self._quiet_until, time.monotonic() + wait)  # for every thread
+        return cause
+
+    def _reply(self, body: Any) -> Reply:
+        choice = body["choices"][0]
+        message, finish = choice["message"], choice.get("finish_reason")
+        if finish in ("error", "abort"):
+            raise ValueError(finish)
+        text = message.get("content") or message.get("refusal") or ""
+        if isinstance(text, list):
+            text = "".join(part["text"] for part in text if part.get("type") == "text")
+        ending = "cut_off" if finish == "length" else "complete"
+        if message.get("refusal") or finish == "content_filter":
+            ending = "refused"
+        usage = body["usage"] if isinstance(body.get("usage"), dict) else {}
+        counts = (usage.get(name) for name in ("prompt_tokens", "completion_tokens"))
+        text = text.encode(errors="replace").decode()
+        text = text if _PLACEHOLDER.fullmatch(self._key) else text.replace(self._key, "[key]")
+        return Reply(text, ending, *(n if type(n) is int else None for n in counts))
+
+    def _shown(self, text: str) -> str:
+        """Servers echo a wrong key."""
+        text = text.replace(self._key, "[key]") if len(self._key) > 3 else text
+        return printable(" ".join(text.split())[:400])
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    """In seconds, from a number or a date. 0 if the server says nothing usable."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        try:
+            if math.isfinite(number := float(headers.get(name, ""))):
+                return max(0.0, number * unit)
+        except ValueError:
+            continue
+    try:
+        date = email.utils.parsedate_tz(headers.get("retry-after", ""))
+        return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else 0.0
+    except (ValueError, OverflowError):
+        return 0.0
+
+
+def _require_plain(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.isprintable():
+        raise UsageError("--endpoint takes an address like http://localhost:8000/v1.")
+    if parts.username or parts.password or parts.query:
+        raise UsageError("--endpoint takes no password or query. The key goes in the environment.")
+
+
+def _key(variable: str) -> str:
+    if variable != "OPENAI_API_KEY" and not os.environ.get(variable):
+        # Not named in the message, since it may be the key itself, given by mistake.
+        raise UsageError("--key-variable takes the name of an environment variable that is set.")
+    key = os.environ.get(variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise UsageError(f"The key in ${variable} holds a line break or a non-ASCII character.")
+    return key

@@ -1,0 +1,38 @@
+"""Draws what an object looks like."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from clevr_change.config.settings import Settings
+from clevr_change.core.scene import SceneObject
+from clevr_change.planning.schedule import allowed_colors
+
+
+class AttributeSampler:
+    """The looks that one sample may have."""
+
+    def __init__(self, settings: Settings, index: int) -> None:
+        self._world, self._colors = settings.world, allowed_colors(settings, index)
+
+    def draw(self, object_id: int, rng: np.random.Generator, but_shape: str = "") -> SceneObject:
+        """A random look and rotation, not yet placed."""
+        world, draws = self._world, iter(rng.random(5).tolist())
+        shape = _pick([name for name in world.shapes if name != but_shape], next(draws))
+        size, color, material = (
+            _pick(values, next(draws))
+            for values in (world.values("size"), self._colors[shape], world.values("material"))
+        )
+        rotation = round(next(draws) * math.tau, 4)
+        return SceneObject(object_id, shape, size, color, material, (0, 0, 0), rotation, world)
+
+    def repainted(self, item: SceneObject, attribute: str, rng: np.random.Generator) -> SceneObject:
+        values = self._colors[item.shape] if attribute == "color" else self._world.values(attribute)
+        new = _pick([value for value in values if value != getattr(item, attribute)], rng.random())
+        return replace(item, **{attribute: new})  # type: ignore[arg-type]
+
+
+def _pick(values: Sequence[str], draw: float) -> str:
+    return values[int(draw * len(values))]

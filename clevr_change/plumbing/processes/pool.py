@@ -1,0 +1,62 @@
+"""Maps a function over sample indices on every core."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+from clevr_change.errors import ClevrChangeError
+from clevr_change.plumbing.processes.parent import Child, usable_cores
+from clevr_change.plumbing.terminal import Progress
+
+Result = TypeVar("Result")
+
+_BATCH = 25
+_BATCHES_PER_CHILD = 4  # with less to do than this, a child's start-up is not repaid
+_MAX_CHILDREN = 16
+
+
+def map_samples(
+    function: Callable[[int], Result], indices: Sequence[int], label: str
+) -> list[Result]:
+    """Results in the order of `indices`. `function` has to be picklable."""
+    batches = [indices[start : start + _BATCH] for start in range(0, len(indices), _BATCH)]
+    count = min(_MAX_CHILDREN, len(usable_cores()), len(batches) // _BATCHES_PER_CHILD)
+    results: dict[int, list[Result]] = {}
+    with Progress(label, len(indices), "samples") as progress, ExitStack() as stack:
+        if count < 2:
+            for number, batch in enumerate(batches):
+                results[number] = [function(index) for index in batch]
+                progress.advance(len(batch))
+        else:
+            pending = enumerate(batches)
+            children: dict[Any, Child] = {}
+            for _ in range(count):
+                child = Child(_serve, function)
+                stack.callback(child.stop)
+                children[child.connection] = child
+                child.send(next(pending))
+            while len(results) < len(batches):
+                for connection in wait(list(children)):
+                    number, batch_results = _result(children[connection], label)
+                    results[number] = batch_results
+                    progress.advance(len(batch_results))
+                    if task := next(pending, None):
+                        children[connection].send(task)
+    return [result for number in range(len(batches)) for result in results[number]]
+
+
+def _result(child: Child, label: str) -> tuple[int, list[Any]]:
+    kind, content = child.receive()
+    if kind == "error":
+        raise content
+    if kind == "died":
+        raise ClevrChangeError(f"{label} stopped: a helper process {content}. Run it again.")
+    number, results = content
+    return number, results
+
+
+def _serve(connection: Connection, function: Callable[[int], Any]) -> None:
+    while True:
+        number, batch = connection.recv()
+        connection.send(("done", (number, [function(index) for index in batch])))

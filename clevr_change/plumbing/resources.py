@@ -1,0 +1,11 @@
+"""Finds the data folders that ship with the package."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def data_folder(name: str) -> Path:
+    """A wheel holds the folder inside the package; a checkout has it beside the package."""
+    inside = PACKAGE / name
+    return inside if inside.is_dir() else PACKAGE.parent / name

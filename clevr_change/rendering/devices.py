@@ -1,0 +1,196 @@
+"""Chooses the device, and shares GPUs and CPU threads out among the workers."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from clevr_change import schemas
+from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.plumbing.processes.parent import Child
+from clevr_change.plumbing.terminal import notice
+from clevr_change.rendering import system
+
+BACKENDS = ("OPTIX", "CUDA", "HIP", "METAL", "ONEAPI")
+"""In the order in which `auto` and `gpu` try them."""
+DEVICES = ("auto", "cpu", "gpu", *(backend.lower() for backend in BACKENDS))
+MAX_WORKERS = 256
+
+_VISIBILITY = {
+    "OPTIX": "CUDA_VISIBLE_DEVICES",
+    "CUDA": "CUDA_VISIBLE_DEVICES",
+    "HIP": "HIP_VISIBLE_DEVICES",
+}
+_DEFAULT_CPU_WORKERS = 8  # each holds its own Blender, so memory bounds them before cores do
+_PROBE_TIMEOUT_S = 600
+
+Gpu = tuple[str, str]
+"""Cycles' id for it, and its name."""
+
+
+@dataclass(frozen=True)
+class Hardware:
+    backend: str
+    """`CPU`, or one of `BACKENDS`."""
+    gpus: Sequence[Gpu]
+    blender: str
+
+    def __str__(self) -> str:
+        names = ", ".join(name for _, name in self.gpus)
+        return f"{self.backend} ({names})" if names else "the CPU"
+
+
+@dataclass(frozen=True)
+class WorkerSlot:
+    """What one worker may use."""
+
+    backend: str
+    cores: tuple[int, ...]
+    gpu_id: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+class ProbeFailed(ClevrChangeError):
+    """Asking a driver for its devices crashed or hung."""
+
+
+Probe = Callable[[str], tuple[str, list[Gpu]]]
+"""From a backend, or `CPU`, to Blender's version and that backend's GPUs."""
+
+
+def check_options(device: str, workers: int | None) -> str:
+    """Returns the device's name in its usual spelling."""
+    name = str(device).strip().lower()
+    if name not in DEVICES:
+        raise UsageError(f"--device: {schemas.unknown('device', name, DEVICES)}")
+    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MAX_WORKERS):
+        raise UsageError(
+            f"--workers takes a whole number from 1 to {MAX_WORKERS}, not {workers!r}."
+        )
+    return name
+
+
+def find_hardware(device: str) -> Hardware:
+    if problems := [p for p in (system.bpy_problem(), system.library_problem()) if p]:
+        raise ClevrChangeError("\n".join(problems))
+    with _Prober() as prober:
+        hardware = choose_hardware(device, prober)
+    if device == "auto" and not hardware.gpus and any(Path("/dev").glob("nvidia[0-9]*")):
+        notice(
+            "This machine has an NVIDIA card that Cycles cannot use. Check the driver and "
+            "CUDA_VISIBLE_DEVICES; --device gpu makes this an error."
+        )
+    return hardware
+
+
+def choose_hardware(device: str, probe: Probe) -> Hardware:
+    backends = {"auto": BACKENDS, "gpu": BACKENDS, "cpu": ()}.get(device, (device.upper(),))
+    failures = []
+    for backend in backends:
+        try:
+            blender, gpus = probe(backend)
+        except ProbeFailed as failure:
+            failures.append(str(failure))
+            continue
+        if gpus:
+            for message in failures:
+                notice(message)
+            return Hardware(backend, gpus, blender)
+    if failures:
+        raise ClevrChangeError(f"{' '.join(failures)} Mend the driver, or pass --device cpu.")
+    if device not in ("auto", "cpu"):
+        hint = (
+            " In a container, OptiX needs `graphics` in NVIDIA_DRIVER_CAPABILITIES; "
+            "--device cuda works without."
+        )
+        raise ClevrChangeError(
+            f"--device {device}: Cycles finds no GPU (tried {', '.join(backends)}). Check the "
+            f"driver and CUDA_VISIBLE_DEVICES, or pass --device cpu.{hint * (device == 'optix')}"
+        )
+    return Hardware("CPU", (), probe("CPU")[0])
+
+
+def share_out(
+    hardware: Hardware,
+    workers: int | None,
+    images: int,
+    cores: Sequence[int],
+    environ: Mapping[str, str],
+) -> list[WorkerSlot]:
+    """One slot for each worker. By default a GPU gets one worker, and so does a CPU core."""
+    count = min(workers or len(hardware.gpus) or min(len(cores), _DEFAULT_CPU_WORKERS), images)
+    variable = _VISIBILITY.get(hardware.backend, "")
+    inherited = [name.strip() for name in environ.get(variable, "").split(",") if name.strip()]
+    slots = []
+    for number in range(count):
+        own = tuple(cores[number % len(cores) :: count])
+        if not hardware.gpus:
+            slots.append(WorkerSlot("CPU", own))
+        elif len(inherited) == len(hardware.gpus):
+            # The scheduler's own names (2,5 or UUIDs): 0,1 could be someone else's cards.
+            env = {variable: inherited[number % len(inherited)]}
+            slots.append(WorkerSlot(hardware.backend, own, env=env))
+        else:
+            gpu_id, _ = hardware.gpus[number % len(hardware.gpus)]
+            slots.append(WorkerSlot(hardware.backend, own, gpu_id))
+    return slots
+
+
+def kernel_cache_env() -> dict[str, str]:
+    """Keeps compiled kernels on the node's own disk, unless the user has chosen a place."""
+    cache = Path(tempfile.gettempdir()) / f"clevr-change-kernels-{os.getuid()}"
+    cache.mkdir(mode=0o700, exist_ok=True)
+    owner = cache.lstat()
+    if owner.st_uid != os.getuid() or not stat.S_ISDIR(owner.st_mode):
+        return {}
+    defaults = {
+        "CUDA_CACHE_PATH": str(cache / "cuda"),
+        "OPTIX_CACHE_PATH": str(cache / "optix"),
+        "CUDA_CACHE_MAXSIZE": str(2**32),
+    }
+    return {name: value for name, value in defaults.items() if name not in os.environ}
+
+
+class _Prober:
+    """Asks Blender in a child process, and starts another if a driver takes that one down."""
+
+    def __init__(self) -> None:
+        self._child: Child | None = None
+
+    def __enter__(self) -> "_Prober":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._child:
+            self._child.stop()
+        self._child = None
+
+    def __call__(self, backend: str) -> tuple[str, list[Gpu]]:
+        child = self._child = self._child or Child(_answer_probes, log=Path(os.devnull))
+        child.send(backend)
+        answered = child.connection.poll(_PROBE_TIMEOUT_S)
+        kind, content = child.receive() if answered else ("died", "did not answer")
+        if kind == "found":
+            version, gpus = content
+            return version, gpus
+        self.__exit__()
+        if isinstance(content, ClevrChangeError):
+            raise content
+        detail = content if kind == "died" else f"failed ({str(content).splitlines()[-1]})"
+        raise ProbeFailed(f"When asked for {backend} devices, Blender {detail}.")
+
+
+def _answer_probes(connection: Connection) -> None:
+    try:
+        from clevr_change.rendering.blender import devices
+    except ImportError as cause:
+        raise ClevrChangeError(
+            f"Blender's Python module does not load: {cause}. Run `clevr-change doctor`."
+        ) from None
+    while True:
+        backend = connection.recv()
+        gpus = [] if backend == "CPU" else devices.list_gpus(backend)
+        connection.send(("found", (devices.version(), gpus)))

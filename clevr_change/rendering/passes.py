@@ -1,0 +1,76 @@
+"""A worker's job for the optional ground truth. It needs one ray a pixel, and no picture."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from clevr_change.config.qualities import RenderParams
+from clevr_change.core.scene import VIEWS, Scene
+from clevr_change.errors import ClevrChangeError
+from clevr_change.geometry.flow import Surface, correspondence
+from clevr_change.rendering.supervisor import ViewKey
+from clevr_change.rendering.worker import Writing
+from clevr_change.storage import atomic
+from clevr_change.storage.derived import own_record
+from clevr_change.storage.folder import Folder, views_of_pass
+from clevr_change.storage.manifest import Manifest
+from clevr_change.storage.passes import Arrays, encode_pass, pass_stamp
+
+if TYPE_CHECKING:
+    from clevr_change.rendering.blender.renderer import Renderer
+
+ONE_RAY = RenderParams(samples=1, denoiser="none")
+
+
+@dataclass(frozen=True)
+class PassJob:
+    scene: Scene
+    before: Scene
+    files: Mapping[str, Path]
+    """By pass."""
+    staging: Path
+
+    def render(self, renderer: "Renderer") -> Writing:
+        source = renderer.render_surface(self.before) if "flow" in self.files else None
+        return partial(self._write, renderer.render_surface(self.scene), source)
+
+    def _write(self, surface: Surface, source: Surface | None) -> None:
+        if not (np.isfinite(surface.depth).all() and surface.normal.any()):
+            raise ClevrChangeError("Cycles returned invalid depth or normals")
+        arrays: dict[str, Arrays] = {
+            "depth": {"depth": surface.depth},
+            "normal": {"normal": surface.normal.astype(np.float16)},
+        }
+        if source:
+            flow, occluded = correspondence(source, surface)
+            arrays["flow"] = {"flow": flow, "occluded": occluded}
+        for name, path in self.files.items():
+            content = encode_pass(arrays[name], pass_stamp(name, self.scene, self.before))
+            atomic.write_bytes(path, content, self.staging)
+
+
+def missing_passes(folder: Folder, manifest: Manifest, samples: Sequence[int]) -> list[ViewKey]:
+    done = {
+        view: [
+            folder.passes(n, view).present() for n in manifest.passes if view in views_of_pass(n)
+        ]
+        for view in VIEWS
+    }
+    return [(k, view) for k in samples for view in VIEWS if any(k not in d for d in done[view])]
+
+
+def pass_job(folder: Folder, manifest: Manifest, key: ViewKey) -> PassJob:
+    index, view = key
+    record, world = own_record(folder, manifest.plan_id, index), manifest.settings.world
+    wanted = {n: folder.passes(n, view)[index] for n in manifest.passes if view in views_of_pass(n)}
+    files = {name: path for name, path in wanted.items() if not path.exists()}
+    return PassJob(
+        Scene.from_json(record[view], world),
+        Scene.from_json(record["before"], world),
+        files,
+        folder.work,
+    )

@@ -1,0 +1,124 @@
+"""A record's captions, and the folder's own copy of the templates."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from clevr_change.captions import CaptionEngine, Claim
+from clevr_change.captions.clauses import clauses_of, judge_all
+from clevr_change.captions.contexts import Context
+from clevr_change.captions.judge import hides_landmark, judge
+from clevr_change.captions.templates import load_templates
+from clevr_change.config.settings import Settings
+from clevr_change.config.world_tables import shared_words
+from clevr_change.core.rules import RULES
+from clevr_change.core.scene import RELATION_MARGIN, Json
+from clevr_change.core.world import TABLES
+from clevr_change.errors import CaptionError, ClevrChangeError
+from clevr_change.plumbing.seeds import subseed
+from clevr_change.storage import atomic
+from clevr_change.storage.folder import Folder
+
+# Trainers swap the before and distractor images at random, so captions hold from both cameras.
+_PAIRS = {
+    "change": ("before", "after"),
+    "distractor": ("before", "distractor"),
+    "reverse": ("after", "before"),
+    "reverse_distractor": ("distractor", "before"),
+}
+
+
+class Captioner:
+    def __init__(
+        self, templates: Path | None, settings: Settings, context: Context | None = None
+    ) -> None:
+        words = {
+            attribute: {
+                name: entry["words"] for name, entry in settings.tables[table].items() if entry
+            }
+            for attribute, table in TABLES.items()
+        }
+        self._templates = load_templates(
+            templates, settings.several, words, shared_words(settings.world), context is not None
+        ).under(RULES[settings.rules])
+        self.engine = CaptionEngine._of(self._templates, context, settings.rules)
+        self._settings, self.context = settings, context
+        # A distractor reads the same both ways, unless a context asks how the camera moved.
+        self._kinds = [kind for kind in _PAIRS if context or kind != "reverse_distractor"]
+        for attribute in TABLES:
+            for value in settings.world.values(attribute):
+                self._templates.words(attribute, value)  # a missing word is named before any work
+
+    @classmethod
+    def of(cls, folder: Folder, settings: Settings, context: Context | None = None) -> "Captioner":
+        if not folder.templates.is_dir():
+            raise ClevrChangeError(
+                f"{folder.templates} is missing. Restore it, or run "
+                f"{folder.command('caption', '--templates default')}."
+            )
+        return cls(folder.templates, settings, context)
+
+    def same_templates(self, other: "Captioner") -> bool:
+        return self._templates.data == other._templates.data
+
+    def store_templates(self, folder: Folder) -> None:
+        """Every file, defaults too, so that the folder does not depend on a release's defaults."""
+        for name, content in self._templates.data.items():
+            text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+            atomic.write_bytes(folder.templates / f"{name}.json", text.encode())
+
+    def describe(self, record: Json, kind: str) -> list[str]:
+        first, second = _PAIRS[kind]
+        return self.engine.describe(
+            record[first],
+            record[second],
+            subseed(self._settings.seed, record["index"], kind),
+            also_from=[record["distractor"]],
+            relations=self._settings.relations,
+        )
+
+    def captioned(self, record: Json) -> Json:
+        """The record with new captions, each of which has been read back and judged."""
+        try:
+            captions = {kind: self.describe(record, kind) for kind in self._kinds}
+            record = record | {"captions": captions}
+            for fault in self.faults(record):
+                raise CaptionError(f"the templates give a caption that fails its check: {fault}")
+        except CaptionError as cause:
+            raise CaptionError(f"Sample {record['index']}: {cause}") from None
+        return record
+
+    def faults(self, record: Json) -> Iterator[str]:
+        limit = self._templates.limits["max_words"]
+        tone = self.engine._tone
+        for kind in self._kinds:
+            captions, (first, second) = record["captions"][kind], _PAIRS[kind]
+            pairs, ignored = self.engine._changes(
+                record[first], record[second], [record["distractor"]]
+            )
+            if len(set(captions)) < len(captions):
+                yield f"a {kind} caption is there twice"
+            for caption in captions:
+                claim = self.engine.parse(caption)
+                verdict = judge_all(claim, pairs, RELATION_MARGIN, ignored)
+                if not verdict.ok:
+                    yield f"{kind} caption {caption!r} is {verdict.reason}: {verdict.explanation}"
+                elif any(
+                    hides_landmark(clause, pair) and judge(clause, pair, RELATION_MARGIN)
+                    for clause, pair in itertools.product(clauses_of(claim), pairs)
+                ):
+                    yield f"{kind} caption {caption!r} has a landmark that is over half hidden"
+                elif not tone.has_frame(caption):
+                    yield f"{kind} caption {caption!r} is not in the context's tone"
+                elif self._longest_clause(tone.unframed(caption), claim) > limit:
+                    yield f"{kind} caption {caption!r} has more than {limit} words for one change"
+                elif not self._settings.relations and any(c.relation for c in clauses_of(claim)):
+                    yield f"{kind} caption {caption!r} has a relation, though the camera goes round"
+
+    def _longest_clause(self, caption: str, claim: Claim) -> int:
+        joiners = "|".join(map(re.escape, self._templates.written.joiners))
+        return max(
+            len(c.split()) for c in (re.split(joiners, caption) if claim.clauses else [caption])
+        )
