@@ -18,8 +18,8 @@ from clevr_change.baselines.backbone import Backbone
 from clevr_change.baselines.devices import torch_device
 from clevr_change.baselines.recipe import Recipe
 from clevr_change.evaluation import tables
-from clevr_change.evaluation.pointing import picture_size
 from clevr_change.plumbing.terminal import table_text
+from clevr_change.reader.pair import picture_size
 from clevr_change.storage import atomic
 
 SCALES: dict[str, dict[str, Any]] = {

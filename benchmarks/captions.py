@@ -20,7 +20,7 @@ _IMPORT = (
 
 def main() -> bool:
     manifest, captioner = Manifest.new(Settings(seed=SEED), 1), Captioner(None, Settings())
-    records = [make_record(manifest, captioner, index) for index in range(500)]
+    records = [make_record(manifest, captioner, index).to_json() for index in range(500)]
     engine, rates = CaptionEngine(), []
     for seed in range(5):
         start = time.perf_counter()

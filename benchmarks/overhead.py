@@ -23,6 +23,7 @@ from clevr_change.rendering.worker import keep_to, write_picture
 from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import Manifest
+from clevr_change.storage.records import write_record
 
 _SAMPLES = 10
 
@@ -44,7 +45,7 @@ def measure(connection: Connection, root: Path) -> None:
 
     settings, folder, captioner = Settings(seed=SEED), Folder(root), Captioner(None, Settings())
     manifest, size = Manifest.new(settings, _SAMPLES), (settings.width, settings.height)
-    folder.write(folder.records[0], make_record(manifest, captioner, 0))
+    write_record(folder, make_record(manifest, captioner, 0))
     first = render_job(folder, manifest, (0, "before")).scene
     # Real pixels, since how long a PNG takes depends on what it shows.
     renderer = Renderer(settings.render, size, 1, root)
@@ -56,7 +57,7 @@ def measure(connection: Connection, root: Path) -> None:
     renderer.render(first)
     for index in range(_SAMPLES):
         with step("planning, captions and the record"):
-            folder.write(folder.records[index], make_record(manifest, captioner, index))
+            write_record(folder, make_record(manifest, captioner, index))
         for view in VIEWS:
             with step("reading the record"):
                 job = render_job(folder, manifest, (index, view))

@@ -17,7 +17,7 @@ from skimage.metrics import structural_similarity
 from benchmarks.common import CACHE, SEED, machine, psnr, target
 from clevr_change.config.qualities import QUALITIES, RenderParams
 from clevr_change.config.settings import Settings
-from clevr_change.core.scene import VIEWS, Scene
+from clevr_change.core.scene import VIEWS
 from clevr_change.errors import ClevrChangeError
 from clevr_change.pipeline.stages import make_record
 from clevr_change.plumbing.processes.parent import usable_cores
@@ -29,6 +29,7 @@ from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import Manifest
 from clevr_change.storage.pictures import Pixels, Stamp, read_png
+from clevr_change.storage.records import write_record
 
 SETTINGS = Settings(seed=SEED)
 CONVERGED = replace(QUALITIES["classic"], samples=1024)
@@ -62,8 +63,8 @@ class Bench:
         )
         start, self.scenes = time.perf_counter(), []
         for index in range(views):
-            folder.write(folder.records[index], record := make_record(manifest, captioner, index))
-            self.scenes.append(Scene.from_json(record[VIEWS[index % len(VIEWS)]]))
+            write_record(folder, record := make_record(manifest, captioner, index))
+            self.scenes.append(record.scenes[VIEWS[index % len(VIEWS)]])
         self.planning_s = (time.perf_counter() - start) / views / len(VIEWS) / len(self.slots)
         self.references = self._references()
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from clevr_change.config.settings import PathLike
-from clevr_change.core.scene import VIEWS, Json, Scene
+from clevr_change.core.record import Record
+from clevr_change.core.scene import VIEWS
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.evaluation.caption_files import read_info, read_rows
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.plumbing.terminal import Progress
-from clevr_change.reader.dataset import Dataset
 from clevr_change.reader.source import LabelSource
 from clevr_change.split import SPLIT_NAMES, read_split
 from clevr_change.storage import folder as names
@@ -49,11 +49,11 @@ class Corpus:
         folder = Folder.at(path)
         if folder.root.is_dir() and not (folder.has(names.MANIFEST) or folder.has(names.TYPES)):
             return _spot_the_diff(folder.root)
-        source = Dataset(path)._source
+        source = LabelSource(path)
         series = {view: source.folder.images(view) for view in VIEWS}
         samples = [
             Sample(f"{k:06d}", k, source.split_of.get(k), {v: series[v][k] for v in VIEWS})
-            for k in source.types
+            for k in source.samples()
         ]
         return cls(folder.root, samples, source)
 
@@ -76,7 +76,7 @@ class Corpus:
             raise ClevrChangeError(f"{self.root} lacks captions for sample {sample.number}.")
         return {kind: captions for kind, captions in found.items() if captions}
 
-    def _record(self, sample: Sample) -> Json | None:
+    def _record(self, sample: Sample) -> Record | None:
         if self.source is None or sample.number is None:
             return None
         return self.source.record(sample.number)
@@ -84,7 +84,7 @@ class Corpus:
     def identity(self, sample: Sample, fingerprints: Mapping[Path, bytes]) -> str:
         """The same for the same sample in another split or, with records, at another quality."""
         if record := self._record(sample):
-            return digest([item.to_json() for item in Scene.from_json(record["before"]).objects])
+            return digest([item.to_json() for item in record.scenes["before"].objects])
         return digest([fingerprints[path].hex() for path in sample.paths.values()])
 
     def fingerprints(self, samples: Sequence[Sample]) -> dict[Path, bytes]:
@@ -106,7 +106,7 @@ class Corpus:
             raise ClevrChangeError(f"{path} is missing.{remedy}")
         if record:
             content, stamp = read_undecoded(path)
-            require_scene(path, stamp, Scene.from_json(record[view]))
+            require_scene(path, stamp, record.views[view].scene)
             return fingerprint(content)
         return fingerprint(path.read_bytes())
 

@@ -12,9 +12,9 @@ from clevr_change.baselines.backbone import CHANNELS, DEFAULT, GRID, Backbone, p
 from clevr_change.baselines.corpus import Corpus, fingerprint
 from clevr_change.baselines.devices import torch_device
 from clevr_change.baselines.store import ROW_BYTES, Store
-from clevr_change.config.settings import PathLike
 from clevr_change.core.scene import VIEWS
 from clevr_change.errors import StorageError, UsageError
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.plumbing.terminal import Progress
 from clevr_change.storage import atomic, locks
 from clevr_change.storage.dependents import file_hash

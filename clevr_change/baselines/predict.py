@@ -16,11 +16,10 @@ from clevr_change.baselines.devices import torch_device
 from clevr_change.baselines.examples import gather
 from clevr_change.baselines.figure import Utterance, draw_figure, is_figure
 from clevr_change.baselines.store import Store
-from clevr_change.config.settings import PathLike
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.evaluation.caption_files import require_replaceable, write_predictions
 from clevr_change.evaluation.ids import some
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.plumbing.terminal import Progress
 from clevr_change.storage import atomic
 

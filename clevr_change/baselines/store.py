@@ -12,9 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from clevr_change.baselines.backbone import ROW, Origin, Rows
-from clevr_change.config.settings import PathLike
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.storage import atomic
 from clevr_change.storage.folder import FORMAT_VERSION, read_stored
 

@@ -14,10 +14,9 @@ from clevr_change.baselines.recipe import Recipe
 from clevr_change.baselines.store import Store
 from clevr_change.baselines.training import best_epoch, fit, seeded
 from clevr_change.baselines.vocabulary import Vocabulary
-from clevr_change.config.settings import PathLike
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.plumbing.seeds import subseed
 from clevr_change.plumbing.terminal import notice
 from clevr_change.storage import locks

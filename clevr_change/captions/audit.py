@@ -6,6 +6,7 @@ from clevr_change.captions.claims import ATTRIBUTES, Claim, Description
 from clevr_change.captions.matching import bare, tokenize
 from clevr_change.captions.parser import Parser
 from clevr_change.captions.templates import CONDITION_ROLES, Templates
+from clevr_change.core.changes import CHANGE_TYPES, attribute_of
 from clevr_change.errors import TemplateError
 
 
@@ -33,10 +34,11 @@ def audit(templates: Templates, parser: Parser) -> None:
         if not 0 < len(bare(sentence).split()) <= templates.limits["max_words"]:
             raise TemplateError(f"{pattern.source} must have from one word to max_words.")
         expect([pattern.source], sentence, Claim(type="no_change"))
-    for role in ("color", "material", "add", "drop", "move"):
-        for pattern in patterns[role]:
-            sentence = pattern.fill({"referent": phrase, "value": word.get(role, "")})
-            claim = Claim(type=role, referent=full, value=value.get(role))
+    for role in (name for name in CHANGE_TYPES if name != "replace"):
+        attribute = attribute_of(role) or ""
+        for pattern in patterns.get(role, ()):
+            sentence = pattern.fill({"referent": phrase, "value": word.get(attribute, "")})
+            claim = Claim(type=role, referent=full, value=value.get(attribute))
             expect([pattern.source, patterns["phrase"][0].source], sentence, claim)
 
     for pattern in patterns.get("replace", ()):

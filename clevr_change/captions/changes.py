@@ -1,6 +1,6 @@
 """What changed between two scenes, in the form that the writer and the judge work on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from clevr_change.captions.differences import all_differences, matches, one_difference
@@ -12,8 +12,8 @@ from clevr_change.captions.scenes import (
     read_scene,
     rules_of,
 )
+from clevr_change.core.record import AnnotatedScene
 from clevr_change.core.rules import Rules
-from clevr_change.core.scene import Scene
 from clevr_change.errors import CaptionError
 
 
@@ -46,15 +46,21 @@ def read_changes(
     before: SceneLike,
     after: SceneLike,
     also_from: Iterable[SceneLike] = (),
-    several: bool = False,
+    extra_types: Collection[str] = (),
     rules: Rules | None = None,
 ) -> list[ObservedChange]:
-    """Empty if nothing changed. Without `several`, anything but one classic change is refused."""
-    if isinstance(also_from, Mapping | Scene):
+    """Finds what changed between two scenes, from their objects' attributes and places alone.
+
+    Without `extra_types`, it refuses anything but one classic change, or none.
+    """
+    if isinstance(also_from, Mapping | AnnotatedScene):
         raise CaptionError("`also_from` takes a list of scenes, as in also_from=[distractor].")
     rules = rules or rules_of(before)
     sides = first, second = read_scene(before, "before", rules), read_scene(after, "after", rules)
-    differences = (all_differences if several else one_difference)(first.objects, second.objects)
+    if extra_types:
+        differences = all_differences(first.objects, second.objects, extra_types)
+    else:
+        differences = one_difference(first.objects, second.objects)
     views = [first.viewpoint], [second.viewpoint]
     for number, scene in enumerate(also_from):
         view = read_scene(scene, f"also_from[{number}]", rules)

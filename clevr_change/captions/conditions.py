@@ -6,7 +6,8 @@ from typing import Any
 
 from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.scenes import SceneLike
-from clevr_change.core.scene import Scene, Vector, vector
+from clevr_change.core.record import AnnotatedScene
+from clevr_change.core.scene import Vector, vector
 from clevr_change.errors import CaptionError
 
 OPPOSITES = {"left": "right", "up": "down", "closer": "away"}
@@ -33,7 +34,7 @@ def read_conditions(before: SceneLike, after: SceneLike) -> dict[str, ObservedCh
 
 
 def _stated(scene: SceneLike) -> tuple[Vector | None, dict[str, tuple[Vector, Vector]]]:
-    data: Mapping[str, Any] = scene.to_json() if isinstance(scene, Scene) else scene
+    data: Mapping[str, Any] = scene.scene.to_json() if isinstance(scene, AnnotatedScene) else scene
     factors = data.get("light_factors") or {}
     lights = {
         name: (vector(position), vector(factors.get(name, (1, 1, 1))))

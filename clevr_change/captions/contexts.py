@@ -13,12 +13,14 @@ from clevr_change.captions.conditions import read_conditions
 from clevr_change.captions.scenes import CaptionObject, Directions, SceneLike, read_scene
 from clevr_change.captions.templates import DEFAULT_TEMPLATES, Templates
 from clevr_change.captions.tones import Tone
-from clevr_change.core.changes import ALL_TYPES, CONDITIONS
+from clevr_change.core.changes import CHANGE_TYPES, CLASSIC_TYPES, CONDITIONS, unaliased
 from clevr_change.core.scene import RELATIONS, Json, offset
 from clevr_change.errors import CaptionError, TemplateError
 from clevr_change.plumbing.reading import fold_keys, read_data, user_path
 
-_KINDS = (*ALL_TYPES, *CONDITIONS)
+_KINDS = (*CHANGE_TYPES, *CONDITIONS)
+# Contexts that people have stored name these. A later type has to be named only where it occurs.
+_ALWAYS_NAMED = (*CLASSIC_TYPES, "replace", *CONDITIONS)
 
 Sighting = tuple[CaptionObject, Directions | None]
 """The changed object in a picture that holds it."""
@@ -107,6 +109,8 @@ class Context:
         return any(rule.region for rule in (*self.detect, *self.ignore))
 
     def _wants(self, kind: str, sightings: Sequence[Sighting]) -> bool:
+        if not any(kind in rule.changes for rule in (*self.detect, *self.ignore)):
+            raise CaptionError(f"{self.source} neither detects nor ignores {kind}. Add it to one.")
         detected, ignored = (
             any(rule.fits(kind, sightings) for rule in rules)
             for rules in (self.detect, self.ignore)
@@ -168,7 +172,7 @@ def _read(path: Path) -> Any:
 
 def _one_of(kind: str, given: str, known: Iterable[str], source: str) -> str:
     name = given.strip().lower()
-    if (name := {"texture": "material"}.get(name, name)) not in known:
+    if (name := unaliased(name)) not in known:
         raise TemplateError(f"{source}: {schemas.unknown(kind, name, known)}")
     return name
 
@@ -194,5 +198,5 @@ def _require_sense(detect: Sequence[Rule], ignore: Sequence[Rule], path: Path) -
         raise TemplateError(f"{path} detects nothing. Give detect.rules a rule.")
     if both := [kind for kind in _KINDS if kind in detected & dismissed]:
         raise TemplateError(f"{path} both detects and ignores: {', '.join(both)}.")
-    if neither := [kind for kind in _KINDS if kind not in detected | dismissed]:
+    if neither := [kind for kind in _ALWAYS_NAMED if kind not in detected | dismissed]:
         raise TemplateError(f"{path} neither detects nor ignores: {', '.join(neither)}.")

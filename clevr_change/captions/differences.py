@@ -2,11 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.captions.scenes import CaptionObject
+from clevr_change.core.changes import CLASSIC_TYPES, attribute_of
 from clevr_change.errors import CaptionError
 
 # Absorbs float32 storage and rounding to three decimals; far less than a pixel.
@@ -59,12 +60,12 @@ def one_difference(
             f"Only after: {', '.join(str(second[k]) for k in new) or 'none'}."
         )
     if gone and new:
-        return [ObjectDifference(_type(first[gone[0]], second[new[0]]), gone[0], new[0])]
+        return [ObjectDifference(_type(first[gone[0]], second[new[0]], ()), gone[0], new[0])]
     return _unpaired(gone, new)
 
 
 def all_differences(
-    first: Sequence[CaptionObject], second: Sequence[CaptionObject]
+    first: Sequence[CaptionObject], second: Sequence[CaptionObject], extra_types: Collection[str]
 ) -> list[ObjectDifference]:
     """An object is followed by its place or by its look. If those disagree, nobody could tell."""
     gone, new = unmatched(first, second)
@@ -81,9 +82,7 @@ def all_differences(
     for old, now in links:
         gone.remove(old)
         new.remove(now)
-        other_shape = first[old].value("shape") != second[now].value("shape")
-        kind = "replace" if other_shape else _type(first[old], second[now])
-        found.append(ObjectDifference(kind, old, now))
+        found.append(ObjectDifference(_type(first[old], second[now], extra_types), old, now))
     return found + _unpaired(gone, new)
 
 
@@ -108,16 +107,22 @@ def _turned(one: CaptionObject, other: CaptionObject) -> bool:
     return abs(math.remainder(one.rotation - other.rotation, math.tau)) > _TOLERANCE
 
 
-def _type(old: CaptionObject, now: CaptionObject) -> str:
+def _type(old: CaptionObject, now: CaptionObject, extra_types: Collection[str]) -> str:
+    """Returns the classic or extra type of change that turns one object into the other."""
     differences = [name for name in ATTRIBUTES if old.value(name) != now.value(name)]
-    if not _same_place(old, now):
+    # Another size or shape has its centre at another height.
+    stays = _same_spot if differences in (["size"], ["shape"]) else _same_place
+    if not stays(old, now):
         differences.append("position")
     elif _turned(old, now):
         differences.append("rotation")
+    for name in (*CLASSIC_TYPES, *extra_types):
+        if differences == [attribute_of(name)]:
+            return name
     if differences == ["position"]:
         return "move"
-    if differences in (["color"], ["material"]):
-        return differences[0]
+    if "shape" in differences and "replace" in extra_types:
+        return "replace"
     raise CaptionError(
         f"The {old} before and the {now} after differ in {' and '.join(differences)}. "
         "That is not one color, material, add, drop or move change."

@@ -1,76 +1,66 @@
-"""The caption engine's public face."""
+"""The public caption engine."""
 
-import operator
-import os
-import re
-from collections.abc import Iterable
-from dataclasses import replace
-from random import Random
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from clevr_change.captions.audit import audit
-from clevr_change.captions.changes import ObservedChange, read_changes
 from clevr_change.captions.claims import Claim, Verdict
 from clevr_change.captions.clauses import judge_all
-from clevr_change.captions.contexts import Context, load_context
-from clevr_change.captions.parser import UNREAD, Parser
-from clevr_change.captions.scenes import SceneLike, rules_of
-from clevr_change.captions.templates import Templates, load_templates
-from clevr_change.captions.tones import PLAIN
-from clevr_change.captions.writer import Writer
-from clevr_change.core.rules import RULES, Rules
+from clevr_change.captions.contexts import load_context
+from clevr_change.captions.language import CaptionLanguage
+from clevr_change.captions.scenes import SceneLike
+from clevr_change.captions.templates import load_templates
+from clevr_change.core.changes import EXTRA_TYPES
+from clevr_change.core.rules import RULES
 from clevr_change.errors import UsageError
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 
 
 class CaptionEngine:
-    """Writes, reads and judges captions with one set of templates.
+    """Writes, reads and judges change captions. It needs neither Blender nor a dataset.
 
-    `templates` is a folder whose files replace the default ones of the same name.
-    With `several`, a pair may hold any number of changes, and an object may be replaced.
-    `context`, a name or a file, says which changes to tell, which to ignore, and in what tone.
-    `rules` is the version of the captions' style and truth. By default the scenes say: those of a
-    dataset have its rules, and plain CLEVR scenes have rules 1.
-    A bad template raises `TemplateError` here, with its file and entry.
+    A scene is a dict in CLEVR's format, such as `pair.before.scene` of a `Dataset`. Each of its
+    `objects` needs `size`, `color`, `material`, `shape` and `3d_coords`. Relations such as "left
+    of" also need the scene's `directions` or `camera`.
+
+    Args:
+        templates: A folder whose files replace the default templates of the same name, or a dict
+            from such names (`"lexicon"`, `"changes"`, ...) to the content of those files.
+        several: Whether a pair may hold any number of changes, and an object may be replaced.
+        context: The name or file of a context, which says which changes to tell, which to ignore,
+            and in what tone.
+        rules: The version of the captions' style and truth. By default the scenes decide: those of
+            a dataset name its rules, and plain CLEVR scenes have rules 1.
+
+    Raises:
+        TemplateError: A template or the context is wrong. The message names the file and entry.
+        UsageError: `rules` is not a known version.
+
+    Example:
+        >>> cube = {"size": "large", "color": "red", "material": "metal", "shape": "cube"}
+        >>> before = {"objects": [cube | {"3d_coords": [0, 0, 0.7]}]}
+        >>> after = {"objects": [before["objects"][0] | {"color": "blue"}]}
+        >>> CaptionEngine().check("the red cube turned blue", before, after).ok
+        True
     """
 
     def __init__(
         self,
-        templates: str | os.PathLike[str] | None = None,
+        templates: PathLike | Mapping[str, Any] | None = None,
         *,
         several: bool = False,
-        context: str | os.PathLike[str] | None = None,
+        context: PathLike | None = None,
         rules: int | None = None,
     ) -> None:
         if rules not in (None, *RULES):
             raise UsageError(f"rules takes one of {', '.join(map(str, RULES))}, not {rules!r}.")
-        folder = None if templates is None else user_path(templates)
-        loaded = load_templates(folder, several, in_context=context is not None)
-        self._use(loaded, None if context is None else load_context(context), rules)
-
-    @classmethod
-    def _of(cls, templates: Templates, context: Context | None, rules: int) -> "CaptionEngine":
-        engine = cls.__new__(cls)
-        engine._use(templates, context, rules)
-        return engine
-
-    def _use(self, templates: Templates, context: Context | None, rules: int | None) -> None:
-        self._rules: Rules | None = None if rules is None else RULES[rules]
-        templates = templates.under(self._rules) if self._rules else templates
-        self._templates, self._several = templates, bool(templates.written.joiners)
-        self._context, self._tone = context, context.tone if context else PLAIN
-        written, also_read = self._templates.written, self._templates.also_read
-        # The written grammar is tried alone first, so extra readings never change our own captions.
-        self._parsers = (Parser([written]), Parser([written, also_read]))
-        audit(self._templates, self._parsers[0])
-        if context:
-            context.require_words(templates)
-
-    def _changes(
-        self, before: SceneLike, after: SceneLike, also_from: Iterable[SceneLike] = ()
-    ) -> tuple[list[ObservedChange], list[ObservedChange]]:
-        """Those to tell, and those that the context ignores."""
-        changes = read_changes(before, after, also_from, self._several, self._rules)
-        return self._context.divide(changes, before, after) if self._context else (changes, [])
+        in_context = context is not None
+        loaded = load_templates(
+            templates if isinstance(templates, Mapping | None) else user_path(templates),
+            EXTRA_TYPES if several or in_context else (),
+            in_context=in_context,
+        )
+        wanted = None if context is None else load_context(context)
+        self._language = CaptionLanguage(loaded, wanted, rules)
 
     def describe(
         self,
@@ -81,40 +71,48 @@ class CaptionEngine:
         also_from: Iterable[SceneLike] = (),
         relations: bool = True,
     ) -> list[str]:
-        """Distinct true captions for the pair. Swap the scenes for reverse captions.
+        """Writes captions for a pair of scenes. Swap the scenes to get reverse captions.
 
-        `also_from` holds further views of either scene; a relation then holds from those too.
-        Without `relations`, only attributes pick the object out. Raises `CaptionError` if the
-        scenes do not tell what changed, or if no phrase singles a changed object out.
+        Args:
+            before: The first scene.
+            after: The second scene. The order and the ids of its objects do not matter.
+            seed: Decides the wording. The same seed gives the same captions.
+            also_from: Further views of either scene, from which a relation has to hold too.
+            relations: With False, only attributes pick an object out.
+
+        Returns:
+            Distinct captions, each of which is true and fits the changed object alone.
+
+        Raises:
+            CaptionError: The scenes do not tell what changed, or no phrase singles it out.
+            TemplateError: The templates have no word for a value in the scenes.
+
+        Example:
+            >>> cube = {"size": "large", "color": "red", "material": "metal", "shape": "cube"}
+            >>> before = {"objects": [cube | {"3d_coords": [0, 0, 0.7]}]}
+            >>> max(CaptionEngine().describe(before, {"objects": []}), key=len)
+            'the large red metal block is no longer there'
         """
-        rng = Random(operator.index(seed))
-        changes, _ = self._changes(before, after, also_from)
-        if not relations:
-            changes = [replace(change, views=()) for change in changes]
-        rules = self._rules or rules_of(before)
-        writer = Writer(self._templates.under(rules), self._tone, rules.caption_style, rng)
-        return writer.captions(changes)
+        return self._language.describe(before, after, seed, also_from, relations)
 
     def parse(self, caption: str) -> Claim:
-        """What the sentence claims. Its `type` is `"unread"` unless it has exactly one reading."""
-        if not isinstance(caption, str):
-            raise UsageError(f"A caption is text, not {type(caption).__name__}.")
-        caption = self._tone.unframed(caption)
-        for parser in self._parsers:
-            if readings := parser.readings(caption):
-                return readings.pop() if len(readings) == 1 else UNREAD
-        return UNREAD
+        """Reads what a caption claims, without looking at any scene.
 
-    def _clause_by_clause(self, caption: str) -> Claim:
-        """As `parse`, but one unread clause leaves the others readable."""
-        if (claim := self.parse(caption)) != UNREAD or not self._several:
-            return claim
-        joiners = {*self._templates.written.joiners, *self._templates.also_read.joiners}
-        between = "|".join(map(re.escape, sorted(joiners, key=len, reverse=True)))
-        parts = filter(
-            str.strip, re.split(between, self._tone.unframed(caption), flags=re.IGNORECASE)
-        )
-        return replace(UNREAD, clauses=tuple(map(self.parse, parts)))
+        Args:
+            caption: A sentence in the forms of the templates.
+
+        Returns:
+            The claim. Its `type` is `"unread"` unless the sentence has exactly one reading.
+
+        Raises:
+            UsageError: The caption is not text.
+
+        Example:
+            >>> claim = CaptionEngine().parse("The red ball is now blue.")
+            >>> claim.type, claim.referent.stated(), claim.value
+            ('color', {'color': 'red', 'shape': 'sphere'}, 'blue')
+        """
+        return self._language.parse(caption)
 
     def check(
         self,
@@ -125,10 +123,29 @@ class CaptionEngine:
         also_from: Iterable[SceneLike] = (),
         margin: float = 0.0,
     ) -> Verdict:
-        """Whether the caption is true of the pair and points at the changed object alone.
+        """Judges whether a caption is true of a pair, and points at the changed object alone.
 
-        A relation has to hold by more than `margin`, in scene units. The defaults judge a model's
-        prediction; generated captions also pass with `also_from=[distractor], margin=0.2`.
+        The defaults judge a model's prediction. A dataset's own captions also pass with
+        `also_from=[distractor], margin=0.2`.
+
+        Args:
+            caption: The sentence to judge.
+            before: The first scene.
+            after: The second scene.
+            also_from: Further views of either scene, from which a relation has to hold too.
+            margin: By how much a relation has to hold, in scene units.
+
+        Returns:
+            A verdict with `ok`, a `reason` such as `"wrong_object"`, and an `explanation`.
+
+        Raises:
+            CaptionError: The scenes do not tell what changed.
+            UsageError: The caption is not text.
+
+        Example:
+            >>> empty = {"objects": []}
+            >>> CaptionEngine().check("the cube moved", empty, empty).reason
+            'wrong_type'
         """
-        changes, ignored = self._changes(before, after, also_from)
+        changes, ignored = self._language.changes(before, after, also_from)
         return judge_all(self.parse(caption), changes, margin, ignored)

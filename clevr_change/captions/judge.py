@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.claims import Claim, Description, Reason, Verdict
 from clevr_change.captions.scenes import CaptionObject, Viewpoint
+from clevr_change.core.changes import attribute_of
 from clevr_change.core.scene import RELATION_MARGIN, offset
 from clevr_change.errors import CaptionError
 
@@ -112,8 +113,8 @@ def value_fault(
     if change.afterwards is None:
         return None
     stated = claim.result.stated() if claim.result else {}
-    if claim.value:
-        stated[claim.type] = claim.value
+    if claim.value and (attribute := attribute_of(claim.type)):
+        stated[attribute] = claim.value
     for name, value in stated.items():
         if (actual := change.afterwards.value(name)) != value:
             return "wrong_value", f"Afterwards the {name} is {actual}, not {value}."

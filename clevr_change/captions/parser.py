@@ -7,7 +7,7 @@ from typing import Any
 from clevr_change.captions.claims import Claim, Description
 from clevr_change.captions.matching import Reader, Tokens, Trie, bare, tokenize
 from clevr_change.captions.templates import Grammar, Pattern
-from clevr_change.core.changes import MAX_CHANGES, NO_CHANGE, kind_of_count
+from clevr_change.core.changes import MAX_CHANGES, NO_CHANGE, attribute_of, multi_change_type
 
 MAX_CHARACTERS = 1000
 UNREAD = Claim(type="unread")
@@ -39,7 +39,7 @@ class Parser:
             "adjectives": self._adjectives,
             "shape": partial(self._word, "shape"),
             "relation": partial(self._word, "relation"),
-            "value": partial(self._word, "adjective"),
+            "value": self._value,
             "phrase": self._phrase,
             "landmark": self._phrase,
             "result": self._phrase,
@@ -73,7 +73,7 @@ class Parser:
                 elif claim.type == NO_CHANGE or len(clauses) > _MAX_CLAUSES:
                     continue
                 elif end == len(tokens):
-                    found.add(Claim(type=kind_of_count(len(clauses)), clauses=clauses))
+                    found.add(Claim(type=multi_change_type(len(clauses)), clauses=clauses))
                 else:
                     joins = (j for j in self._joiners if tuple(tokens[end : end + len(j)]) == j)
                     pending += [(clauses, end + len(joiner)) for joiner in joins]
@@ -88,6 +88,9 @@ class Parser:
 
     def _word(self, kind: str, tokens: Tokens, at: int) -> list[tuple[Any, int]]:
         return [(meaning, end) for meaning, _, end in self._words[kind].match(tokens, at, {})]
+
+    def _value(self, tokens: Tokens, at: int) -> list[tuple[Any, int]]:
+        return self._word("adjective", tokens, at) + self._word("shape", tokens, at)
 
     def _adjectives(self, tokens: Tokens, at: int) -> list[tuple[Stated, int]]:
         runs: list[tuple[Stated, int]] = [((), at)]
@@ -133,7 +136,11 @@ def _claim(role: str, slots: dict[str, Any]) -> Claim | None:
     referent = slots.get("referent", {})
     if "value" in slots:
         kind, value = slots["value"]
-        return Claim(type=role, value=value, **referent) if kind == role else None
+        return (
+            Claim(type=role, value=value, **referent)
+            if value and kind == attribute_of(role)
+            else None
+        )
     if role.startswith("camera_"):
         return Claim(type="camera", value=role.removeprefix("camera_"))
     if role == "replace":

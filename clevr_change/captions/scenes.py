@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.core import studio
+from clevr_change.core.record import AnnotatedScene
 from clevr_change.core.rules import RULES, UNSTATED_RULES, Rules
-from clevr_change.core.scene import RELATIONS, Scene, Vector, directions, offset, vector
+from clevr_change.core.scene import RELATIONS, Vector, directions, offset, vector
 from clevr_change.errors import CaptionError
 
-SceneLike = Scene | Mapping[str, Any]
+SceneLike = AnnotatedScene | Mapping[str, Any]
 Directions = Mapping[str, Sequence[float]]
 
 MAX_OBJECTS = 100
@@ -62,8 +63,8 @@ class CaptionScene(NamedTuple):
 
 def rules_of(scene: SceneLike) -> Rules:
     """Returns the rules that a scene names. A plain CLEVR scene names none, and gets the first."""
-    if isinstance(scene, Scene):
-        return RULES[scene.world.rules]
+    if isinstance(scene, AnnotatedScene):
+        return RULES[scene.scene.world.rules]
     number = scene.get("rules", UNSTATED_RULES) if isinstance(scene, Mapping) else UNSTATED_RULES
     if number not in tuple(RULES):
         raise CaptionError(
@@ -75,10 +76,8 @@ def rules_of(scene: SceneLike) -> Rules:
 def read_scene(scene: SceneLike, name: str, rules: Rules | None = None) -> CaptionScene:
     """Reads a scene under `rules`, or under its own. `name` is what an error calls the scene."""
     rules = rules or rules_of(scene)
-    if isinstance(scene, Scene):
-        objects = tuple(CaptionObject(o.attributes, o.position, o.rotation) for o in scene.objects)
-        columns = _columns(objects, scene.camera) if rules.true_in_picture else ()
-        return CaptionScene(objects, Viewpoint(directions(scene.camera), columns))
+    if isinstance(scene, AnnotatedScene):
+        return _annotated(scene, rules)
     if not isinstance(scene, Mapping) or not isinstance(scene.get("objects"), list | tuple):
         raise CaptionError(
             f"`{name}` is not a scene: it needs a list of 'objects'. Pass one entry of a CLEVR "
@@ -91,6 +90,17 @@ def read_scene(scene: SceneLike, name: str, rules: Rules | None = None) -> Capti
         return CaptionScene(objects, None)
     picture = _picture(scene, objects, name) if rules.true_in_picture else ((), ())
     return CaptionScene(objects, Viewpoint(axes, *picture))
+
+
+def _annotated(view: AnnotatedScene, rules: Rules) -> CaptionScene:
+    scene = view.scene
+    objects = tuple([CaptionObject(o.attributes, o.position, o.rotation) for o in scene.objects])
+    if not rules.true_in_picture:
+        return CaptionScene(objects, Viewpoint(view.directions))
+    shares = tuple([1 if a.visibility is None else a.visibility for a in view.annotations])
+    return CaptionScene(
+        objects, Viewpoint(view.directions, _columns(objects, scene.camera), shares)
+    )
 
 
 def _picture(

@@ -8,6 +8,7 @@ from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.captions.referents import Anchor
 from clevr_change.captions.scenes import CaptionObject
 from clevr_change.captions.templates import Templates
+from clevr_change.core.changes import attribute_of
 
 Chooser = Callable[[Sequence[int]], int]
 """Picks one of several selections of attributes, which run from short to full."""
@@ -37,10 +38,8 @@ def sentence(
         }
         referent = _fill("relational", parts, templates, rng)
     slots = {"referent": referent}
-    if change.type in ATTRIBUTES and change.afterwards:
-        slots["value"] = rng.choice(
-            templates.words(change.type, change.afterwards.value(change.type))
-        )
+    if (attribute := attribute_of(change.type)) and change.afterwards:
+        slots["value"] = rng.choice(templates.words(attribute, change.afterwards.value(attribute)))
     if change.type == "replace" and change.afterwards:
         slots["result"] = _phrase(change.afterwards, choose(_WITH_SHAPE), templates, rng)
     return _fill(change.type, slots, templates, rng)

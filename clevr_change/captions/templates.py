@@ -1,5 +1,6 @@
 """Loads a templates folder. A template is text with named slots, and is never evaluated."""
 
+import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import Any
 from clevr_change import schemas
 from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.captions.conditions import WAYS
-from clevr_change.core.changes import CONDITIONS
+from clevr_change.core.changes import CHANGE_TYPES, CONDITIONS, EXTRA_TYPES
 from clevr_change.core.rules import Rules
 from clevr_change.errors import TemplateError
 from clevr_change.plumbing.reading import fold_keys, read_data
@@ -25,13 +26,12 @@ _SLOT = re.compile(r"\{([^{}]*)\}")
 _SLOTS_OF = {
     "phrase": ATTRIBUTES,
     "relational": ("phrase", "relation", "landmark"),
-    "color": ("referent", "value"),
-    "material": ("referent", "value"),
-    "add": ("referent",),
-    "drop": ("referent",),
-    "move": ("referent",),
-    "no_change": (),
+    **{
+        name: ("referent", "value") if entry.attribute else ("referent",)
+        for name, entry in CHANGE_TYPES.items()
+    },
     "replace": ("referent", "result"),
+    "no_change": (),
     "rephrased": ("referent", "result"),
     **dict.fromkeys(CONDITION_ROLES, ()),
 }
@@ -66,9 +66,15 @@ class Templates:
     also_read: Grammar
     limits: Mapping[str, int]
     """Without `captions_per_change` while that is `auto`."""
-    paths: Mapping[str, Path]
+    paths: Mapping[str, Path | str]
+    """Where each file's content came from, for messages."""
     data: Mapping[str, Any]
     """The content of each file."""
+
+    @property
+    def extra_types(self) -> tuple[str, ...]:
+        """The types beyond the classic five that can be told. With any, several changes can be."""
+        return tuple(name for name in EXTRA_TYPES if self.written.patterns.get(name))
 
     def under(self, rules: Rules) -> "Templates":
         """Returns the templates with the number of captions that those rules mean by `auto`."""
@@ -89,24 +95,25 @@ class Templates:
 
 
 def load_templates(
-    folder: Path | None,
-    several: bool = False,
+    own: Path | Mapping[str, Any] | None,
+    extra_types: Collection[str] = (),
     words: Mapping[str, Mapping[str, list[str]]] | None = None,
     unfit: Collection[str] = (),
     in_context: bool = False,
 ) -> Templates:
-    """The files in `folder`, and the default for each file that it lacks.
+    """Loads a folder of templates, or a dict that stands for one, and defaults for the rest.
 
-    `words` are by attribute and value, for values that the lexicon does not have. The `unfit`
-    synonyms of CLEVR's materials are left out. A context adds the camera and the lights, and so
-    several clauses, to what can be said.
+    With `extra_types`, those types can be told, and so can several changes in one caption. `words`
+    are by attribute and value, for values that the lexicon does not have. The `unfit` synonyms of
+    CLEVR's materials are left out. A context adds the camera and the lights to what can be said.
     """
-    paths = {name: DEFAULT_TEMPLATES / f"{name}.json" for name in FILES}
-    if folder is not None:
-        paths |= _own_files(folder)
+    paths: dict[str, Path | str] = {name: DEFAULT_TEMPLATES / f"{name}.json" for name in FILES}
+    given = _own_contents(own) if isinstance(own, Mapping) else {}
+    paths |= _own_files(own) if isinstance(own, Path) else {n: f"templates[{n!r}]" for n in given}
     data = {}
     for name, path in paths.items():
-        data[name] = fold_keys(read_data(path, TemplateError), str(path), TemplateError)
+        content = read_data(path, TemplateError) if isinstance(path, Path) else given[name]
+        data[name] = fold_keys(content, str(path), TemplateError)
         if name == "limits" and isinstance(data[name], dict):
             data[name] = {
                 key: value.strip().lower() if isinstance(value, str) else value
@@ -130,10 +137,11 @@ def load_templates(
         | dict(_patterns(extra.get("changes", {}), f"{source}changes."))
         | dict(_patterns({"rephrased": extra.get("rephrased", [])}, source)),
     )
-    if several or in_context:
+    if extra_types:
         content, source = data["several"], f"{paths['several']}: "
-        written = _with_several(written, content, source)
-        also_read = _with_several(also_read, content.get("also_read", {}), f"{source}also_read.")
+        written = _with_several(written, content, extra_types, source)
+        content, source = content.get("also_read", {}), f"{source}also_read."
+        also_read = _with_several(also_read, content, extra_types, source)
     if in_context:
         content, source = dict(data["conditions"]), f"{paths['conditions']}: "
         also_read = _with(also_read, content.pop("also_read", {}), f"{source}also_read.")
@@ -146,11 +154,31 @@ def _with(grammar: Grammar, texts: Mapping[str, list[str]], source: str) -> Gram
     return replace(grammar, patterns={**grammar.patterns, **dict(_patterns(texts, source))})
 
 
-def _with_several(grammar: Grammar, content: Mapping[str, Any], source: str) -> Grammar:
-    grammar = _with(grammar, {"replace": content.get("replace", [])}, source)
+def _with_several(
+    grammar: Grammar, content: Mapping[str, Any], types: Collection[str], source: str
+) -> Grammar:
+    """Adds the joiners between clauses, and the sentences of those extra types that have any."""
+    known = (*EXTRA_TYPES, "joiners", "also_read")
+    if strays := sorted(content.keys() - known):
+        raise TemplateError(f"{source}{schemas.unknown('key', strays[0], known)}")
+    grammar = _with(grammar, {name: content.get(name, []) for name in types}, source)
     if not all(joiner.strip() for joiner in content.get("joiners", ())):
         raise TemplateError(f"{source}joiners: each needs a word or a punctuation mark.")
     return replace(grammar, joiners=content.get("joiners", ()))
+
+
+def _own_contents(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a copy of a dict that stands for a templates folder, by file name without `.json`."""
+    try:
+        contents = json.loads(json.dumps(dict(given), default=dict))
+    except (TypeError, ValueError, RecursionError) as cause:
+        raise TemplateError(f"templates holds a value that JSON cannot express: {cause}.") from None
+    own = {name.strip().lower().removesuffix(".json"): value for name, value in contents.items()}
+    if strays := sorted(own.keys() - FILES):
+        raise TemplateError(f"templates: {schemas.unknown('file', strays[0], FILES)}")
+    if len(own) < len(contents):
+        raise TemplateError("templates names one file twice, in different spellings. Keep one.")
+    return own
 
 
 def _own_files(folder: Path) -> dict[str, Path]:

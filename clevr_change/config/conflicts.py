@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from clevr_change import schemas
 from clevr_change.config.world_tables import lookalikes
 from clevr_change.core import studio
+from clevr_change.core.changes import attribute_of
 
 if TYPE_CHECKING:
     from clevr_change.config.settings import Settings
@@ -52,8 +53,9 @@ def _views(s: "Settings") -> Iterator[str]:
 
 def _looks(s: "Settings") -> Iterator[str]:
     world = s.world
-    for kind, attribute in (("color", "color"), ("material", "material"), ("replace", "shape")):
-        if kind in s.changes and len(world.values(attribute)) < 2:
+    for kind in s.changes:
+        attribute = "shape" if kind == "replace" else attribute_of(kind)
+        if attribute and len(world.values(attribute)) < 2:
             yield f"a {kind} change needs two {attribute}s. Add one, or leave {kind} out of changes"
     least = 2 if "color" in s.changes else 1
     for shape, colors in s.held_out.items():

@@ -16,15 +16,13 @@ from clevr_change import schemas
 from clevr_change.config.conflicts import conflicts
 from clevr_change.config.qualities import QUALITIES, RenderParams
 from clevr_change.config.world_tables import canonical
-from clevr_change.core.changes import ALL_TYPES, CHANGE_TYPES
+from clevr_change.core.changes import CHANGE_TYPES, CLASSIC_TYPES, EXTRA_TYPES, unaliased
 from clevr_change.core.rules import LATEST_RULES, UNSTATED_RULES
 from clevr_change.core.scene import Json
 from clevr_change.core.world import TABLES, Table, World
 from clevr_change.errors import UsageError
-from clevr_change.plumbing.reading import fold_keys, read_data, user_path
+from clevr_change.plumbing.reading import PathLike, fold_keys, read_data, user_path
 from clevr_change.plumbing.resources import data_folder
-
-PathLike = str | os.PathLike[str]
 
 DEFAULT_SCENES = 10
 JUDGING_WIDTH = 480
@@ -52,7 +50,7 @@ class Settings:
     min_move: float = 1.0
     rules: int = LATEST_RULES
     preset: str = "clevr-change"
-    changes: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(CHANGE_TYPES, 1))
+    changes: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(CLASSIC_TYPES, 1))
     min_changes: int = 1
     max_changes: int = 1
     camera: str = "jitter"
@@ -83,9 +81,14 @@ class Settings:
         return replace(world, flat_floor=self.camera == "orbit")
 
     @property
-    def several(self) -> bool:
-        """Whether a pair can hold more than one of the five classic changes can say."""
-        return self.max_changes > 1 or "replace" in self.changes
+    def multi_change(self) -> bool:
+        """Whether a pair can hold anything but a single change of a classic type."""
+        return self.max_changes > 1 or not self.changes.keys() <= set(CLASSIC_TYPES)
+
+    @property
+    def extra_types(self) -> tuple[str, ...]:
+        """The types beyond the classic five that captions with several clauses may tell."""
+        return tuple(name for name in EXTRA_TYPES if name == "replace" or name in self.changes)
 
     @property
     def relations(self) -> bool:
@@ -197,8 +200,7 @@ def _canonical(values: Mapping[str, Any]) -> Json:
         if name in values
     }
     if (mix := values.get("changes")) is not None:
-        weights = mix if isinstance(mix, Mapping) else dict.fromkeys(mix, 1)
-        same["changes"] = {kind: int(weights[kind]) for kind in ALL_TYPES if weights.get(kind)}
+        same["changes"] = _change_weights(mix)
     if "held_out" in values:
         same["held_out"] = {k: sorted(set(v)) for k, v in sorted(values["held_out"].items())}
     for name in values.keys() & {"azimuth", "elevation", "distance", "held_out_split"}:
@@ -206,6 +208,18 @@ def _canonical(values: Mapping[str, Any]) -> Json:
     if values.get("iou"):
         same["iou"] = _iou(values["iou"])
     return same
+
+
+def _change_weights(given: Mapping[str, int] | Sequence[str]) -> dict[str, int]:
+    """Returns the weight of each wanted type, under its own name and in the table's order."""
+    weights = given if isinstance(given, Mapping) else dict.fromkeys(given, 1)
+    named: dict[str, int] = {}
+    for name, weight in weights.items():
+        if (own := unaliased(name)) not in CHANGE_TYPES:
+            raise UsageError(f"changes: {schemas.unknown('change type', name, CHANGE_TYPES)}")
+        if named.setdefault(own, int(weight)) != weight:
+            raise UsageError(f"changes: {own} has two weights, one of them under another name.")
+    return {name: named[name] for name in CHANGE_TYPES if named.get(name)}
 
 
 def _iou(given: str | Sequence[float]) -> str:
@@ -256,13 +270,9 @@ def _checked(data: Any, source: str) -> Json:
 
 
 def _fold_names(values: Json) -> None:
-    """Letter case in lists of names, and the paper's `texture` for `material`."""
+    """Puts the names in each list of names into lower case."""
     held_out = values.get("held_out")
     lists = [values.get(name) for name in ("changes", *TABLES.values())]
     for names in (*lists, *(held_out.values() if isinstance(held_out, dict) else ())):
         if isinstance(names, list):
             names[:] = [name.strip().lower() if isinstance(name, str) else name for name in names]
-    if isinstance(mix := values.get("changes"), list):
-        mix[:] = ["material" if name == "texture" else name for name in mix]
-    elif isinstance(mix, dict) and "texture" in mix and "material" not in mix:
-        mix["material"] = mix.pop("texture")

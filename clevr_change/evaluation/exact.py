@@ -11,7 +11,7 @@ from clevr_change.captions import Claim, Verdict
 from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.clauses import clauses_of, judge_all, mentions, spare_clauses, told
 from clevr_change.captions.judge import object_fault, value_fault
-from clevr_change.core.changes import NO_CHANGE, kinds_among
+from clevr_change.core.changes import NO_CHANGE, attribute_of, table_types
 from clevr_change.evaluation.matching import most_matches
 from clevr_change.evaluation.measures import Measure
 from clevr_change.evaluation.truth import ScoredPair
@@ -62,7 +62,7 @@ def assess(claim: Claim, case: ScoredPair, known: Changes | None) -> Outcome:
         named = most_matches(faults, range(len(changes)), lambda row, k: row[k] == "right")
         marks["object_right"] = named, len(changes)
         marks["ambiguous"] = any("ambiguous_object" in row for row in faults)
-    if repainted := [change for change in changes if change.type in ("color", "material")]:
+    if repainted := [change for change in changes if attribute_of(change.type)]:
         marks["value_right"] = most_matches(clauses, repainted, _same_value), len(repainted)
     return Outcome(claim, verdict, marks)
 
@@ -105,7 +105,7 @@ def confusion(
     cases: Sequence[ScoredPair], outcomes: Sequence[Outcome]
 ) -> dict[str, dict[str, int]]:
     cells = Counter((c.type, o.claim.type) for c, o in zip(cases, outcomes, strict=True))
-    kinds = (*kinds_among(case.type for case in cases), NO_CHANGE)
+    kinds = (*table_types(case.type for case in cases), NO_CHANGE)
     columns = dict.fromkeys([*kinds, *sorted({said for _, said in cells} - {_UNREAD}), _UNREAD])
     return {
         kind: {said: cells[kind, said] for said in columns}

@@ -12,6 +12,7 @@ from clevr_change.evaluation.results import Evaluation
 from clevr_change.evaluation.subsets import GROUPS, QUARTILES, quartile_name
 from clevr_change.evaluation.truth import GroundTruth
 from clevr_change.reader.pair import Pair
+from clevr_change.reader.source import LabelSource
 from clevr_change.report.charts import svg
 from clevr_change.report.templating import render_page
 from clevr_change.report.thumbnails import Picture, data_uri, photo, sketch
@@ -30,7 +31,7 @@ def page_text(evaluation: Evaluation, truth: GroundTruth) -> str:
         breakdowns=[list(tables.breakdowns(evaluation, model)) for model in evaluation.models],
         remarks=tables.remarks(evaluation),
         curves=_curves(evaluation),
-        pictures={name: _pictures(truth.pairs.get(name)) for name in failed},
+        pictures={name: _pictures(truth.source, truth.pairs.get(name)) for name in failed},
     )
 
 
@@ -71,19 +72,21 @@ def _curves(evaluation: Evaluation) -> str | None:
     return data_uri(svg(figure), "svg+xml")
 
 
-def _pictures(pair: Pair | None) -> list[Picture]:
+def _pictures(source: LabelSource | None, pair: Pair | None) -> list[Picture]:
     """Sketches where the pair is only planned, and nothing where there is not even a record."""
+    if not (source and pair):
+        return []
     pictures = []
-    for view in (pair.before, pair.after) if pair else ():
+    for view in (pair.before, pair.after):
         try:
             pixels = view.image
             size = pixels.shape[1], pixels.shape[0]
         except ClevrChangeError:
-            if not (manifest := view._source.manifest) or not (scene := view.scene):
+            if not (manifest := source.manifest) or not (record := source.record(pair.sample)):
                 return []
             size = manifest.settings.width, manifest.settings.height
-            pixels, _ = sketch(scene, manifest.settings)
+            pixels, _ = sketch(record.views[view.name].scene, manifest.settings)
         pictures.append(
-            Picture(view._name, size, photo(pixels), None, list(filter(None, view.boxes)))
+            Picture(view.name, size, photo(pixels), None, [tuple(box) for box in view.boxes if box])
         )
     return pictures

@@ -7,23 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from clevr_change.config.settings import Settings
 from clevr_change.errors import UsageError
 from clevr_change.evaluation.ids import some
 from clevr_change.evaluation.measures import Measure, NotRun
 from clevr_change.evaluation.truth import ScoredPair
 from clevr_change.geometry.visibility import Box
-from clevr_change.reader.pair import Pair
+from clevr_change.reader.pair import picture_size
 
 _MAX_CELLS = 4096 * 4096
-
-
-def picture_size(pair: Pair) -> tuple[int, int]:
-    if (manifest := pair._source.manifest) is None and pair.before.path.exists():
-        height, width = pair.before.image.shape[:2]
-        return width, height
-    settings = manifest.settings if manifest else Settings()
-    return settings.width, settings.height
 
 
 def pointing_measures(cases: Sequence[ScoredPair], folder: Path) -> dict[str, Measure]:

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from clevr_change.config.settings import PathLike
 from clevr_change.errors import UsageError
 from clevr_change.evaluation.caption_files import read_info, read_rows, rows_of
 from clevr_change.evaluation.ids import some
 from clevr_change.evaluation.truth import GroundTruth
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.plumbing.terminal import notice, printable
 from clevr_change.storage.manifest import digest
 

@@ -5,8 +5,8 @@ from clevr_change.captions.clauses import clauses_of
 from clevr_change.captions.conditions import OPPOSITES
 from clevr_change.captions.judge import fitting_objects
 from clevr_change.captions.scenes import read_scene
-from clevr_change.core.changes import CONDITIONS, NO_CHANGE, reverse_of
-from clevr_change.core.scene import Json
+from clevr_change.core.changes import CONDITIONS, NO_CHANGE, attribute_of, reverse_of
+from clevr_change.core.record import AnnotatedScene
 from clevr_change.evaluation.matching import most_matches
 
 OUTCOMES = ("reversible", "inconsistent", "collapsed")
@@ -14,7 +14,9 @@ OUTCOMES = ("reversible", "inconsistent", "collapsed")
 Look = dict[str, str]
 
 
-def compare(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) -> str:
+def compare(
+    forward: Claim, backward: Claim, scenes: tuple[AnnotatedScene, AnnotatedScene] | None
+) -> str:
     """One of `OUTCOMES`. A collapse is a change in one direction and none in the other."""
     kinds = forward.type, backward.type
     if "unread" in kinds:
@@ -26,7 +28,9 @@ def compare(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) -
     return "reversible" if matched == len(one) == len(other) else "inconsistent"
 
 
-def _inverse(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) -> bool:
+def _inverse(
+    forward: Claim, backward: Claim, scenes: tuple[AnnotatedScene, AnnotatedScene] | None
+) -> bool:
     if forward.type in CONDITIONS:
         ways = {forward.value, backward.value}
         opposite = None in ways or any(ways == {*two} for two in OPPOSITES.items())
@@ -37,7 +41,10 @@ def _inverse(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) 
         (old, new), (new_again, old_again) = _looks(forward, kind), _looks(backward, kind)
         if _clash(old, old_again) or _clash(new, new_again):
             continue
-        if kind in new and new[kind] == old_again.get(kind):  # "turned blue", both ways
+        attribute = attribute_of(kind)
+        if attribute in new and new[attribute] == old_again.get(
+            attribute
+        ):  # "turned blue", both ways
             continue
         mirrored = _identity(forward, kind) == _identity(backward, kind)
         if mirrored or kind == "replace" or _same_object(forward, backward, kind, scenes):
@@ -47,10 +54,10 @@ def _inverse(forward: Claim, backward: Claim, scenes: tuple[Json, Json] | None) 
 
 def _looks(claim: Claim, kind: str) -> tuple[Look, Look]:
     """What the sentence says of the object before the change, and after it."""
-    old = claim.referent.stated() if claim.referent else {}
-    new = {name: value for name, value in old.items() if kind not in (name, "replace")}
+    old, attribute = claim.referent.stated() if claim.referent else {}, attribute_of(kind)
+    new = {name: value for name, value in old.items() if kind != "replace" and name != attribute}
     new |= claim.result.stated() if claim.result else {}
-    return old, new | ({kind: claim.value} if claim.value else {})
+    return old, new | ({attribute: claim.value} if attribute and claim.value else {})
 
 
 def _clash(one: Look, other: Look) -> bool:
@@ -60,11 +67,11 @@ def _clash(one: Look, other: Look) -> bool:
 def _identity(claim: Claim, kind: str) -> tuple[Look, object, object]:
     """How the sentence picks the object out, whichever way round it tells the change."""
     old, _ = _looks(claim, kind)
-    return {k: v for k, v in old.items() if k != kind}, claim.relation, claim.landmark
+    return {k: v for k, v in old.items() if k != attribute_of(kind)}, claim.relation, claim.landmark
 
 
 def _same_object(
-    forward: Claim, backward: Claim, kind: str, scenes: tuple[Json, Json] | None
+    forward: Claim, backward: Claim, kind: str, scenes: tuple[AnnotatedScene, AnnotatedScene] | None
 ) -> bool:
     """For different words that could fit one object."""
     if scenes:
@@ -79,8 +86,8 @@ def _same_object(
     return kind == "move" or not (opposite and forward.landmark == backward.landmark)
 
 
-def _ids(claim: Claim, before: Json, after: Json) -> set[int]:
+def _ids(claim: Claim, before: AnnotatedScene, after: AnnotatedScene) -> set[int]:
     scene = after if claim.type == "add" else before
     view = read_scene(scene, "scene")
     views = (view.viewpoint,) if view.viewpoint else ()
-    return {scene["objects"][k]["id"] for k in fitting_objects(claim, view.objects, views)}
+    return {scene.scene.objects[k].id for k in fitting_objects(claim, view.objects, views)}

@@ -7,20 +7,19 @@ from typing import Any
 
 from clevr_change import schemas
 from clevr_change._version import __version__
-from clevr_change.config.settings import PathLike
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.evaluation import bootstrap, formats
 from clevr_change.evaluation.measures import TITLE, TITLES, NotRun
 from clevr_change.evaluation.metrics import TextMetrics, package
-from clevr_change.evaluation.pointing import picture_size
 from clevr_change.evaluation.predictions import Given, read_models, shared_ids
 from clevr_change.evaluation.results import Difference, Evaluation, ModelResult, Score
 from clevr_change.evaluation.scoring import ModelStatistics, Scorer
 from clevr_change.evaluation.subsets import subsets_of
 from clevr_change.evaluation.truth import GroundTruth, ScoredPair
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.plumbing.terminal import Progress
+from clevr_change.reader.pair import picture_size
 from clevr_change.storage import atomic
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import digest
@@ -62,7 +61,7 @@ def evaluate_predictions(
             raise UsageError(f"Give {option} once for each of the {len(models)} models, in order.")
     cases = list(truth.cases(shared_ids([*models, *backward], truth, partial)))
 
-    scorer = Scorer(cases, truth.engine)
+    scorer = Scorer(cases, truth.language)
     all_statistics = [
         scorer.statistics(model, backward[k] if backward else None, maps[k] if maps else None)
         for k, model in enumerate(models)
@@ -190,11 +189,11 @@ def _signature(truth: GroundTruth, cases: Sequence[ScoredPair], text_metrics: se
         "references": digest([(case.id, case.type, case.references) for case in cases])[:10],
         "split": truth.split,
         "pairs": f"{len(cases)}/{len(truth.ids)}",
-        "templates": digest(truth.engine._templates.data)[:10],
+        "templates": digest(truth.language.templates.data)[:10],
         "bootstrap": str(bootstrap.RESAMPLES),
         "clevr-change": __version__,
     }
-    if context := truth.engine._context:
+    if context := truth.language.context:
         parts["context"] = f"{context.name}-{digest(context.data)[:10]}"
     if text_metrics:
         parts["pycocoevalcap"] = package.version()
@@ -205,7 +204,7 @@ def _notes(truth: GroundTruth, cases: Sequence[ScoredPair], pointing: bool) -> t
     notes = []
     if len(cases) < len(truth.ids):
         notes.append(f"Partial: {len(cases):,} of the {len(truth.ids):,} pairs were scored.")
-    if context := truth.engine._context:
+    if context := truth.language.context:
         notes.append(
             f"In the context {context.name!r}, distractors are all pairs with nothing to tell. "
             "Whether an ignored change is told is counted only where the caption can be read."

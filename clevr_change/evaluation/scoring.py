@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from clevr_change.captions import CaptionEngine
 from clevr_change.captions.clauses import judge_all
+from clevr_change.captions.language import CaptionLanguage
 from clevr_change.evaluation import exact, reversibility
 from clevr_change.evaluation.failures import worst_failures
 from clevr_change.evaluation.measures import TITLES, Measure, NotRun
@@ -31,9 +31,9 @@ class ModelStatistics:
 
 
 class Scorer:
-    def __init__(self, cases: Sequence[ScoredPair], engine: CaptionEngine) -> None:
-        self._cases, self._parse = cases, cache(engine.parse)
-        self._engine = engine
+    def __init__(self, cases: Sequence[ScoredPair], language: CaptionLanguage) -> None:
+        self._cases, self._parse = cases, cache(language.parse)
+        self._language = language
         self.not_run: dict[str, str] = {}
         for names, known, lack in (
             (exact.NEED_SCENES, cases[0].scenes, "scene records"),
@@ -54,7 +54,7 @@ class Scorer:
     def _changes(self, order: int) -> list[exact.Changes | None]:
         sides = (case.scenes and case.scenes[::order] for case in self._cases)
         return [
-            exact.Changes(*self._engine._changes(two[0], two[1])) if two else None for two in sides
+            exact.Changes(*self._language.changes(two[0], two[1])) if two else None for two in sides
         ]
 
     def statistics(
@@ -69,10 +69,10 @@ class Scorer:
         for caption, outcome, changes in zip(
             statistics.captions, outcomes, self._pairs, strict=True
         ):
-            if self._engine._several and changes is not None:
+            if self._language.templates.extra_types and changes is not None:
                 claim = outcome.claim
                 if claim.type == "unread":
-                    claim = self._engine._clause_by_clause(caption)
+                    claim = self._language.parse_clause_by_clause(caption)
                 outcome.marks.update(exact.coverage(claim, changes.due))
                 outcome.marks.update(exact.ignored_told(claim, changes))
         statistics.marks = [outcome.marks for outcome in outcomes]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clevr_change.core.changes import CONDITIONS, kinds_among
+from clevr_change.core.changes import CONDITIONS, table_types
 from clevr_change.evaluation.truth import ALL, ScoredPair
 
 GROUPS = {"changes": True, "distractors": False}
@@ -24,7 +24,7 @@ def subsets_of(cases: Sequence[ScoredPair]) -> dict[str, list[int]]:
     subsets["ignored"] = [
         k for k, case in enumerate(cases) if case.pair and set(case.pair.ignored) - set(CONDITIONS)
     ]
-    for kind in kinds_among(case.type for case in cases):
+    for kind in table_types(case.type for case in cases):
         subsets[kind] = [k for k, case in enumerate(cases) if case.type == kind]
     for group in GROUPS:
         ious = [cases[k].iou for k in subsets[group]]

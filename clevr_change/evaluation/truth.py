@@ -4,17 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from clevr_change.captions import CaptionEngine
 from clevr_change.captions.contexts import Context
-from clevr_change.config.settings import PathLike
-from clevr_change.core.changes import NO_CHANGE
+from clevr_change.captions.language import CaptionLanguage
+from clevr_change.captions.templates import load_templates
+from clevr_change.core.changes import EXTRA_TYPES, NO_CHANGE
+from clevr_change.core.record import AnnotatedScene
 from clevr_change.core.rules import UNSTATED_RULES
-from clevr_change.core.scene import Json
 from clevr_change.errors import UsageError
 from clevr_change.evaluation.caption_files import read_file_names, read_rows
 from clevr_change.evaluation.ids import Register, canonical
-from clevr_change.reader.dataset import Dataset
-from clevr_change.reader.pair import Pair
+from clevr_change.plumbing.reading import PathLike
+from clevr_change.reader.pair import Pair, pairs_of
+from clevr_change.reader.source import LabelSource
 from clevr_change.storage import folder as names
 from clevr_change.storage.folder import Folder, pair_id
 
@@ -31,7 +32,7 @@ class ScoredPair:
     changed: bool | None
     references: Sequence[str]
     pair: Pair | None = None
-    scenes: tuple[Json, Json] | None = None
+    scenes: tuple[AnnotatedScene, AnnotatedScene] | None = None
 
     @property
     def type(self) -> str | None:
@@ -47,7 +48,7 @@ class GroundTruth:
     name: str
     split: str
     ids: list[str]
-    engine: CaptionEngine
+    language: CaptionLanguage
     elsewhere: dict[str, str] = field(default_factory=dict)
     """The split of each pair that is known, but not scored."""
     pairs: dict[str, Pair] = field(default_factory=dict)
@@ -55,6 +56,8 @@ class GroundTruth:
     """From a COCO file, where there are no records or caption files."""
     file_names: dict[str, str] = field(default_factory=dict)
     """The id for each name in that file's table of images."""
+    source: LabelSource | None = None
+    """The dataset's labels. It is None for a file of references."""
 
     def __post_init__(self) -> None:
         self.register = Register([*self.ids, *self.elsewhere], self.file_names)
@@ -63,10 +66,9 @@ class GroundTruth:
     def of_dataset(
         cls, folder: Folder, split: str | None, context: PathLike | None = None
     ) -> "GroundTruth":
-        everything = Dataset(folder.root, context=context)
+        source = LabelSource(folder.root, context)
         name = str(split or "test").strip().lower()
-        source = everything._source
-        chosen = everything if name == ALL else Dataset(folder.root, name, context=context)
+        chosen = list(pairs_of(source, source.samples(None if name == ALL else name)))
         if not (pairs := {pair.id: pair for pair in chosen}):
             raise UsageError(f"{folder.root} has no {name} split. Choose another with --split.")
         elsewhere = {
@@ -75,13 +77,20 @@ class GroundTruth:
             for key in (pair_id(index), pair_id(index, True))
             if key not in pairs
         }
-        engine = chosen._source.captioner.engine if source.manifest else _engine_without_scenes()
+        language = source.captioner.language if source.manifest else default_language()
         references = {}
         if not (source.manifest or folder.has(names.CAPTIONS)) and folder.has(names.COCO_CAPTIONS):
             references = _references(folder.root / names.COCO_CAPTIONS)
         name = name if name == ALL else str(chosen[0].split)
         return cls(
-            folder.root.resolve().name, name, list(pairs), engine, elsewhere, pairs, references
+            folder.root.resolve().name,
+            name,
+            list(pairs),
+            language,
+            elsewhere,
+            pairs,
+            references,
+            source=source,
         )
 
     @classmethod
@@ -91,7 +100,7 @@ class GroundTruth:
             path.name,
             ALL,
             list(references),
-            _engine_without_scenes(several=True),
+            default_language(EXTRA_TYPES),
             references=references,
             file_names=read_file_names(path),
         )
@@ -99,14 +108,14 @@ class GroundTruth:
     @property
     def stated_context(self) -> Context | None:
         """None unless the truth is a dataset."""
-        return self.pairs[self.ids[0]]._source.stated_context if self.pairs else None
+        return self.source.stated_context if self.source else None
 
     def cases(self, ids: Sequence[str]) -> Iterator[ScoredPair]:
         marks_distractors = any(canonical(name).endswith(".png_n") for name in self.references)
         for name in ids:
             if pair := self.pairs.get(name):
-                record = pair._source.record(pair.sample)
-                scenes = (record["before"], record[pair.after._name]) if record else None
+                record = self.source and self.source.record(pair.sample)
+                scenes = (record.views["before"], record.views[pair.after.name]) if record else None
                 references = pair.captions or self.references.get(name, [])
                 yield ScoredPair(
                     name, str(pair.sample), pair.type != NO_CHANGE, references, pair, scenes
@@ -117,9 +126,9 @@ class GroundTruth:
                 yield ScoredPair(name, key.removesuffix("_n"), changed, self.references[name])
 
 
-def _engine_without_scenes(several: bool = False) -> CaptionEngine:
-    """Returns an engine that only parses. Fixed rules keep the signature of its templates."""
-    return CaptionEngine(several=several, rules=UNSTATED_RULES)
+def default_language(extra_types: Sequence[str] = ()) -> CaptionLanguage:
+    """Returns the default templates, for parsing alone. Fixed rules keep their signature fixed."""
+    return CaptionLanguage(load_templates(None, extra_types), rules=UNSTATED_RULES)
 
 
 def _references(path: Path) -> dict[str, list[str]]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from clevr_change.exports.job import ExportJob
+from clevr_change.reader.pair import is_distractor
 from clevr_change.storage.atomic import encode_json
 
 DOMAIN = "clevr-change"
@@ -15,13 +16,13 @@ def write(job: ExportJob, target: Path) -> None:
         rows = []
         for pair in pairs:
             row = {
-                "index": 2 * pair.sample + pair._is_distractor,
+                "index": 2 * pair.sample + is_distractor(pair),
                 "domain": DOMAIN,
                 "topic": context.name,
             }
             for key, view in (("image_t0_path", pair.before), ("image_t1_path", pair.after)):
                 row[key] = name = f"images/{view.path.name}"
-                (target / name).write_bytes(job.checked(view, view.path))
+                (target / name).write_bytes(job.checked(pair, view, view.path))
             rows.append(row | {"captions": pair.captions})
         (target / f"{split}.json").write_bytes(encode_json(rows, indent=1))
     criteria = {context.name: context.criteria._asdict()}

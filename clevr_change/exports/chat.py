@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from clevr_change.exports.job import ExportJob
+from clevr_change.reader.pair import labels_of
 from clevr_change.storage.atomic import encode_json
 
 PROMPT = (
@@ -31,8 +32,8 @@ def write(job: ExportJob, target: Path) -> None:
                     "role": "assistant",
                     "content": [{"type": "text", "text": pair.captions[0]}],
                 }
-                images = [job.relative(pair.before), job.relative(pair.after)]
-                labels = pair._labels()
+                images = [job.relative(pair, pair.before), job.relative(pair, pair.after)]
+                labels = labels_of(pair)
                 # As text, since no loader can infer the type of a box that is null throughout.
                 boxes = json.dumps({key: labels.pop(key) for key in _NESTED if key in labels})
                 row = {"messages": [question, answer], "images": images, **labels, "boxes": boxes}

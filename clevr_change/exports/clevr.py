@@ -22,4 +22,4 @@ def write(job: ExportJob, target: Path) -> None:
             }
             for pair in pairs:
                 for view, add in files.items() if pair.type != "no_change" else ():
-                    add("scenes", {"split": split} | job.record(pair)[view])
+                    add("scenes", {"split": split} | job.record(pair).views[view].to_json())

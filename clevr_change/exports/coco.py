@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from clevr_change._version import __version__
+from clevr_change.core.record import Record
 from clevr_change.core.scene import VIEWS, Json
 from clevr_change.core.world import CLEVR
 from clevr_change.exports.job import ExportJob
 from clevr_change.exports.streaming import json_with_lists
 from clevr_change.geometry.visibility import box_of
 from clevr_change.plumbing.extras import import_extra
-from clevr_change.reader.pair import View
-from clevr_change.storage.records import changed_ids
+from clevr_change.reader.pair import Pair, View
 
 
 def write(job: ExportJob, target: Path) -> None:
@@ -37,33 +37,35 @@ def write(job: ExportJob, target: Path) -> None:
             for pair in pairs:
                 record = job.record(pair)
                 for view in [pair.after] if pair.type == "no_change" else [pair.before, pair.after]:
-                    image_id = pair.sample * len(VIEWS) + VIEWS.index(view._name) + 1
+                    image_id = pair.sample * len(VIEWS) + VIEWS.index(view.name) + 1
                     height, width = np.asarray(view.mask).shape
                     image = {
                         "id": image_id,
-                        "file_name": job.relative(view),
+                        "file_name": job.relative(pair, view),
                         "width": width,
                         "height": height,
                     }
-                    add("images", image | {"sample": pair.sample, "view": view._name})
-                    for instance in _instances(record, view, rle, categories):
+                    add("images", image | {"sample": pair.sample, "view": view.name})
+                    for instance in _instances(record, pair, view, rle, categories):
                         add("annotations", {"id": next(numbers), "image_id": image_id} | instance)
 
 
-def _instances(record: Json, view: View, rle: Any, categories: dict[str, int]) -> Iterator[Json]:
-    changed = changed_ids(record) if view._changes else set()
+def _instances(
+    record: Record, pair: Pair, view: View, rle: Any, categories: dict[str, int]
+) -> Iterator[Json]:
+    changed = record.changed_ids if pair.changes else set()
     ids = np.asfortranarray(view.mask)
-    for item in record[view._name]["objects"]:
-        if box := box_of(shown := ids == item["id"]):
+    for item in record.scenes[view.name].objects:
+        if box := box_of(shown := ids == item.id):
             runs = rle.encode(shown.view(np.uint8))
             yield {
-                "category_id": categories[item["shape"]],
+                "category_id": categories[item.shape],
                 "bbox": box,
                 "area": int(np.count_nonzero(shown)),
                 "segmentation": {"size": runs["size"], "counts": runs["counts"].decode()},
                 "iscrowd": 0,
-                "object_id": item["id"],
-                "whole_bbox": item["bbox"],
-                "changed": item["id"] in changed,
-                "attributes": {name: item[name] for name in ("size", "color", "material")},
+                "object_id": item.id,
+                "whole_bbox": record.views[view.name].box_of(item.id),
+                "changed": item.id in changed,
+                "attributes": {name: getattr(item, name) for name in ("size", "color", "material")},
             }

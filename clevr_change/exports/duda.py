@@ -42,7 +42,7 @@ def write(job: ExportJob, target: Path) -> None:
             f"its sequence length to {longest + 1} ({longest + 2} with the transformer_ files)."
         )
 
-    slots = max(job.source.types) + 1
+    slots = max(job.source.change_types) + 1
     with (
         h5py.File(target / "labels.h5", "w") as plain,
         h5py.File(target / "transformer_labels.h5", "w") as ended,
@@ -71,7 +71,7 @@ def write(job: ExportJob, target: Path) -> None:
 
 
 def _tokenized(job: ExportJob, label: str) -> Iterator[tuple[str, int, list[list[str]]]]:
-    for pair in job.counted(label, range(len(job.everything))):
+    for pair in job.counted(label, job.source.samples()):
         yield "neg_" * (pair.type == "no_change"), pair.sample, list(map(tokens, pair.captions))
 
 
@@ -85,11 +85,10 @@ def _grammar_words(grammar: Grammar) -> set[str]:
 def _words(job: ExportJob, used: set[str]) -> list[str]:
     """All that the templates can write, so that the vocabulary stays as a dataset grows."""
     default = _grammar_words(load_templates(None).written)
-    own = (
-        _grammar_words(load_templates(job.folder.templates, job.source.several).written)
-        if job.source.manifest
-        else set()
-    )
+    own = set()
+    if job.source.manifest:
+        extra_types = job.source.captioner.templates.extra_types
+        own = _grammar_words(load_templates(job.folder.templates, extra_types).written)
     words = sorted(default if used | own <= default else (used | own) - set(_SPECIAL))
     return words + [f"<UNUSED{number}>" for number in range(_WORDS - len(words))]
 

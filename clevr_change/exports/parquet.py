@@ -23,7 +23,7 @@ _SEVERAL = (
 def write(job: ExportJob, target: Path) -> None:
     arrow, parquet = import_extra("pyarrow"), import_extra("pyarrow.parquet")
     schema = _schema(
-        arrow, with_records=job.source.manifest is not None, several=job.source.several
+        arrow, with_records=job.source.manifest is not None, several=job.source.multi_change
     )
     (target / "data").mkdir()
     counts = {}
@@ -107,7 +107,7 @@ Captioning", 2019). Each row is a pair of pictures: {sizes}.
 `type` is `color`, `material`, `add`, `drop` or `move`, or `no_change` where no object changed.
 A box is the changed object's `[x, y, width, height]`, or null where it is absent. A low `iou` means
 a large camera shift. Where present, masks hold object ids, and scenes are CLEVR scenes as JSON.
-{_SEVERAL * job.source.several}
+{_SEVERAL * job.source.multi_change}
 ## Origin
 
 Exported by clevr-change {__version__}. {origin}

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from clevr_change import schemas
-from clevr_change.config.settings import PathLike
 from clevr_change.errors import UsageError
 from clevr_change.exports import c3, chat, clevr, coco, duda, parquet, webdataset
 from clevr_change.exports.job import ExportJob
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.storage import atomic, listings, locks
 from clevr_change.storage.contexts import find_context
 from clevr_change.storage.folder import Folder

@@ -1,46 +1,52 @@
-"""Everything about a view that follows from its geometry, in CLEVR's scene format."""
+"""Works out the labels that follow from a scene's geometry: boxes, relations and difficulty."""
+
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from clevr_change.config.settings import judging_size
+from clevr_change.core.record import AnnotatedScene, ObjectAnnotation, PairIous, as_tuples
 from clevr_change.core.rules import RULES
-from clevr_change.core.scene import RELATION_MARGIN, RELATIONS, Json, Scene, directions, offset
+from clevr_change.core.scene import RELATION_MARGIN, RELATIONS, Scene, directions, offset
 from clevr_change.geometry.camera import Camera
-from clevr_change.geometry.visibility import Visibility, find_visibility
+from clevr_change.geometry.visibility import Visibility, find_visibility, mean_iou
 
 
-def with_visibility(scene: Scene, size: tuple[int, int]) -> Json:
-    """Returns the scene as JSON, with each object's `visibility` if its rules have a use for it."""
-    data = scene.to_json()
-    if RULES[scene.world.rules].true_in_picture:
-        visibility = find_visibility(scene.objects, scene.camera, size)
-        for item in data["objects"]:
-            item["visibility"] = visibility.visible_share(item["id"])
-    return data
-
-
-def annotate(scene: Scene, visibility: Visibility) -> Json:
+def annotate(scene: Scene, visibility: Visibility) -> AnnotatedScene:
+    """Returns the scene with its annotations, for a picture of the same size as `visibility`."""
     height, width = visibility.ids.shape
-    camera = Camera.at(scene.camera, width, height)
+    camera, axes = Camera.at(scene.camera, width, height), directions(scene.camera)
     positions = [item.position for item in scene.objects]
     pixels, depths = camera.project(np.array(positions))
-    data = with_visibility(scene, judging_size(width, height))
-    for item, (x, y), depth in zip(data["objects"], pixels.tolist(), depths.tolist(), strict=True):
-        item["pixel_coords"] = [round(x), round(y), round(depth, 5)]
-        item["bbox"] = visibility.whole_box(item["id"])
-        item["visible_bbox"] = visibility.visible_box(item["id"])
-    data["camera"] |= {name: getattr(camera, name).round(9).tolist() for name in "KRt"}
-    axes = directions(scene.camera)
-    data["directions"] = {name: list(axis) for name, axis in axes.items()}
-    data["relationships"] = {
-        name: [
-            [
-                k
-                for k, other in enumerate(positions)
-                if offset(other, own, axes[name]) > RELATION_MARGIN
-            ]
+    judged = None
+    if RULES[scene.world.rules].true_in_picture:
+        judged = find_visibility(scene.objects, scene.camera, judging_size(width, height))
+    annotations = tuple(
+        ObjectAnnotation(
+            judged.visible_share(item.id) if judged else None,
+            (round(x), round(y), round(depth, 5)),
+            as_tuples(visibility.whole_box(item.id)),
+            as_tuples(visibility.visible_box(item.id)),
+        )
+        for item, (x, y), depth in zip(scene.objects, pixels.tolist(), depths.tolist(), strict=True)
+    )
+    relationships = {
+        name: tuple(
+            tuple(
+                k for k, p in enumerate(positions) if offset(p, own, axes[name]) > RELATION_MARGIN
+            )
             for own in positions
-        ]
+        )
         for name in RELATIONS
     }
-    return data
+    matrices = {name: as_tuples(getattr(camera, name).round(9).tolist()) for name in "KRt"}
+    return AnnotatedScene(scene, annotations, matrices, axes, relationships)
+
+
+def pair_ious(visibilities: Mapping[str, Visibility], changed_ids: Collection[int]) -> PairIous:
+    """Returns the IoU of a sample's two pairs, from what each of its three views shows."""
+    before, ids = visibilities["before"], sorted(visibilities["before"].silhouettes)
+    return PairIous(
+        mean_iou(before, visibilities["after"], [k for k in ids if k not in changed_ids]),
+        mean_iou(before, visibilities["distractor"], ids),
+    )

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
-from clevr_change.config.settings import PathLike
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.evaluation.caption_files import read_rows, require_replaceable, write_predictions
@@ -14,7 +13,7 @@ from clevr_change.llm.batch import Batch, Tokens, Unfinished
 from clevr_change.llm.endpoint import Endpoint, Reply
 from clevr_change.llm.prompt import Prompt, grammar_request, read_parts
 from clevr_change.llm.questions import read_questions
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.plumbing.terminal import notice
 
 
@@ -61,7 +60,7 @@ def ask_model(
     truth, chosen = questions.truth, list(questions.by_id.values())[:limit]
     if grammar and not truth.pairs:
         raise UsageError("--grammar is for our datasets. C3-Bench's scenes have other words.")
-    forms = grammar_request(truth.engine._templates) if grammar else None
+    forms = grammar_request(truth.language.templates) if grammar else None
     prompt = Prompt(read_parts(without), reversed, after_first, forms)
     for question in chosen:  # whatever can be wrong is found before anything is paid for
         prompt.instructions(question.criteria)

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from clevr_change.config.settings import PathLike
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.evaluation.predictions import Predictions, read_models, shared_ids
 from clevr_change.evaluation.scoring import Scorer
@@ -12,7 +11,7 @@ from clevr_change.llm.batch import Batch, Messages, Tokens
 from clevr_change.llm.endpoint import Endpoint
 from clevr_change.llm.judgement import Agreement, Judgement, Runs, agreement, error_counts, spreads
 from clevr_change.llm.questions import Questions, read_questions
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 
 _MAX_RUNS = 20
 _PASS_MARK = 6
@@ -137,7 +136,7 @@ def _agreement(
     """An unread caption may be true in its own words, so it says nothing about the judge."""
     if cases[0].scenes is None:
         return {}
-    sheet = Scorer(cases, questions.truth.engine).statistics(forward, backward, None)
+    sheet = Scorer(cases, questions.truth.language).statistics(forward, backward, None)
     read = {c.id: each for c, each in zip(cases, sheet.marks, strict=True) if not each["unread"]}
     right = {name: bool(each["all_right"]) for name, each in read.items()}
     found = {

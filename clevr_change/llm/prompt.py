@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from clevr_change import schemas
 from clevr_change.captions.contexts import Criteria
 from clevr_change.captions.templates import CONDITION_ROLES, Templates
-from clevr_change.core.changes import ALL_TYPES
+from clevr_change.core.changes import CHANGE_TYPES
 from clevr_change.core.scene import Json
 from clevr_change.errors import UsageError
 from clevr_change.llm.questions import Question
@@ -85,7 +85,7 @@ def grammar_request(templates: Templates) -> str:
     slots |= {"landmark": "[other object]", "result": "[new object]"}
     forms = [
         patterns[role][0].fill(slots | {"value": f"[{role}]"})
-        for role in (*ALL_TYPES, *CONDITION_ROLES, "no_change")
+        for role in (*CHANGE_TYPES, *CONDITION_ROLES, "no_change")
         if role in patterns
     ]
     lines = ["Answer in one of these forms, with no other words:", *(f"- {form}" for form in forms)]

@@ -9,14 +9,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from clevr_change.captions import CaptionEngine
 from clevr_change.captions.contexts import Criteria
-from clevr_change.config.settings import PathLike
 from clevr_change.errors import UsageError
-from clevr_change.evaluation.truth import ALL, GroundTruth
+from clevr_change.evaluation.truth import ALL, GroundTruth, default_language
 from clevr_change.llm import c3
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.reader.pair import Pair
+from clevr_change.reader.source import LabelSource
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import digest
 from clevr_change.storage.photos import read_photo
@@ -78,29 +77,32 @@ def read_questions(
         for name, row in rows.items()
     }
     references = {name: row.captions for name, row in rows.items()}
-    truth = GroundTruth(path.name, ALL, list(rows), CaptionEngine(), references=references)
+    truth = GroundTruth(path.name, ALL, list(rows), default_language(), references=references)
     return Questions(truth, by_id, None, digest([row.criteria for row in rows.values()]))
 
 
 def _ours(truth: GroundTruth) -> Questions:
     context = truth.stated_context
     assert context
+    assert truth.source
     by_id = {
         name: Question(
             name,
             (pair.type,),
             context.criteria,
             (pair.before.path, pair.after.path),
-            partial(_renders, pair),
+            partial(_renders, truth.source, pair),
         )
         for name, pair in truth.pairs.items()
     }
     return Questions(truth, by_id, context.name, digest(context.data))
 
 
-def _renders(pair: Pair) -> list[Image.Image]:
+def _renders(source: LabelSource, pair: Pair) -> list[Image.Image]:
     """Checked against the record, and not kept: a whole split would not fit in memory."""
-    pixels = (view._picture(view.path) for view in (pair.before, pair.after))
+    pixels = (
+        source.pixels(pair.sample, view.name, view.path) for view in (pair.before, pair.after)
+    )
     return [Image.fromarray(np.asarray(each)).convert("RGB") for each in pixels]
 
 

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from clevr_change.config.settings import PathLike, Settings, read_request, resolve
-from clevr_change.core.changes import CHANGE_TYPES
-from clevr_change.core.scene import VIEWS, Scene
+from clevr_change.config.settings import Settings, read_request, resolve
+from clevr_change.core.changes import CLASSIC_TYPES
+from clevr_change.core.scene import VIEWS
 from clevr_change.errors import ClevrChangeError
 from clevr_change.pipeline.stages import make_record
 from clevr_change.plumbing.processes.parent import usable_cores
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.plumbing.terminal import duration
 from clevr_change.rendering import devices, system
 from clevr_change.rendering.supervisor import Supervisor, ViewKey
@@ -87,12 +87,12 @@ def _trial(
     """Seconds an image and bytes a sample. Every worker has to draw a frame after its first."""
     slots = devices.share_out(hardware, workers, devices.MAX_WORKERS, usable_cores(), os.environ)
     manifest, captioner = Manifest.new(settings, 1), Captioner(None, settings)
-    records = [make_record(manifest, captioner, index) for index in range(len(CHANGE_TYPES))]
+    records = [make_record(manifest, captioner, index) for index in range(len(CLASSIC_TYPES))]
     root = Path(tempfile.mkdtemp(prefix="clevr-change-doctor-"))  # kept, for its logs, on a failure
 
     def render_job(key: ViewKey) -> RenderJob:
         index = key[0] % len(records)
-        scene = Scene.from_json(records[index]["before"])
+        scene = records[index].scenes["before"]
         return RenderJob(scene, root / f"image-{index}.png", root / f"mask-{index}.png")
 
     supervisor = Supervisor(slots, settings.render, (settings.width, settings.height), root)
@@ -108,7 +108,10 @@ def _trial(
                 break
     rate = sum((len(t) - 1) / (t[-1] - t[0]) for t in finished.values() if len(t) > 1)
     labels = [SampleLabels.of(record) for record in records]
-    texts = (records, *(build(labels) for build in DERIVED.values()))
+    texts = (
+        [record.to_json() for record in records],
+        *(build(labels) for build in DERIVED.values()),
+    )
     pictures = fmean(path.stat().st_size for path in root.glob("image-*"))
     pictures += fmean(path.stat().st_size for path in root.glob("mask-*"))
     shutil.rmtree(root)

@@ -6,10 +6,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from clevr_change.config.settings import PathLike, RequestedSettings, read_request
+from clevr_change.config.settings import RequestedSettings, read_request
 from clevr_change.errors import UsageError
 from clevr_change.geometry import mesh_files as assets
 from clevr_change.plumbing.processes.parent import Child
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.storage.manifest import mesh_digest
 
 _BLEND_SECONDS = 120

@@ -2,16 +2,18 @@
 
 from functools import partial
 
-from clevr_change.config.settings import PathLike, templates_folder
+from clevr_change.config.settings import templates_folder
 from clevr_change.errors import UsageError
 from clevr_change.plumbing.processes.pool import map_samples
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.storage import atomic, locks
 from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.contexts import find_context, renew_contexts, write_context
-from clevr_change.storage.derived import SampleLabels, own_record, write_derived
+from clevr_change.storage.derived import SampleLabels, write_derived
 from clevr_change.storage.folder import Folder, note_stale_report
 from clevr_change.storage.holdings import CAPTIONS
 from clevr_change.storage.manifest import Manifest, read_manifest
+from clevr_change.storage.records import read_record, write_record
 from clevr_change.storage.staleness import watching_exports
 
 
@@ -56,6 +58,6 @@ def caption_dataset(
 def _recaption(
     folder: Folder, draft: Folder, manifest: Manifest, captioner: Captioner, index: int
 ) -> SampleLabels:
-    record = captioner.captioned(own_record(folder, manifest.plan_id, index))
-    draft.write(draft.records[index], record)
+    record = captioner.captioned(read_record(folder, manifest, index))
+    write_record(draft, record)
     return SampleLabels.of(record)

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from clevr_change import schemas
-from clevr_change.config.settings import PathLike, Settings, read_request, resolve
+from clevr_change.config.settings import Settings, read_request, resolve
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.pipeline import scene_files
 from clevr_change.plumbing.processes.parent import usable_cores
-from clevr_change.plumbing.reading import read_data, user_path
+from clevr_change.plumbing.reading import PathLike, read_data, user_path
 from clevr_change.plumbing.terminal import notice
 from clevr_change.rendering import devices
 from clevr_change.rendering.supervisor import Supervisor

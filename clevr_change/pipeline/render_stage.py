@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from clevr_change.config.qualities import RenderParams
-from clevr_change.core.scene import VIEWS, Scene
+from clevr_change.core.scene import VIEWS
 from clevr_change.errors import ClevrChangeError, StorageError
 from clevr_change.plumbing.processes.parent import usable_cores
 from clevr_change.plumbing.terminal import Progress, notice
@@ -16,9 +16,9 @@ from clevr_change.rendering.devices import Hardware, share_out
 from clevr_change.rendering.passes import ONE_RAY, missing_passes, pass_job
 from clevr_change.rendering.supervisor import Supervisor, ViewKey
 from clevr_change.rendering.worker import RenderJob, WorkerJob
-from clevr_change.storage.derived import own_record
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import Manifest
+from clevr_change.storage.records import read_record
 from clevr_change.storage.shards import Shard, Status, read_statuses
 
 _STATUS_EVERY_S = 10.0
@@ -31,9 +31,7 @@ def missing_images(folder: Folder, samples: Sequence[int]) -> list[ViewKey]:
 
 def render_job(folder: Folder, manifest: Manifest, key: ViewKey) -> RenderJob:
     index, view = key
-    scene = Scene.from_json(
-        own_record(folder, manifest.plan_id, index)[view], manifest.settings.world
-    )
+    scene = read_record(folder, manifest, index).views[view].scene
     return RenderJob(
         scene, folder.images(view)[index], folder.masks(view)[index], staging=folder.work
     )

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from clevr_change.config.settings import PathLike
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.pipeline import opening, stages
 from clevr_change.pipeline.meshes import full_request
 from clevr_change.pipeline.render_stage import missing_work, render_stage
+from clevr_change.planning.schedule import round_length
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.plumbing.terminal import notice
 from clevr_change.rendering import devices
 from clevr_change.report.page import write_page
@@ -132,7 +133,7 @@ def render_dataset(
     with Locks(dataset) as locks:
         with locks.entering(None if shard is None else part.name) as alone:
             manifest = opening.open_dataset(dataset, request, alone)
-        samples = part.samples(manifest)
+        samples = part.samples(manifest.count, round_length(manifest.settings))
         damage = find_damage(dataset, manifest) if repair else {}
         work = missing_work(dataset, manifest, samples)
         if any(stage.keys for stage in work) or RepairScope.SAMPLE in damage.values():

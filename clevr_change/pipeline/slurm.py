@@ -13,11 +13,11 @@ from typing import Any
 
 import submitit
 
-from clevr_change.config.settings import PathLike
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.pipeline import opening
 from clevr_change.pipeline.meshes import full_request
 from clevr_change.pipeline.run import render_dataset
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.plumbing.terminal import notice
 from clevr_change.rendering import devices
 from clevr_change.storage.folder import Folder

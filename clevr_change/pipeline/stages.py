@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from clevr_change.core.scene import Json
+from clevr_change.core.record import Record
 from clevr_change.planning.sampler import plan_sample
 from clevr_change.plumbing.processes.pool import map_samples
 from clevr_change.split.store import update_split
@@ -13,11 +13,11 @@ from clevr_change.storage.derived import read_labels, write_derived
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.holdings import SPLIT
 from clevr_change.storage.manifest import Manifest
-from clevr_change.storage.records import build_record
+from clevr_change.storage.records import build_record, write_record
 from clevr_change.storage.staleness import watching_exports
 
 
-def make_record(manifest: Manifest, captioner: Captioner, index: int) -> Json:
+def make_record(manifest: Manifest, captioner: Captioner, index: int) -> Record:
     sample = plan_sample(manifest.settings, index)
     record = build_record(index, sample.changes, sample.scenes, manifest)
     return captioner.captioned(record)
@@ -34,7 +34,7 @@ def plan_missing(folder: Folder, manifest: Manifest, samples: Sequence[int]) -> 
 
 
 def _plan(folder: Folder, manifest: Manifest, captioner: Captioner, index: int) -> None:
-    folder.write(folder.records[index], make_record(manifest, captioner, index))
+    write_record(folder, make_record(manifest, captioner, index))
 
 
 def write_index(folder: Folder, manifest: Manifest) -> None:
@@ -45,9 +45,9 @@ def write_index(folder: Folder, manifest: Manifest) -> None:
 
 def update_index(folder: Folder, manifest: Manifest) -> None:
     """Writes the released layout's JSON files, and a split for every sample that has none."""
-    read = partial(read_labels, folder, manifest.plan_id)
+    read = partial(read_labels, folder, manifest)
     samples = map_samples(read, range(manifest.count), "Indexing")
     write_derived(folder, samples, manifest.settings)
     renew_contexts(folder, folder, manifest, folder.templates)
     types = {sample.index: sample.type for sample in samples}
-    update_split(folder, manifest, types, {sample.index: sample.iou for sample in samples})
+    update_split(folder, manifest, types, {sample.index: sample.iou.change for sample in samples})

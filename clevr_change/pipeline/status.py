@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from clevr_change.config.settings import PathLike
 from clevr_change.core.scene import VIEWS
+from clevr_change.planning.schedule import round_length
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import read_manifest
 from clevr_change.storage.shards import Shard, Status, read_statuses
@@ -45,11 +46,14 @@ def dataset_status(folder: PathLike) -> DatasetStatus:
     reported = {status.shard: status for status in statuses}
     of = statuses[-1].shard.of if statuses else 0
     shards = (Shard(number, of) for number in range(1, of + 1))
+    run = round_length(manifest.settings)
     return DatasetStatus(
         samples=manifest.count,
         planned=len(dataset.records.present() & everything),
         rendered=len(done),
-        shards=tuple(_shard(s, s.samples(manifest), done, reported.get(s)) for s in shards),
+        shards=tuple(
+            _shard(s, s.samples(manifest.count, run), done, reported.get(s)) for s in shards
+        ),
     )
 
 

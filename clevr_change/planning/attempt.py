@@ -11,11 +11,11 @@ import numpy as np
 from clevr_change.captions.changes import read_changes
 from clevr_change.captions.referents import can_single_out
 from clevr_change.config.settings import Settings
-from clevr_change.core.changes import Change
+from clevr_change.core.changes import CHANGE_TYPES, Change
 from clevr_change.core.rules import RULES
 from clevr_change.core.scene import VIEWS, Scene, SceneObject, Vector
 from clevr_change.errors import CaptionError
-from clevr_change.geometry.annotation import with_visibility
+from clevr_change.geometry.annotation import annotate
 from clevr_change.geometry.visibility import Visibility, find_visibility, mean_iou
 from clevr_change.planning.attributes import AttributeSampler
 from clevr_change.planning.difficulty import camera_for, refitted
@@ -120,13 +120,17 @@ def _shows_empty_places(
     if not RULES[settings.rules].shows_empty_places:
         return True
     objects = {item.id: item for scene in scenes.values() for item in scene.objects}
-    absent = [objects[change.object] for change in changes if change.type in ("add", "drop")]
+    absent = [
+        objects[change.object]
+        for change in changes
+        if len(CHANGE_TYPES[change.type].boxed_views) == 1
+    ]
     for item, scene in itertools.product(absent, scenes.values()):
         if item not in scene.objects:
             visibility = find_visibility(
                 (*scene.objects, item), scene.camera, settings.judging_size
             )
-            if visibility.visibility(item.id) < settings.min_changed_visibility:
+            if visibility.visible_share(item.id) < settings.min_changed_visibility:
                 return False
     return True
 
@@ -184,10 +188,14 @@ def _visibility_if_all_show(scene: Scene, settings: Settings) -> Visibility | No
 def _describable(scenes: Mapping[str, Scene], spec: SampleSpec) -> bool:
     """Whether looks and places alone tell the planned changes, and words can, both ways round."""
     size = spec.settings.judging_size
-    before, distractor, after = (with_visibility(scenes[view], size) for view in VIEWS)
+    before, distractor, after = (
+        annotate(scene, find_visibility(scene.objects, scene.camera, size))
+        for scene in map(scenes.__getitem__, VIEWS)
+    )
+    extra_types = spec.settings.extra_types if spec.settings.multi_change else ()
     try:
         forward, backward = (
-            read_changes(first, second, [distractor], spec.settings.several)
+            read_changes(first, second, [distractor], extra_types)
             for first, second in ((before, after), (after, before))
         )
     except CaptionError:

@@ -28,10 +28,17 @@ class AttributeSampler:
         rotation = round(next(draws) * math.tau, 4)
         return SceneObject(object_id, shape, size, color, material, (0, 0, 0), rotation, world)
 
-    def repainted(self, item: SceneObject, attribute: str, rng: np.random.Generator) -> SceneObject:
-        values = self._colors[item.shape] if attribute == "color" else self._world.values(attribute)
-        new = _pick([value for value in values if value != getattr(item, attribute)], rng.random())
-        return replace(item, **{attribute: new})  # type: ignore[arg-type]
+    def with_other_value(
+        self, item: SceneObject, attribute: str, rng: np.random.Generator
+    ) -> SceneObject | None:
+        """Returns the object with a random other value of one attribute, or None if none may be."""
+        options = [
+            replace(item, **{attribute: value})  # type: ignore[arg-type]
+            for value in self._world.values(attribute)
+            if value != getattr(item, attribute)
+        ]
+        allowed = [option for option in options if option.color in self._colors[option.shape]]
+        return allowed[int(rng.random() * len(allowed))] if allowed else None
 
 
 def _pick(values: Sequence[str], draw: float) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from clevr_change.core.changes import Change
+from clevr_change.core.changes import CHANGE_TYPES, Change
 from clevr_change.core.scene import SceneObject
 from clevr_change.planning.attributes import AttributeSampler
 from clevr_change.planning.placement import Placer
@@ -48,7 +48,7 @@ def propose(
     types: Sequence[str], draft: ChangeDraft
 ) -> Iterator[tuple[tuple[Change, ...], Objects]]:
     """Changes of those types, each to another object."""
-    proposals = _PROPOSERS[types[0]](draft)
+    proposals = PROPOSERS[types[0]](draft)
     if len(types) == 1:
         yield from (((change,), objects) for change, objects in proposals)
         return
@@ -61,11 +61,16 @@ def propose(
             yield (change, *others), final
 
 
-def _repaint(attribute: str, draft: ChangeDraft) -> Proposals:
+def _new_value(name: str, draft: ChangeDraft) -> Proposals:
+    """Proposes another value for the named type's attribute, where the object still has room."""
+    attribute = str(CHANGE_TYPES[name].attribute)
     for target in draft.targets:
-        changed = draft.attributes.repainted(target, attribute, draft.rng)
-        old, new = getattr(target, attribute), getattr(changed, attribute)
-        yield Change(attribute, target.id, old, new), draft.swap(target, changed)
+        changed = draft.attributes.with_other_value(target, attribute, draft.rng)
+        if changed and (changed.scale, changed.solid) != (target.scale, target.solid):
+            changed = draft.placer.put(changed, target.position, draft.obstacles(but=target))
+        if changed:
+            old, new = getattr(target, attribute), getattr(changed, attribute)
+            yield Change(name, target.id, old, new), draft.swap(target, changed)
 
 
 def _add(draft: ChangeDraft) -> Proposals:
@@ -97,9 +102,9 @@ def _replace(draft: ChangeDraft) -> Proposals:
             yield Change("replace", target.id, by=placed.id), draft.swap(target, placed)
 
 
-_PROPOSERS: dict[str, Callable[[ChangeDraft], Proposals]] = {
-    "color": partial(_repaint, "color"),
-    "material": partial(_repaint, "material"),
+PROPOSERS: dict[str, Callable[[ChangeDraft], Proposals]] = {
+    "color": partial(_new_value, "color"),
+    "material": partial(_new_value, "material"),
     "add": _add,
     "drop": _drop,
     "move": _move,

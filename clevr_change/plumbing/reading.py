@@ -10,11 +10,13 @@ from typing import Any
 
 from clevr_change.errors import ClevrChangeError, UsageError
 
+PathLike = str | os.PathLike[str]
+
 MAX_INPUT_BYTES = 1_000_000
 """The limit on a file that a user writes: settings, templates, a scene."""
 
 
-def user_path(name: str | os.PathLike[str]) -> Path:
+def user_path(name: PathLike) -> Path:
     """With `~` expanded, since neither make nor a settings file does that."""
     try:
         return Path(name).expanduser()

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from clevr_change.reader.pair import Pair
+from clevr_change.reader.pair import Pair, labels_of
 
 _COLLATE = "torch.utils.data._utils.collate"
 
@@ -17,7 +17,7 @@ def teach_torch() -> None:
 
 def _collate(pairs: Sequence[Pair], **_: Any) -> dict[str, Any]:
     """Arrays become tensors. Labels stay lists: captions vary in number, and boxes can be None."""
-    stack, labels = sys.modules[_COLLATE].default_collate, [pair._labels() for pair in pairs]
+    stack, labels = sys.modules[_COLLATE].default_collate, [labels_of(pair) for pair in pairs]
     batch = {key: [row[key] for row in labels] for key in labels[0]}
     for side in ("before", "after"):
         views = [getattr(pair, side) for pair in pairs]

@@ -4,15 +4,13 @@ import copy
 from collections.abc import Iterable, Iterator, Sequence
 from typing import overload
 
-from clevr_change.config.settings import PathLike
-from clevr_change.core.changes import kind_of, read_type
+from clevr_change.core.changes import pair_type, parse_pair_type
 from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.reader.batches import teach_torch
-from clevr_change.reader.pair import Pair, View
-from clevr_change.reader.source import LabelSource, PairChanges
-from clevr_change.split import read_split
-from clevr_change.storage.contexts import find_context
-from clevr_change.storage.folder import IOU, Folder, pair_id
+from clevr_change.reader.pair import Pair, make_pair
+from clevr_change.reader.source import LabelSource
+from clevr_change.storage.folder import IOU
 
 
 class Dataset(Sequence[Pair]):
@@ -33,21 +31,17 @@ class Dataset(Sequence[Pair]):
         reverse: bool = False,
         context: PathLike | None = None,
     ) -> None:
-        home = Folder(Folder.existing(folder).root.absolute())
-        self._source = source = LabelSource(
-            home, None if context is None else find_context(home, context)
-        )
-        if source.context:
-            _ = source.captioner  # building it refuses a context that does not fit the dataset
+        self._source = source = LabelSource(folder, context)
         self._reverse = reverse
         wanted = None
         if types is not None:
-            wanted = set(map(read_type, types.split(",") if isinstance(types, str) else types))
-        samples = list(source.types) if split is None else self._members(split)
+            wanted = set(
+                map(parse_pair_type, types.split(",") if isinstance(types, str) else types)
+            )
         # Twice the sample's index, plus one for its distractor.
         self._pairs = [
             code
-            for index in samples
+            for index in source.samples(split)
             for code in (2 * index, 2 * index + 1)
             if wanted is None or not wanted.isdisjoint(self._types(code))
         ]
@@ -56,11 +50,6 @@ class Dataset(Sequence[Pair]):
             self._pairs = [
                 c for c in self._pairs if (v := self._iou(c)) is not None and low <= v <= high
             ]
-
-    def _members(self, split: str) -> list[int]:
-        name, source = read_split(split), self._source
-        source.require_split()
-        return [index for index in source.types if source.split_of[index] == name]
 
     def _checked_range(self, iou: tuple[float, float]) -> tuple[float, float]:
         try:
@@ -73,16 +62,13 @@ class Dataset(Sequence[Pair]):
             raise ClevrChangeError(f"{self._source.folder.root} has no {IOU} to filter by.")
         return low, high
 
-    def _answer(self, code: int) -> PairChanges:
-        return self._source.answer(code // 2, bool(code % 2), self._reverse)
-
     def _types(self, code: int) -> list[str]:
         """The pair's own type, and that of each of its changes."""
-        own = self._answer(code).types
-        return [kind_of(own), *own]
+        own = self._source.changes(code // 2, bool(code % 2), self._reverse).types
+        return [pair_type(own), *own]
 
     def _iou(self, code: int) -> float | None:
-        return self._source.ious["distractor" if code % 2 else "change"].get(code // 2)
+        return self._source.iou(code // 2, bool(code % 2))
 
     def __len__(self) -> int:
         return len(self._pairs)
@@ -97,19 +83,8 @@ class Dataset(Sequence[Pair]):
             part._pairs = self._pairs[position]
             return part
         teach_torch()
-        code, source = self._pairs[position], self._source
-        index, distractor = code // 2, bool(code % 2)
-        answer = self._answer(code)
-        before, after = (
-            View(source, index, name, answer.positions, source.folder.images(name)[index])
-            for name in ("before", "distractor" if distractor else "after")[
-                :: -1 if self._reverse else 1
-            ]
-        )
-        split, iou = source.split_of.get(index), self._iou(code)
-        name = pair_id(index, distractor)
-        kind = kind_of(answer.types)
-        return Pair(source, answer, name, index, split, kind, iou, self._reverse, before, after)
+        index, distractor = divmod(self._pairs[position], 2)
+        return make_pair(self._source, index, bool(distractor), self._reverse)
 
     def __iter__(self) -> Iterator[Pair]:
         return (self[position] for position in range(len(self)))

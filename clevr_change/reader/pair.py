@@ -1,24 +1,26 @@
 """A pair and its two views. Nothing is read from disk until it is asked for."""
 
-import copy
 import io
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from clevr_change.core.scene import Json, Scene
+from clevr_change.config.settings import Settings
+from clevr_change.core.changes import pair_type
+from clevr_change.core.record import ChangeBoxes, as_lists
+from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.visibility import Box
 from clevr_change.reader.source import LabelSource, PairChanges
 from clevr_change.storage import folder as names
-from clevr_change.storage.passes import Arrays, pass_stamp, read_pass
-from clevr_change.storage.pictures import Pixels, read_png, require_scene
-from clevr_change.storage.records import changed_ids, changes_with_boxes
+from clevr_change.storage.folder import pair_id
+from clevr_change.storage.passes import Arrays
+from clevr_change.storage.pictures import Pixels
 
 
 @dataclass(frozen=True)
@@ -27,21 +29,26 @@ class View:
 
     _source: LabelSource = field(repr=False, compare=False)
     _index: int = field(repr=False)
-    _name: str = field(repr=False)
+    name: str = field(repr=False)
+    """`before`, `distractor` or `after`: which of its sample's three pictures it is."""
     _changes: list[int | None] = field(repr=False, compare=False)
     path: Path
 
     @cached_property
     def image(self) -> Pixels:
         """(height, width, 3) RGB."""
-        pixels = self._picture(self.path)
+        pixels = self._source.pixels(self._index, self.name, self.path)
         return np.array(Image.fromarray(pixels).convert("RGB"))
 
     @cached_property
     def mask(self) -> Pixels | None:
         """(height, width) object ids; 0 is the floor."""
-        path = self._source.folder.masks(self._name)[self._index]
-        return self._picture(path).copy() if self._source.manifest else None
+        path = self._source.folder.masks(self.name)[self._index]
+        return (
+            self._source.pixels(self._index, self.name, path).copy()
+            if self._source.manifest
+            else None
+        )
 
     @property
     def change_mask(self) -> NDArray[np.bool_] | None:
@@ -49,8 +56,8 @@ class View:
         record = self._source.record(self._index)
         if record is None or self.mask is None:
             return None
-        told = [record["changes"][k] for k in self._changes if k is not None]
-        return np.isin(self.mask, list(changed_ids({"changes": told})))
+        told = [record.changes[k] for k in self._changes if k is not None]
+        return np.isin(self.mask, [k for change in told for k in change.object_ids])
 
     @property
     def box(self) -> Box | None:
@@ -66,59 +73,40 @@ class View:
         """One for each of the pair's `changes`; None where this picture lacks the object."""
         if not self._changes:
             return []
-        record = self._source.record(self._index)
-        released = self._source.table
-        entries = (
-            changes_with_boxes(record)
-            if record
-            else [released(names.BOXES).get(str(self._index), {})]
-        )
-        key = f"bbox_{self._name}"
-        return [None if k is None else copy.copy(entries[k].get(key)) for k in self._changes]
+        if record := self._source.record(self._index):
+            entries = record.boxes
+        else:
+            entry = self._source.table(names.BOXES).get(str(self._index), {})
+            entries = (ChangeBoxes.from_json("", entry),)
+        return [
+            None if k is None else as_lists(entries[k].in_view(self.name)) for k in self._changes
+        ]
 
     @property
     def scene(self) -> Json | None:
         """The CLEVR scene, as `CaptionEngine` takes it."""
         record = self._source.record(self._index)
-        return copy.deepcopy(record[self._name]) if record else None
+        return record.views[self.name].to_json() if record else None
 
     @property
     def camera(self) -> dict[str, NDArray[np.float64]] | None:
         """`position`, and OpenCV's `K`, `R` and `t`."""
-        record = self._source.record(self._index)
-        return {k: np.array(v) for k, v in record[self._name]["camera"].items()} if record else None
+        scene = self.scene
+        return (
+            {name: np.array(values) for name, values in scene["camera"].items()} if scene else None
+        )
 
     @cached_property
     def depth(self) -> NDArray[np.float32]:
         """(height, width), along the camera's axis. It needs the `depth` pass."""
-        return self._pass("depth")["depth"]
+        return self._source.pass_arrays(self._index, self.name, "depth")["depth"]
 
     @cached_property
     def normal(self) -> NDArray[np.float32]:
         """(height, width, 3), in world coordinates. It needs the `normal` pass."""
-        return self._pass("normal")["normal"].astype(np.float32)
-
-    def _picture(self, path: Path) -> Pixels:
-        folder, record = self._source.folder, self._source.record(self._index)
-        if not path.exists():
-            remedy = f" Run {folder.command('render')}." if record else ""
-            raise ClevrChangeError(f"{path} is missing.{remedy}")
-        pixels, stamp = read_png(path)
-        if record:
-            require_scene(path, stamp, Scene.from_json(record[self._name]))
-        return pixels
-
-    def _pass(self, name: str) -> Arrays:
-        folder, record = self._source.folder, self._source.record(self._index)
-        path = folder.passes(name, self._name)[self._index]
-        if record is None:
-            raise ClevrChangeError(f"{folder.root} has no records, and so no {name}.")
-        if not path.exists():
-            raise ClevrChangeError(
-                f"{path} is missing. Run {folder.command('render', f'--passes {name}')}."
-            )
-        scene, before = (Scene.from_json(record[view]) for view in (self._name, "before"))
-        return read_pass(path, pass_stamp(name, scene, before))
+        return self._source.pass_arrays(self._index, self.name, "normal")["normal"].astype(
+            np.float32
+        )
 
 
 @dataclass(frozen=True)
@@ -126,7 +114,7 @@ class Pair:
     """Two pictures, and what changed from `before` to `after`."""
 
     _source: LabelSource = field(repr=False, compare=False)
-    _answer: PairChanges = field(repr=False, compare=False)
+    _changes: PairChanges = field(repr=False, compare=False)
     id: str
     """`000017.png`, or `000017.png_n` for the distractor, as predictions name them."""
     sample: int
@@ -142,21 +130,17 @@ class Pair:
     @property
     def changes(self) -> list[str]:
         """The type of each change, in the order of each view's `boxes`."""
-        return list(self._answer.types)
+        return list(self._changes.types)
 
     @property
     def ignored(self) -> list[str]:
         """The type of each change that the context leaves out."""
-        return list(self._answer.ignored)
-
-    @property
-    def _is_distractor(self) -> bool:
-        return "distractor" in (self.before._name, self.after._name)
+        return list(self._changes.ignored)
 
     @property
     def captions(self) -> list[str]:
         kinds = (
-            ("distractor", "reverse_distractor") if self._is_distractor else ("change", "reverse")
+            ("distractor", "reverse_distractor") if is_distractor(self) else ("change", "reverse")
         )
         return self._source.captions(self.sample, kinds[self.reversed])
 
@@ -174,7 +158,7 @@ class Pair:
     def _correspondence(self) -> Arrays:
         if self.reversed:
             raise ClevrChangeError("Flow is stored for pairs in their own order, not reversed.")
-        return self.after._pass("flow")
+        return self._source.pass_arrays(self.sample, self.after.name, "flow")
 
     def _repr_png_(self) -> bytes:
         """For a notebook: both pictures with their boxes, over a caption."""
@@ -192,20 +176,50 @@ class Pair:
         sheet.save(buffer := io.BytesIO(), "PNG")
         return buffer.getvalue()
 
-    def _labels(self) -> dict[str, Any]:
-        """What batches and exports carry besides pixels."""
-        labels: dict[str, Any] = {
-            "id": self.id,
-            "sample": self.sample,
-            "type": self.type,
-            "iou": self.iou,
-            "captions": self.captions,
-            "before_box": self.before.box,
-            "after_box": self.after.box,
-        }
-        if self._source.several:
-            rows = zip(self.changes, self.before.boxes, self.after.boxes, strict=True)
-            labels["changes"] = [{"type": t, "before_box": a, "after_box": b} for t, a, b in rows]
-        if self._source.context:
-            labels["ignored"] = self.ignored
-        return labels
+
+def make_pair(source: LabelSource, index: int, distractor: bool, reverse: bool = False) -> Pair:
+    """Returns a sample's change pair or its distractor pair, forwards or in reverse."""
+    changes, shown = (
+        source.changes(index, distractor, reverse),
+        "distractor" if distractor else "after",
+    )
+    before, after = (
+        View(source, index, name, changes.positions, source.folder.images(name)[index])
+        for name in ((shown, "before") if reverse else ("before", shown))
+    )
+    name, split = pair_id(index, distractor), source.split_of.get(index)
+    kind, iou = pair_type(changes.types), source.iou(index, distractor)
+    return Pair(source, changes, name, index, split, kind, iou, reverse, before, after)
+
+
+def pairs_of(source: LabelSource, samples: Iterable[int]) -> Iterator[Pair]:
+    """Yields each sample's change pair, and then its distractor pair."""
+    return (make_pair(source, k, distractor) for k in samples for distractor in (False, True))
+
+
+def is_distractor(pair: Pair) -> bool:
+    """Tells whether a pair is its sample's distractor, even if a context finds a change in it."""
+    return "distractor" in (pair.before.name, pair.after.name)
+
+
+def picture_size(pair: Pair) -> tuple[int, int]:
+    """Returns the width and height of a pair's pictures, also before they are rendered."""
+    if (manifest := pair._source.manifest) is None and pair.before.path.exists():
+        height, width = pair.before.image.shape[:2]
+        return width, height
+    settings = manifest.settings if manifest else Settings()
+    return settings.width, settings.height
+
+
+def labels_of(pair: Pair) -> Json:
+    """Returns what batches and exports carry of a pair besides its pixels."""
+    labels: Json = {
+        name: getattr(pair, name) for name in ("id", "sample", "type", "iou", "captions")
+    }
+    labels |= {"before_box": pair.before.box, "after_box": pair.after.box}
+    if pair._source.multi_change:
+        rows = zip(pair.changes, pair.before.boxes, pair.after.boxes, strict=True)
+        labels["changes"] = [{"type": t, "before_box": a, "after_box": b} for t, a, b in rows]
+    if pair._source.context:
+        labels["ignored"] = pair.ignored
+    return labels

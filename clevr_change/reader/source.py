@@ -1,20 +1,27 @@
 """A folder's labels, each file read when it is first needed."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from clevr_change.captions.contexts import Context, load_context
-from clevr_change.core.changes import kind_of, reverse_of
+from clevr_change.core.changes import reverse_of
+from clevr_change.core.record import Record
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
 from clevr_change.planning.schedule import planned_types
-from clevr_change.split import SPLIT_NAMES
+from clevr_change.plumbing.reading import PathLike
+from clevr_change.split import SPLIT_NAMES, read_split
 from clevr_change.split.store import read_assignment
 from clevr_change.storage import folder as names
 from clevr_change.storage.captioning import Captioner
-from clevr_change.storage.derived import own_record, read_ious, read_types
+from clevr_change.storage.contexts import find_context
+from clevr_change.storage.derived import read_change_types, read_ious
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import read_manifest
+from clevr_change.storage.passes import Arrays, pass_stamp, read_pass
+from clevr_change.storage.pictures import Pixels, read_png, require_scene
+from clevr_change.storage.records import read_record
 
 
 class PairChanges(NamedTuple):
@@ -27,12 +34,16 @@ class PairChanges(NamedTuple):
 
 
 class LabelSource:
-    def __init__(self, folder: Folder, context: Context | None = None) -> None:
-        self.context = context
-        self.folder = folder
-        self.manifest = read_manifest(folder) if folder.has(names.MANIFEST) else None
+    """The labels of one dataset folder, in one context. Each file is read when first needed."""
+
+    def __init__(self, folder: PathLike, context: PathLike | None = None) -> None:
+        self.folder = home = Folder(Folder.existing(folder).root.absolute())
+        self.context = None if context is None else find_context(home, context)
+        self.manifest = read_manifest(home) if home.has(names.MANIFEST) else None
         self._files: dict[str, Any] = {}
-        self._latest: Json | None = None
+        self._latest: Record | None = None
+        if self.context:
+            _ = self.captioner  # building it refuses a context that does not fit the dataset
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what was read, so that a pair is small when it is sent between processes."""
@@ -40,41 +51,39 @@ class LabelSource:
         return kept | {"_files": {}, "_latest": None}
 
     @cached_property
-    def types(self) -> dict[int, str]:
-        types = read_types(self.folder, self.manifest)
-        if self.manifest and (
-            wrong := [k for k, kind in types.items() if kind != kind_of(self.due(k))]
-        ):
-            raise ClevrChangeError(
-                f"{self.folder.root / names.TYPES} gives sample {wrong[0]} the wrong type. "
-                f"Run {self.folder.command('plan')}, which writes it again from the records."
-            )
+    def change_types(self) -> dict[int, tuple[str, ...]]:
+        """The types of each sample's changes, by index, as the index files list them."""
+        types = read_change_types(self.folder, self.manifest)
+        # A filter by type reads no record, so only this check can notice an edited index file.
+        if manifest := self.manifest:
+            for index in (k for k in types if types[k] != planned_types(manifest.settings, k)):
+                raise ClevrChangeError(
+                    f"{self.folder.root / names.TYPES} gives sample {index} the wrong type. "
+                    f"Run {self.folder.command('plan')}, which writes it again from the records."
+                )
         return types
 
-    def due(self, index: int) -> tuple[str, ...]:
-        """The types of a sample's changes, with no record read."""
-        return (
-            planned_types(self.manifest.settings, index) if self.manifest else (self.types[index],)
-        )
+    def samples(self, split: str | None = None) -> list[int]:
+        """Returns the indices of a split's samples, or of all samples."""
+        if split is None:
+            return list(self.change_types)
+        name = read_split(split)
+        self.require_split()
+        return [index for index in self.change_types if self.split_of[index] == name]
 
-    def answer(self, index: int, distractor: bool, reverse: bool) -> PairChanges:
-        """It reads the record only in a context."""
+    def changes(self, index: int, distractor: bool, reverse: bool) -> PairChanges:
+        """Returns the changes of one of a sample's pairs. Only a context makes it read a record."""
         if not (self.context and (record := self.record(index))):
-            types = () if distractor else self.due(index)
+            types = () if distractor else self.change_types[index]
             return PairChanges(
                 [reverse_of(t) if reverse else t for t in types], [*range(len(types))], []
             )
-        scenes = [record["before"], record["distractor" if distractor else "after"]]
-        first, second = scenes[::-1] if reverse else scenes
-        due, ignored = self.captioner.engine._changes(first, second)
-        position_of = {
-            change[key]: position
-            for position, change in enumerate(record["changes"])
-            for key in ("object", "by")
-            if key in change
-        }
+        views = [record.views["before"], record.views["distractor" if distractor else "after"]]
+        first, second = views[::-1] if reverse else views
+        due, ignored = self.captioner.language.changes(first, second)
+        position_of = {k: n for n, change in enumerate(record.changes) for k in change.object_ids}
         objects = {
-            position_of[(second if c.type == "add" else first)["objects"][c.target]["id"]]: c.type
+            position_of[(second if c.type == "add" else first).scene.objects[c.target].id]: c.type
             for c in due
             if c.objects
         }
@@ -84,6 +93,31 @@ class LabelSource:
             [*sorted(objects), *[None] * len(conditions)],
             [change.type for change in ignored],
         )
+
+    def iou(self, index: int, distractor: bool) -> float | None:
+        """Returns the IoU of one of a sample's pairs, if the folder has it."""
+        return self.ious["distractor" if distractor else "change"].get(index)
+
+    def pixels(self, index: int, view: str, path: Path) -> Pixels:
+        """Reads the image or mask of a view, and refuses the picture of another scene."""
+        record = self.record(index)
+        if not path.exists():
+            remedy = f" Run {self.folder.command('render')}." if record else ""
+            raise ClevrChangeError(f"{path} is missing.{remedy}")
+        pixels, stamp = read_png(path)
+        if record:
+            require_scene(path, stamp, record.views[view].scene)
+        return pixels
+
+    def pass_arrays(self, index: int, view: str, name: str) -> Arrays:
+        """Reads the arrays of a view's `depth`, `normal` or `flow` pass."""
+        path = self.folder.passes(name, view)[index]
+        if (record := self.record(index)) is None:
+            raise ClevrChangeError(f"{self.folder.root} has no records, and so no {name}.")
+        if not path.exists():
+            remedy = self.folder.command("render", f"--passes {name}")
+            raise ClevrChangeError(f"{path} is missing. Run {remedy}.")
+        return read_pass(path, pass_stamp(name, record.scenes[view], record.scenes["before"]))
 
     @cached_property
     def captioner(self) -> Captioner:
@@ -96,17 +130,19 @@ class LabelSource:
         return self.context or load_context("objects")
 
     @property
-    def several(self) -> bool:
+    def multi_change(self) -> bool:
         """Whether a pair may have more than one change to tell."""
-        return bool(self.context or (self.manifest and self.manifest.settings.several))
+        return bool(self.context or (self.manifest and self.manifest.settings.multi_change))
 
     @cached_property
     def split_of(self) -> dict[int, str]:
-        stored = read_assignment(self.folder, self.types) if self.folder.has(names.SPLITS) else {}
+        stored = (
+            read_assignment(self.folder, self.change_types) if self.folder.has(names.SPLITS) else {}
+        )
         return {index: SPLIT_NAMES[number] for index, number in stored.items()}
 
     def require_split(self) -> None:
-        if unsplit := self.types.keys() - self.split_of.keys():
+        if unsplit := self.change_types.keys() - self.split_of.keys():
             raise ClevrChangeError(
                 f"{self.folder.root / names.SPLITS} gives no split for sample {min(unsplit)}. "
                 f"Run {self.folder.command('split')}."
@@ -116,10 +152,10 @@ class LabelSource:
         """`kind` is a key of `CAPTION_FILES`."""
         record = self.record(index)
         if record and self.context:
-            return self.captioner.describe(record, kind)
+            return list(self.captioner.describe(record, kind))
         kind = kind.removeprefix("reverse_")  # with no context, a distractor reads the same
         if record:
-            return list(record["captions"][kind])
+            return list(record.captions[kind])
         return list(self.table(names.CAPTION_FILES[kind]).get(names.image_name(index), ()))
 
     @cached_property
@@ -131,12 +167,12 @@ class LabelSource:
             for kind, name in files.items()
         }
 
-    def record(self, index: int) -> Json | None:
+    def record(self, index: int) -> Record | None:
         if self.manifest is None:
             return None
         record = self._latest
-        if record is None or record["index"] != index:
-            self._latest = record = own_record(self.folder, self.manifest.plan_id, index)
+        if record is None or record.index != index:
+            self._latest = record = read_record(self.folder, self.manifest, index)
         return record
 
     def table(self, name: str) -> Json:

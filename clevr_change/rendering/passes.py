@@ -15,10 +15,10 @@ from clevr_change.geometry.flow import Surface, correspondence
 from clevr_change.rendering.supervisor import ViewKey
 from clevr_change.rendering.worker import Writing
 from clevr_change.storage import atomic
-from clevr_change.storage.derived import own_record
 from clevr_change.storage.folder import Folder, views_of_pass
 from clevr_change.storage.manifest import Manifest
 from clevr_change.storage.passes import Arrays, encode_pass, pass_stamp
+from clevr_change.storage.records import read_record
 
 if TYPE_CHECKING:
     from clevr_change.rendering.blender.renderer import Renderer
@@ -65,12 +65,7 @@ def missing_passes(folder: Folder, manifest: Manifest, samples: Sequence[int]) -
 
 def pass_job(folder: Folder, manifest: Manifest, key: ViewKey) -> PassJob:
     index, view = key
-    record, world = own_record(folder, manifest.plan_id, index), manifest.settings.world
+    scenes = read_record(folder, manifest, index).scenes
     wanted = {n: folder.passes(n, view)[index] for n in manifest.passes if view in views_of_pass(n)}
     files = {name: path for name, path in wanted.items() if not path.exists()}
-    return PassJob(
-        Scene.from_json(record[view], world),
-        Scene.from_json(record["before"], world),
-        files,
-        folder.work,
-    )
+    return PassJob(scenes[view], scenes["before"], files, folder.work)

@@ -4,6 +4,7 @@ import itertools
 from collections import defaultdict
 from dataclasses import dataclass
 
+from clevr_change.core.record import ChangeBoxes
 from clevr_change.core.scene import VIEWS
 from clevr_change.errors import ClevrChangeError
 from clevr_change.report.thumbnails import Picture, overlay, photo, sketch
@@ -81,27 +82,28 @@ def _content(
 ) -> tuple[list[Picture], dict[str, list[str]]]:
     folder, files = evidence.folder, evidence.files
     if summary := evidence.summaries.get(index):
-        captions, boxes = dict(summary.labels.captions), list(summary.labels.changes)
+        captions, boxes = dict(summary.labels.captions), summary.labels.boxes
     else:
         sources = {"change": names.CAPTIONS, "distractor": names.NO_CHANGE_CAPTIONS}
         captions = {
             k: files.get(f, {}).get(names.image_name(index), []) for k, f in sources.items()
         }
-        boxes = [files.get(names.BOXES, {}).get(str(index), {})]
-    record = None if pictured else read_record(folder.records[index])
+        boxes = (ChangeBoxes.from_json("", files.get(names.BOXES, {}).get(str(index), {})),)
+    planned = None if pictured else evidence.manifest
+    scenes = read_record(folder, planned, index).scenes if planned else {}
     pictures = []
     for view in VIEWS:
-        if record and evidence.manifest:
-            settings = evidence.manifest.settings
+        if planned:
+            settings = planned.settings
             size = settings.width, settings.height
-            pixels, ids = sketch(record[view], settings)
+            pixels, ids = sketch(scenes[view], settings)
         else:
             pixels, mask = read_png(folder.images(view)[index])[0], folder.masks(view)[index]
             size, ids = (
                 (pixels.shape[1], pixels.shape[0]),
                 read_png(mask)[0] if mask.exists() else None,
             )
-        own = [box for change in boxes if (box := change.get(f"bbox_{view}"))]
+        own = [box for change in boxes if (box := change.in_view(view))]
         pictures.append(Picture(view, size, photo(pixels), overlay(ids), own))
     shown = {
         k: [c[:_MAX_CAPTION_LENGTH] for c in v[:_MAX_CAPTIONS]] for k, v in captions.items() if v

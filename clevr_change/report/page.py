@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from clevr_change._version import __version__
-from clevr_change.config.settings import PathLike
-from clevr_change.core.changes import PAPER_NAMES, kinds_among
+from clevr_change.core.changes import CHANGE_TYPES, table_types
 from clevr_change.core.release import release
 from clevr_change.core.scene import Json
 from clevr_change.errors import UsageError
-from clevr_change.plumbing.reading import user_path
+from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.report import charts
 from clevr_change.report.gallery import DIFFICULTIES, build_cards
 from clevr_change.report.templating import render_page
@@ -46,11 +45,13 @@ def write_page(folder: Folder, examination: Examination, path: Path | None = Non
         groups=grouped(verification.findings),
         figures=verification.statistics,
         release=release(),
-        paper_names=PAPER_NAMES | {"distractor": "DISTRACTOR"},
+        paper_names={
+            name: each.paper_name for name, each in CHANGE_TYPES.items() if each.paper_name
+        },
         charts=_charts(verification.statistics),
         cards=build_cards(evidence),
         filters={
-            "type": kinds_among(evidence.types.values()),
+            "type": table_types(evidence.types.values()),
             "split": SPLIT_NAMES,
             "difficulty": DIFFICULTIES,
         },
@@ -68,7 +69,7 @@ def _charts(figures: Json) -> dict[str, str]:
             [n for n in names if n in groups]
             for names in (
                 SPLIT_NAMES,
-                (*kinds_among(figures["table"].keys() - {"distractor"}), "distractor"),
+                (*table_types(figures["table"].keys() - {"distractor"}), "distractor"),
             )
         ]
         drawn["iou"] = charts.iou_against_release(groups)

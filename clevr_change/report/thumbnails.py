@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 
 from clevr_change.config.settings import Settings
-from clevr_change.core.scene import Json, Scene
-from clevr_change.geometry.visibility import Box, find_visibility
+from clevr_change.core.record import Box
+from clevr_change.core.scene import Scene
+from clevr_change.geometry.visibility import find_visibility
 from clevr_change.storage.pictures import Pixels, to_srgb
 
 _MAX_SIDE = 480
@@ -29,9 +30,8 @@ def data_uri(content: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def sketch(data: Json, settings: Settings) -> tuple[Pixels, Pixels | None]:
+def sketch(scene: Scene, settings: Settings) -> tuple[Pixels, Pixels | None]:
     """A planned view in flat colours. Metal is striped."""
-    scene = Scene.from_json(data, settings.world)
     ids = find_visibility(scene.objects, scene.camera, settings.judging_size).ids
     colors = np.full((2, 256, 3), 0.2, dtype=np.float32)
     for item in scene.objects:

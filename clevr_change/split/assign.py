@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from clevr_change.core.changes import kinds_among
+from clevr_change.core.changes import table_types
 from clevr_change.plumbing.seeds import stream
 from clevr_change.split.ratios import Ratios
 
@@ -27,7 +27,7 @@ def assign(
     """Each sample's split, as a position in `ratios`. Samples in `kept` stay where they are."""
     rng = stream(seed, len(kept), "split")
     sizes = Counter(types.values())
-    kinds = kinds_among(sizes)
+    kinds = table_types(sizes)
     order = [kinds[k] for k in np.argsort(rng.random(len(kinds)))]
     held: Table = {kind: [0] * len(ratios) for kind in order if sizes[kind]}
     new: dict[str, list[int]] = defaultdict(list)

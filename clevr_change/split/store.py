@@ -1,13 +1,13 @@
 """`splits.json`, the choice that it was made with, and when it may be replaced."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from clevr_change import schemas
-from clevr_change.config.settings import PathLike
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.planning.schedule import planned_split
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.plumbing.terminal import notice
 from clevr_change.split import SPLIT_NAMES
 from clevr_change.split.assign import assign
@@ -161,14 +161,14 @@ def _planned(
     return SplitChoice(shares), {k: planned_split(settings, k) or 0 for k in range(manifest.count)}
 
 
-def read_assignment(folder: Folder, types: Mapping[int, str]) -> dict[int, int]:
+def read_assignment(folder: Folder, samples: Container[int]) -> dict[int, int]:
     """Each listed sample's split, as a position in `SPLIT_NAMES`."""
     kept: dict[int, int] = {}
     try:
         stored = folder.read(SPLITS)
         for number, name in enumerate(SPLIT_NAMES):
             for index in map(int, stored[name]):
-                if index in kept or index not in types:
+                if index in kept or index not in samples:
                     fault = "twice" if index in kept else "though the dataset has no such sample"
                     raise ClevrChangeError(f"{folder.root / SPLITS} lists {index} {fault}.")
                 kept[index] = number

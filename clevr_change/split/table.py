@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from clevr_change.core.changes import kinds_among
+from clevr_change.core.changes import table_types
 from clevr_change.plumbing.terminal import table_text
 from clevr_change.split import SPLIT_NAMES
 
@@ -16,7 +16,7 @@ def types_by_split(
     )
     return {
         kind: {name: cells[kind, name] for name in SPLIT_NAMES}
-        for kind in kinds_among(types.values())
+        for kind in table_types(types.values())
     }
 
 

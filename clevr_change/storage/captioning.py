@@ -4,19 +4,21 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from clevr_change.captions import CaptionEngine, Claim
+from clevr_change.captions import Claim
 from clevr_change.captions.clauses import clauses_of, judge_all
 from clevr_change.captions.contexts import Context
 from clevr_change.captions.judge import hides_landmark, judge
+from clevr_change.captions.language import CaptionLanguage
 from clevr_change.captions.templates import load_templates
 from clevr_change.config.settings import Settings
 from clevr_change.config.world_tables import shared_words
-from clevr_change.core.rules import RULES
-from clevr_change.core.scene import RELATION_MARGIN, Json
+from clevr_change.core.record import Record
+from clevr_change.core.scene import RELATION_MARGIN
 from clevr_change.core.world import TABLES
-from clevr_change.errors import CaptionError, ClevrChangeError
+from clevr_change.errors import CaptionError, ClevrChangeError, TemplateError
 from clevr_change.plumbing.seeds import subseed
 from clevr_change.storage import atomic
 from clevr_change.storage.folder import Folder
@@ -40,16 +42,19 @@ class Captioner:
             }
             for attribute, table in TABLES.items()
         }
-        self._templates = load_templates(
-            templates, settings.several, words, shared_words(settings.world), context is not None
-        ).under(RULES[settings.rules])
-        self.engine = CaptionEngine._of(self._templates, context, settings.rules)
-        self._settings, self.context = settings, context
+        extra_types = settings.extra_types if settings.multi_change or context else ()
+        loaded = load_templates(
+            templates, extra_types, words, shared_words(settings.world), context is not None
+        )
+        self.language = CaptionLanguage(loaded, context, settings.rules)
+        self.templates, self._settings, self.context = self.language.templates, settings, context
+        if lacking := [name for name in settings.changes if not loaded.written.patterns.get(name)]:
+            raise TemplateError(f"{loaded.paths['several']} has no sentences for {lacking[0]!r}.")
         # A distractor reads the same both ways, unless a context asks how the camera moved.
         self._kinds = [kind for kind in _PAIRS if context or kind != "reverse_distractor"]
         for attribute in TABLES:
             for value in settings.world.values(attribute):
-                self._templates.words(attribute, value)  # a missing word is named before any work
+                self.templates.words(attribute, value)  # a missing word is named before any work
 
     @classmethod
     def of(cls, folder: Folder, settings: Settings, context: Context | None = None) -> "Captioner":
@@ -61,47 +66,48 @@ class Captioner:
         return cls(folder.templates, settings, context)
 
     def same_templates(self, other: "Captioner") -> bool:
-        return self._templates.data == other._templates.data
+        return self.templates.data == other.templates.data
 
     def store_templates(self, folder: Folder) -> None:
         """Every file, defaults too, so that the folder does not depend on a release's defaults."""
-        for name, content in self._templates.data.items():
+        for name, content in self.templates.data.items():
             text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
             atomic.write_bytes(folder.templates / f"{name}.json", text.encode())
 
-    def describe(self, record: Json, kind: str) -> list[str]:
-        first, second = _PAIRS[kind]
-        return self.engine.describe(
-            record[first],
-            record[second],
-            subseed(self._settings.seed, record["index"], kind),
-            also_from=[record["distractor"]],
-            relations=self._settings.relations,
+    def describe(self, record: Record, kind: str) -> tuple[str, ...]:
+        """Writes the captions of one of a record's pairs, such as `change` or `reverse`."""
+        first, second = (record.views[view] for view in _PAIRS[kind])
+        seed, also_from = (
+            subseed(self._settings.seed, record.index, kind),
+            record.views["distractor"],
+        )
+        return tuple(
+            self.language.describe(first, second, seed, [also_from], self._settings.relations)
         )
 
-    def captioned(self, record: Json) -> Json:
-        """The record with new captions, each of which has been read back and judged."""
+    def captioned(self, record: Record) -> Record:
+        """Returns the record with new captions, each of which has been read back and judged."""
         try:
-            captions = {kind: self.describe(record, kind) for kind in self._kinds}
-            record = record | {"captions": captions}
-            for fault in self.faults(record):
+            record = replace(record, captions={k: self.describe(record, k) for k in self._kinds})
+            if fault := next(self.faults(record), None):
                 raise CaptionError(f"the templates give a caption that fails its check: {fault}")
         except CaptionError as cause:
-            raise CaptionError(f"Sample {record['index']}: {cause}") from None
+            raise CaptionError(f"Sample {record.index}: {cause}") from None
         return record
 
-    def faults(self, record: Json) -> Iterator[str]:
-        limit = self._templates.limits["max_words"]
-        tone = self.engine._tone
+    def faults(self, record: Record) -> Iterator[str]:
+        """Yields a message for each of the record's captions that is false or breaks a limit."""
+        limit, tone = self.templates.limits["max_words"], self.language.tone
         for kind in self._kinds:
-            captions, (first, second) = record["captions"][kind], _PAIRS[kind]
-            pairs, ignored = self.engine._changes(
-                record[first], record[second], [record["distractor"]]
+            captions, (first, second) = (
+                record.captions[kind],
+                map(record.views.__getitem__, _PAIRS[kind]),
             )
+            pairs, ignored = self.language.changes(first, second, [record.views["distractor"]])
             if len(set(captions)) < len(captions):
                 yield f"a {kind} caption is there twice"
             for caption in captions:
-                claim = self.engine.parse(caption)
+                claim = self.language.parse(caption)
                 verdict = judge_all(claim, pairs, RELATION_MARGIN, ignored)
                 if not verdict.ok:
                     yield f"{kind} caption {caption!r} is {verdict.reason}: {verdict.explanation}"
@@ -118,7 +124,7 @@ class Captioner:
                     yield f"{kind} caption {caption!r} has a relation, though the camera goes round"
 
     def _longest_clause(self, caption: str, claim: Claim) -> int:
-        joiners = "|".join(map(re.escape, self._templates.written.joiners))
+        joiners = "|".join(map(re.escape, self.templates.written.joiners))
         return max(
             len(c.split()) for c in (re.split(joiners, caption) if claim.clauses else [caption])
         )

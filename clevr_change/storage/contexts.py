@@ -1,18 +1,18 @@
 """The contexts that a folder has been captioned for: a copy of each, and its caption files."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
 from clevr_change.captions.contexts import Context, load_context
-from clevr_change.config.settings import PathLike
-from clevr_change.core.scene import Json
 from clevr_change.errors import UsageError
 from clevr_change.plumbing.processes.pool import map_samples
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.storage import folder as names
 from clevr_change.storage.captioning import Captioner
-from clevr_change.storage.derived import own_record
 from clevr_change.storage.folder import FORMAT_VERSION, Folder, read_stored
 from clevr_change.storage.manifest import Manifest
+from clevr_change.storage.records import read_record
 
 _COPY = "context.json"
 
@@ -35,7 +35,7 @@ def write_context(folder: Folder, draft: Folder, manifest: Manifest, captioner: 
     """Captions the records of `folder`, writes to `draft`, and counts the forward captions."""
     context = captioner.context
     assert context
-    work = partial(_captions, folder, manifest.plan_id, captioner)
+    work = partial(_captions, folder, manifest, captioner)
     samples = map_samples(work, range(manifest.count), f"Captioning for {context.name}")
     home = draft.contexts / context.name
     for kind, name in names.CAPTION_FILES.items():
@@ -52,6 +52,7 @@ def renew_contexts(folder: Folder, draft: Folder, manifest: Manifest, templates:
         write_context(folder, draft, manifest, captioner)
 
 
-def _captions(folder: Folder, plan_id: str, captioner: Captioner, index: int) -> Json:
-    captions: Json = captioner.captioned(own_record(folder, plan_id, index))["captions"]
-    return captions
+def _captions(
+    folder: Folder, manifest: Manifest, captioner: Captioner, index: int
+) -> Mapping[str, tuple[str, ...]]:
+    return captioner.captioned(read_record(folder, manifest, index)).captions

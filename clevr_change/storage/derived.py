@@ -5,85 +5,61 @@ from dataclasses import dataclass
 from functools import partial
 
 from clevr_change.config.settings import Settings
-from clevr_change.core.changes import CHANGE_TYPES, kind_of
+from clevr_change.core.changes import CLASSIC_TYPES, pair_type
+from clevr_change.core.record import ChangeBoxes, PairIous, Record
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
 from clevr_change.storage import folder as names
 from clevr_change.storage.folder import (
     FORMAT_VERSION,
     Folder,
-    NewerFormatError,
     image_name,
     pair_id,
 )
 from clevr_change.storage.manifest import Manifest
-from clevr_change.storage.records import changes_with_boxes, read_record
+from clevr_change.storage.records import read_record
 
 
 @dataclass(frozen=True, slots=True)
 class SampleLabels:
-    """The part of a record that the derived files hold."""
+    """The small part of a record that the derived files hold, so that all fit in memory."""
 
     index: int
     type: str
-    iou: float
-    distractor_iou: float
-    captions: Mapping[str, list[str]]
-    changes: Sequence[Json]
-    """With their boxes."""
+    iou: PairIous
+    captions: Mapping[str, tuple[str, ...]]
+    boxes: tuple[ChangeBoxes, ...]
 
     @classmethod
-    def of(cls, record: Json) -> "SampleLabels":
-        changes, iou = changes_with_boxes(record), record["iou"]
-        kind = kind_of([change["type"] for change in changes])
-        return cls(
-            int(record["index"]),
-            kind,
-            iou["change"],
-            iou["distractor"],
-            record["captions"],
-            changes,
-        )
+    def of(cls, record: Record) -> "SampleLabels":
+        """Returns the labels of a record."""
+        return cls(record.index, record.type, record.iou, record.captions, record.boxes)
 
 
-def own_record(folder: Folder, plan_id: str, index: int) -> Json:
-    """The record, for a caller that cannot go on without it."""
-    path = folder.records[index]
-    try:
-        record = read_record(path)
-        if (record["index"], record["plan_id"]) != (index, plan_id):
-            raise ClevrChangeError(f"{path} belongs to another sample or to other settings.")
-    except NewerFormatError:
-        raise
-    except ClevrChangeError as cause:
-        remedy = folder.command("render", "--repair") if path.exists() else folder.command("plan")
-        raise ClevrChangeError(f"{cause} Run {remedy}.") from None
-    return record
-
-
-def read_labels(folder: Folder, plan_id: str, index: int) -> SampleLabels:
-    return SampleLabels.of(own_record(folder, plan_id, index))
+def read_labels(folder: Folder, manifest: Manifest, index: int) -> SampleLabels:
+    """Reads a sample's record, and returns its labels."""
+    return SampleLabels.of(read_record(folder, manifest, index))
 
 
 def _types(samples: Sequence[SampleLabels]) -> Json:
-    return {kind: [pair_id(s.index) for s in samples if s.type == kind] for kind in CHANGE_TYPES}
+    return {kind: [pair_id(s.index) for s in samples if s.type == kind] for kind in CLASSIC_TYPES}
 
 
 def _boxes(samples: Sequence[SampleLabels]) -> Json:
     return {
-        str(sample.index): {key: sample.changes[0][key] for key in ("bbox_before", "bbox_after")}
+        str(sample.index): {k: v for k, v in sample.boxes[0].to_json().items() if k != "type"}
         for sample in samples
-        if len(sample.changes) == 1
+        if len(sample.boxes) == 1
     }
 
 
 def _changes(samples: Sequence[SampleLabels]) -> Json:
-    listed = {str(sample.index): sample.changes for sample in samples}
+    listed = {str(s.index): [boxes.to_json() for boxes in s.boxes] for s in samples}
     return {"format_version": FORMAT_VERSION, "samples": listed}
 
 
 def _captions(kind: str, samples: Sequence[SampleLabels]) -> Json:
-    return {image_name(sample.index): sample.captions[kind] for sample in samples}
+    return {image_name(sample.index): list(sample.captions[kind]) for sample in samples}
 
 
 def _coco(samples: Sequence[SampleLabels]) -> Json:
@@ -108,8 +84,8 @@ Builders = dict[str, Callable[[Sequence[SampleLabels]], Json]]
 
 DERIVED: Builders = {
     names.TYPES: _types,
-    names.IOU: lambda samples: {str(sample.index): sample.iou for sample in samples},
-    names.NO_CHANGE_IOU: lambda samples: {str(s.index): s.distractor_iou for s in samples},
+    names.IOU: lambda samples: {str(sample.index): sample.iou.change for sample in samples},
+    names.NO_CHANGE_IOU: lambda samples: {str(s.index): s.iou.distractor for s in samples},
     names.BOXES: _boxes,
     names.CAPTIONS: partial(_captions, "change"),
     names.NO_CHANGE_CAPTIONS: partial(_captions, "distractor"),
@@ -120,7 +96,7 @@ DERIVED: Builders = {
 
 def derived_files(settings: Settings) -> Builders:
     """What the released layout cannot express gets a file of its own."""
-    return DERIVED | {names.CHANGES: _changes} if settings.several else DERIVED
+    return DERIVED | {names.CHANGES: _changes} if settings.multi_change else DERIVED
 
 
 def write_derived(folder: Folder, samples: Sequence[SampleLabels], settings: Settings) -> None:
@@ -129,21 +105,24 @@ def write_derived(folder: Folder, samples: Sequence[SampleLabels], settings: Set
 
 
 def read_types(folder: Folder, manifest: Manifest | None = None) -> dict[int, str]:
-    """Each sample's change type, by index. In the release this file says which samples exist.
+    """Returns the type of each sample's change pair, by index, from the index files."""
+    return {k: pair_type(types) for k, types in read_change_types(folder, manifest).items()}
 
-    With a `manifest`, the file has to list all its samples.
+
+def read_change_types(folder: Folder, manifest: Manifest | None) -> dict[int, tuple[str, ...]]:
+    """Returns the types of each sample's changes, by index, without reading any record.
+
+    In the release these files say which samples exist. With a `manifest`, they have to list all.
     """
-    types: dict[int, str] = {}
+    types: dict[int, tuple[str, ...]] = {}
     for kind, ids in (folder.read(names.TYPES) if folder.has(names.TYPES) else {}).items():
         for name in ids:
             if (index := int(name[:6])) in types:
                 raise ClevrChangeError(f"{folder.root / names.TYPES} lists {name} twice.")
-            types[index] = kind
-    if manifest.settings.several if manifest else folder.has(names.CHANGES):
-        for key, changes in (
-            folder.read(names.CHANGES)["samples"].items() if folder.has(names.CHANGES) else ()
-        ):
-            types.setdefault(int(key), kind_of([change["type"] for change in changes]))
+            types[index] = (kind,)
+    if folder.has(names.CHANGES) and (not manifest or manifest.settings.multi_change):
+        for key, changes in folder.read(names.CHANGES)["samples"].items():
+            types.setdefault(int(key), tuple(change["type"] for change in changes))
     if manifest and (len(types), max(types, default=0)) != (manifest.count, manifest.count - 1):
         raise ClevrChangeError(
             f"The dataset is not finished: {folder.root / names.TYPES} lists {len(types):,} of its "

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from clevr_change import schemas
-from clevr_change.config.settings import PathLike
 from clevr_change.core.scene import VIEWS
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.plumbing.reading import read_data, user_path
+from clevr_change.plumbing.reading import PathLike, read_data, user_path
 from clevr_change.plumbing.terminal import notice
 from clevr_change.storage import atomic
 

@@ -11,10 +11,10 @@ from clevr_change.plumbing.processes.pool import map_samples
 from clevr_change.storage import folder as names
 from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.dependents import file_hash
-from clevr_change.storage.derived import own_record, read_types
+from clevr_change.storage.derived import read_types
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import Manifest, digest, read_manifest
-from clevr_change.storage.records import changes_with_boxes
+from clevr_change.storage.records import read_record
 
 SPLIT = "split"
 CRITERIA = "criteria"
@@ -89,7 +89,7 @@ class Holdings:
             files += [names.CAPTIONS, names.NO_CHANGE_CAPTIONS, names.BOXES]
         return _Reader(
             folder,
-            manifest.plan_id if manifest else None,
+            manifest,
             Captioner.of(folder, manifest.settings, context) if manifest and context else None,
             {name: folder.read(name) if folder.has(name) else {} for name in files},
             {} if manifest else read_types(folder),
@@ -101,7 +101,7 @@ class _Reader:
     """Reads a sample's parts from where an export takes them."""
 
     folder: Folder
-    plan_id: str | None
+    manifest: Manifest | None
     captioner: Captioner | None
     tables: Mapping[str, Json]
     types: Mapping[int, str]
@@ -109,26 +109,26 @@ class _Reader:
     def labels(self, index: int) -> Json:
         """Returns every part but the pictures. A folder with no records lacks some."""
         ious = [self.tables[name].get(str(index)) for name in (names.IOU, names.NO_CHANGE_IOU)]
-        if self.plan_id is None:
+        if self.manifest is None:
             files, key = (names.CAPTIONS, names.NO_CHANGE_CAPTIONS), names.image_name(index)
             return {
                 "captions": [self.tables[name].get(key) for name in files],
                 "labels": [ious, self.types.get(index), self.tables[names.BOXES].get(str(index))],
             }
-        record, captioner = own_record(self.folder, self.plan_id, index), self.captioner
+        record, captioner = read_record(self.folder, self.manifest, index), self.captioner
         return {
             "captions": [
-                captioner.describe(record, kind) if captioner else record["captions"][kind]
+                captioner.describe(record, kind) if captioner else record.captions[kind]
                 for kind in ("change", "distractor")
             ],
-            "reverse captions": record["captions"]["reverse"],
-            "labels": [ious, changes_with_boxes(record)],
-            "scenes": [record[view] for view in VIEWS],
+            "reverse captions": record.captions["reverse"],
+            "labels": [ious, [boxes.to_json() for boxes in record.boxes]],
+            "scenes": [view.to_json() for view in record.views.values()],
         }
 
     def pictures(self, index: int, part: str) -> list[str] | None:
         """Returns the hashes of a sample's `images` or `masks`."""
-        if part == "masks" and self.plan_id is None:
+        if part == "masks" and self.manifest is None:
             return None
         series = self.folder.images if part == "images" else self.folder.masks
         return [file_hash(series(view)[index]) for view in VIEWS]

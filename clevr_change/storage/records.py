@@ -1,65 +1,67 @@
-"""A sample's record: the one source of every label."""
+"""Builds a sample's record from its scenes, and reads and writes the record's file."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from clevr_change.core.changes import Change
-from clevr_change.core.scene import Json, Scene
-from clevr_change.geometry.annotation import annotate
-from clevr_change.geometry.visibility import Visibility, find_visibility, mean_iou
-from clevr_change.storage.folder import FORMAT_VERSION, image_name, read_stored
+from clevr_change.core.record import Record
+from clevr_change.core.scene import Scene
+from clevr_change.core.world import CLEVR, World
+from clevr_change.errors import ClevrChangeError
+from clevr_change.geometry.annotation import annotate, pair_ious
+from clevr_change.geometry.visibility import find_visibility
+from clevr_change.storage.folder import (
+    FORMAT_VERSION,
+    Folder,
+    NewerFormatError,
+    image_name,
+    read_stored,
+)
 from clevr_change.storage.manifest import Manifest
-
-
-def read_record(path: Path) -> Json:
-    record: Json = read_stored(path, "record#record")
-    return record
 
 
 def build_record(
     index: int, changes: Sequence[Change], scenes: Mapping[str, Scene], manifest: Manifest
-) -> Json:
-    """All but the captions."""
+) -> Record:
+    """Returns a sample's record with every label that follows from geometry, and no captions."""
     size = manifest.settings.width, manifest.settings.height
-    visibilities = {
-        view: find_visibility(scene.objects, scene.camera, size) for view, scene in scenes.items()
-    }
-    return {
-        "format_version": FORMAT_VERSION,
-        "plan_id": manifest.plan_id,
-        "index": index,
-        "changes": [change.to_json() for change in changes],
-        "iou": pair_ious(visibilities, {change.object for change in changes}),
-    } | {
-        view: {"image_index": index, "image_filename": image_name(index, view)}
-        | annotate(scene, visibilities[view])
+    seen = {view: find_visibility(s.objects, s.camera, size) for view, s in scenes.items()}
+    views = {
+        view: replace(
+            annotate(scene, seen[view]), image_index=index, image_filename=image_name(index, view)
+        )
         for view, scene in scenes.items()
     }
+    iou = pair_ious(seen, {change.object for change in changes})
+    return Record(manifest.plan_id, index, tuple(changes), iou, views)
 
 
-def pair_ious(visibilities: Mapping[str, Visibility], changed: set[int]) -> dict[str, float]:
-    before, ids = visibilities["before"], sorted(visibilities["before"].silhouettes)
-    return {
-        "change": mean_iou(before, visibilities["after"], [k for k in ids if k not in changed]),
-        "distractor": mean_iou(before, visibilities["distractor"], ids),
-    }
+def write_record(folder: Folder, record: Record) -> None:
+    """Writes a record to its file in the dataset, atomically."""
+    content = {"format_version": FORMAT_VERSION} | record.to_json()
+    folder.write(folder.records[record.index], content)
 
 
-def changed_ids(record: Json) -> set[int]:
-    return {c[key] for c in record["changes"] for key in ("object", "by") if key in c}
+def read_record_file(path: Path, world: World = CLEVR) -> Record:
+    """Reads a record's file and checks it against the schema, whichever dataset it belongs to."""
+    data = read_stored(path, "record#record")
+    try:
+        return Record.from_json(data, world)
+    except ClevrChangeError as cause:
+        raise ClevrChangeError(f"{path}: {cause}") from None
 
 
-def changes_with_boxes(record: Json) -> list[Json]:
-    """Each change's `type`, `bbox_before` and `bbox_after`. A box is None where it is absent."""
-    before, after = (
-        {item["id"]: item["bbox"] for item in record[view]["objects"]}
-        for view in ("before", "after")
-    )
-    return [
-        {
-            "type": change["type"],
-            "bbox_before": before.get(change["object"]),
-            "bbox_after": after.get(change.get("by", change["object"])),
-        }
-        for change in record["changes"]
-    ]
+def read_record(folder: Folder, manifest: Manifest, index: int) -> Record:
+    """Returns a sample's record. If it is missing, broken or foreign, the error has the remedy."""
+    path = folder.records[index]
+    try:
+        record = read_record_file(path, manifest.settings.world)
+        if (record.index, record.plan_id) != (index, manifest.plan_id):
+            raise ClevrChangeError(f"{path} belongs to another sample or to other settings.")
+    except NewerFormatError:
+        raise
+    except ClevrChangeError as cause:
+        remedy = folder.command("render", "--repair") if path.exists() else folder.command("plan")
+        raise ClevrChangeError(f"{cause} Run {remedy}.") from None
+    return record

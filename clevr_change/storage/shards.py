@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.planning.schedule import round_length
 from clevr_change.plumbing.terminal import notice
 from clevr_change.storage.folder import FORMAT_VERSION, Folder, read_stored
 from clevr_change.storage.manifest import Manifest, RenderedBy
@@ -31,11 +30,10 @@ class Shard:
             )
         return cls(int(match[1]), int(match[2]))
 
-    def samples(self, manifest: Manifest) -> list[int]:
-        """Dealt in whole rounds of the types, so that all shards get all types alike."""
-        run, count = round_length(manifest.settings), manifest.count
-        starts = range((self.number - 1) * run, count, self.of * run)
-        return [index for start in starts for index in range(start, min(start + run, count))]
+    def samples(self, count: int, round_length: int) -> list[int]:
+        """Returns the shard's sample indices. They are dealt in whole rounds of the types."""
+        starts = range((self.number - 1) * round_length, count, self.of * round_length)
+        return [k for start in starts for k in range(start, min(start + round_length, count))]
 
     @property
     def name(self) -> str:

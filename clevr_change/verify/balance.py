@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from clevr_change.core.changes import kind_of
+from clevr_change.core.changes import pair_type
 from clevr_change.core.scene import VIEWS
 from clevr_change.planning.schedule import planned_split, planned_types
 from clevr_change.split import SPLIT_NAMES
@@ -23,7 +23,7 @@ def check_balance(evidence: Evidence) -> None:
     if evidence.ours and not complete:
         evidence.skip(["balance.types"], "some records are missing or unreadable")
     elif (manifest := evidence.manifest) and counts != Counter(
-        kind_of(planned_types(manifest.settings, index)) for index in evidence.samples
+        pair_type(planned_types(manifest.settings, index)) for index in evidence.samples
     ):
         evidence.fault("uneven_types", TYPES, f"the records' types are uneven: {dict(counts)}")
     if evidence.splits is not None:

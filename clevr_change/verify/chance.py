@@ -15,7 +15,7 @@ import numpy as np
 from scipy import special, stats
 
 from clevr_change.config.settings import Settings
-from clevr_change.core.changes import CHANGE_TYPES, kinds_among
+from clevr_change.core.changes import CLASSIC_TYPES, table_types
 from clevr_change.core.scene import VIEWS
 from clevr_change.geometry.camera import Floats
 from clevr_change.split import SPLIT_NAMES
@@ -109,8 +109,8 @@ def _share_p(size: int, total: int, share: Fraction, types: int) -> float:
 def _type_trials(evidence: Evidence) -> Iterator[HypothesisTest]:
     """Our own types take turns, and are checked exactly."""
     counts, total = Counter(evidence.types.values()), len(evidence.types)
-    for kind in () if evidence.ours else CHANGE_TYPES:
-        p, least = _tails_test(stats.binom, counts[kind], total, 1 / len(CHANGE_TYPES))
+    for kind in () if evidence.ours else CLASSIC_TYPES:
+        p, least = _tails_test(stats.binom, counts[kind], total, 1 / len(CLASSIC_TYPES))
         yield HypothesisTest(
             "uneven_types", TYPES, p, least, f"{counts[kind]:,} of {total:,} samples are {kind}"
         )
@@ -129,7 +129,7 @@ def _split_trials(evidence: Evidence) -> Iterator[HypothesisTest]:
         SPLIT_NAMES, evidence.choice.ratios if evidence.choice else (), strict=False
     ):
         p, *ends = (
-            _share_p(size, total, share, len(kinds_among(types)))
+            _share_p(size, total, share, len(table_types(types)))
             for size in (sizes[name], 0, total)
         )
         least = min(ends)
@@ -182,7 +182,7 @@ def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Hypothesi
     # A chosen IoU also picks the before camera.
     for view in ("before", "after") if settings.iou else ("after",):
         for (how, values), kind in itertools.product(
-            measures[view].items(), kinds_among(types.tolist())
+            measures[view].items(), table_types(types.tolist())
         ):
             if 0 < (own := types == kind).sum() < len(types):
                 _, p = ks(values[own], values[~own])

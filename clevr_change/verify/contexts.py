@@ -1,5 +1,6 @@
 """Checks the captions of each context against the records."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from clevr_change.plumbing.processes.pool import map_samples
 from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.contexts import find_context, stored_contexts
 from clevr_change.storage.folder import CAPTION_FILES, Folder, image_name, read_stored
-from clevr_change.storage.records import read_record
+from clevr_change.storage.records import read_record_file
 from clevr_change.verify.evidence import Evidence
 from clevr_change.verify.findings import Fault
 
@@ -70,12 +71,12 @@ def _check(
 def _fault(
     folder: Folder, captioner: Captioner, tables: dict[str, Json] | None, index: int
 ) -> str | None:
-    record = read_record(folder.records[index])
+    record = read_record_file(folder.records[index])
     try:
         if tables is None:
             captioner.captioned(record)
             return None
-        captions = {kind: table[image_name(index)] for kind, table in tables.items()}
-        return next(captioner.faults(record | {"captions": captions}), None)
+        captions = {kind: tuple(table[image_name(index)]) for kind, table in tables.items()}
+        return next(captioner.faults(replace(record, captions=captions)), None)
     except CaptionError as cause:
         return str(cause)

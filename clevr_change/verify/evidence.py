@@ -138,7 +138,10 @@ def _absorb(evidence: Evidence, outcomes: list[SampleResult]) -> None:
             evidence.layouts[index] = outcome.layout
         if summary := outcome.summary:
             evidence.summaries[index] = summary
-            evidence.types[index], evidence.ious[index] = summary.labels.type, summary.labels.iou
+            evidence.types[index], evidence.ious[index] = (
+                summary.labels.type,
+                summary.labels.iou.change,
+            )
 
 
 def _check_listing(evidence: Evidence, count: int | None) -> None:

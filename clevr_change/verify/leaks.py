@@ -16,15 +16,15 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from clevr_change.config.settings import PathLike
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.plumbing.processes.pool import map_samples
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.storage import folder as names
 from clevr_change.storage.derived import read_types
 from clevr_change.storage.folder import Folder, NewerFormatError, NumberedFiles
 from clevr_change.storage.manifest import read_manifest
 from clevr_change.storage.pictures import read_png
-from clevr_change.storage.records import read_record
+from clevr_change.storage.records import read_record_file
 from clevr_change.verify.balance import split_of
 from clevr_change.verify.evidence import Evidence
 from clevr_change.verify.findings import Fault
@@ -57,8 +57,8 @@ class Other:
 
 def _spots(series: NumberedFiles, index: int) -> Marks:
     # A complex number is the smallest hashable pair of floats.
-    objects = read_record(series[index])["before"]["objects"]
-    return [complex(*item["3d_coords"][:2]) for item in objects]
+    objects = read_record_file(series[index]).scenes["before"].objects
+    return [complex(*item.position[:2]) for item in objects]
 
 
 def _picture(series: NumberedFiles, index: int) -> Marks:

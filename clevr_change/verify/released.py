@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from clevr_change.captions import CaptionEngine
-from clevr_change.core.changes import NO_CHANGE, reverse_of
+from clevr_change.core.changes import CHANGE_TYPES, NO_CHANGE, reverse_of
 from clevr_change.storage import folder as names
 from clevr_change.storage.folder import Folder
 from clevr_change.verify.findings import Fault
@@ -15,9 +15,9 @@ def label_faults(
 ) -> Iterator[Fault]:
     engine = CaptionEngine()
     for index, kind in types.items():
-        if boxes := files.get(names.BOXES, {}).get(str(index)):
-            for key, absent_in in (("bbox_before", "add"), ("bbox_after", "drop")):
-                if (boxes[key] is None) != (kind == absent_in):
+        if (boxes := files.get(names.BOXES, {}).get(str(index))) and kind in CHANGE_TYPES:
+            for view, key in (("before", "bbox_before"), ("after", "bbox_after")):
+                if (boxes[key] is None) == (view in CHANGE_TYPES[kind].boxed_views):
                     cause = f"{key} of sample {index} is {boxes[key]}, for a change of type {kind}"
                     yield Fault("box_against_type", folder.root / names.BOXES, cause, index)
         for name, due in (

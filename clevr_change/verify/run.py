@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from clevr_change.captions.contexts import Context
-from clevr_change.config.settings import PathLike
+from clevr_change.plumbing.reading import PathLike
 from clevr_change.storage.contexts import find_context, stored_contexts
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import Manifest

@@ -3,24 +3,26 @@
 import hashlib
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from clevr_change.core import studio
-from clevr_change.core.scene import VIEWS, Json, Scene, Vector, vector
+from clevr_change.core.record import Record
+from clevr_change.core.scene import VIEWS, Scene, Vector, vector
 from clevr_change.core.world import TABLES
 from clevr_change.errors import CaptionError, ClevrChangeError
-from clevr_change.geometry.annotation import annotate
+from clevr_change.geometry.annotation import annotate, pair_ious
 from clevr_change.geometry.visibility import Visibility, find_visibility
 from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.derived import SampleLabels
 from clevr_change.storage.folder import Folder, NewerFormatError, image_name, views_of_pass
 from clevr_change.storage.manifest import Manifest, digest
 from clevr_change.storage.passes import pass_stamp, read_pass
-from clevr_change.storage.records import changed_ids, pair_ious, read_record
+from clevr_change.storage.records import read_record_file
 from clevr_change.verify import pictures
 from clevr_change.verify import scenes as rules
+from clevr_change.verify.changes import change_faults
 from clevr_change.verify.findings import Fault
 
 
@@ -58,28 +60,28 @@ def check_sample(
         note("missing_record", iter(["is missing"]))
         return outcome
     try:
-        record = read_record(path)
+        record = read_record_file(path, settings.world)
     except NewerFormatError:
         raise
     except ClevrChangeError as error:
         outcome.faults.append(Fault.from_error("bad_record", path, error, index))
         return outcome
-    scenes = {view: Scene.from_json(record[view], settings.world) for view in VIEWS}
+    scenes = record.scenes
     outcome.layout = _layout(scenes["before"])
     if note("bad_record", _identity_faults(record, manifest, index)):
         return outcome
     if note("bad_record", rules.unusable(scenes)):
         return outcome
-    outcome.summary = _summary(record, scenes)
-    if note("wrong_change", rules.change_faults(record, scenes, settings)):
+    outcome.summary = _summary(record)
+    if note("wrong_change", change_faults(record, settings)):
         return outcome
 
     outcome.complete, size = True, (settings.width, settings.height)
     visibilities = {
         view: find_visibility(scene.objects, scene.camera, size) for view, scene in scenes.items()
     }
-    note("broken_rule", rules.rule_faults(record, scenes, settings))
-    note("wrong_geometry", _geometry_faults(record, scenes, visibilities))
+    note("broken_rule", rules.rule_faults(record, settings))
+    note("wrong_geometry", _geometry_faults(record, visibilities))
     if captioner:
         try:
             note("false_caption", captioner.faults(record))
@@ -130,21 +132,24 @@ def check_released_sample(folder: Folder, size: tuple[int, int] | None, index: i
     return outcome
 
 
-def _identity_faults(record: Json, manifest: Manifest, index: int) -> Iterator[str]:
-    if record["index"] != index:
-        yield f"is the record of sample {record['index']}"
-    if record["plan_id"] != manifest.plan_id:
+def _identity_faults(record: Record, manifest: Manifest, index: int) -> Iterator[str]:
+    if record.index != index:
+        yield f"is the record of sample {record.index}"
+    if record.plan_id != manifest.plan_id:
         yield "was planned with other settings or another seed than this folder"
 
 
-def _geometry_faults(
-    record: Json, scenes: Mapping[str, Scene], visibilities: Mapping[str, Visibility]
-) -> Iterator[str]:
-    index = int(record["index"])
-    for view, scene in scenes.items():
-        names = {"image_index": index, "image_filename": image_name(index, view)}
-        yield from _differences(record[view], names | annotate(scene, visibilities[view]), view)
-    yield from _differences(record["iou"], pair_ious(visibilities, changed_ids(record)), "iou")
+def _geometry_faults(record: Record, visibilities: Mapping[str, Visibility]) -> Iterator[str]:
+    for name, view in record.views.items():
+        expected = replace(
+            annotate(view.scene, visibilities[name]),
+            image_index=record.index,
+            image_filename=image_name(record.index, name),
+        )
+        if view != expected:
+            yield from _differences(view.to_json(), expected.to_json(), name)
+    ious = pair_ious(visibilities, record.changed_ids)
+    yield from _differences(record.iou._asdict(), ious._asdict(), "iou")
 
 
 def _differences(found: Any, expected: Any, where: str) -> Iterator[str]:
@@ -170,7 +175,8 @@ def _layout(scene: Scene) -> str:
     return digest(sorted((o.shape, o.size, o.color, o.material, o.position) for o in scene.objects))
 
 
-def _summary(record: Json, scenes: Mapping[str, Scene]) -> SampleSummary:
+def _summary(record: Record) -> SampleSummary:
+    scenes = record.scenes
     before = scenes["before"]
     origins = dict.fromkeys(VIEWS, before.camera) | {"before": studio.CAMERA["position"]}
     shifts = {

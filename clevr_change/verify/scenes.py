@@ -3,16 +3,16 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from clevr_change.config.settings import Settings
+from clevr_change.core.changes import CHANGE_TYPES
+from clevr_change.core.record import Record
 from clevr_change.core.rules import RULES
-from clevr_change.core.scene import Json, Scene, SceneObject, directions, offset
+from clevr_change.core.scene import Scene, directions, offset
 from clevr_change.core.world import TABLES
 from clevr_change.geometry.meshes import reach
 from clevr_change.geometry.visibility import find_visibility
-from clevr_change.planning.schedule import planned_iou, planned_split, planned_types
-from clevr_change.storage.records import changed_ids
+from clevr_change.planning.schedule import planned_iou, planned_split
 from clevr_change.verify.views import view_faults
 
 Scenes = Mapping[str, Scene]
@@ -32,55 +32,17 @@ def unusable(scenes: Scenes) -> Iterator[str]:
                 yield f"{view} object {item.id} has the unknown {name} {getattr(item, name)!r}"
 
 
-def change_faults(record: Json, scenes: Scenes, settings: Settings) -> Iterator[str]:
-    before, distractor, after = (
-        {item.id: item for item in scenes[view].objects}
-        for view in ("before", "distractor", "after")
-    )
-    if distractor != before:
-        yield "the distractor's objects are not those of the before scene"
-    changes = record["changes"]
-    named = sorted(change[key] for change in changes for key in ("object", "by") if key in change)
-    differing = sorted(k for k in before.keys() | after.keys() if before.get(k) != after.get(k))
-    if differing != named:
-        yield f"it records a change to object {', '.join(map(str, named))}, but {differing} differ"
-        return
-    for recorded in changes:
-        actual = _change(before.get(recorded["object"]), after.get(recorded["object"]))
-        if (new := recorded.get("by")) and actual["type"] == "drop" and new not in before:
-            old = before[recorded["object"]]
-            if old.position[:2] == after[new].position[:2] and old.shape != after[new].shape:
-                actual = {"type": "replace", "by": new}
-        if actual != {key: value for key, value in recorded.items() if key != "object"}:
-            yield f"the recorded change is {recorded}, but the scenes show {actual}"
-    if len(before.keys() - differing) < settings.steady_objects:
-        yield "too few objects stay unchanged"
-    types, due = tuple(c["type"] for c in changes), planned_types(settings, int(record["index"]))
-    if types != due:
-        yield f"the change is {' + '.join(types)}, and this index is due for {' + '.join(due)}"
-
-
-def _change(old: SceneObject | None, new: SceneObject | None) -> Json:
-    if old is None or new is None:
-        return {"type": "add" if old is None else "drop"}
-    for name in ("color", "material"):
-        if replace(old, **{name: getattr(new, name)}) == new:
-            return {"type": name, "from": getattr(old, name), "to": getattr(new, name)}
-    if replace(old, position=new.position) == new:
-        return {"type": "move", "from": list(old.position), "to": list(new.position)}
-    return {"type": "none of the known types"}
-
-
-def rule_faults(record: Json, scenes: Scenes, settings: Settings) -> Iterator[str]:
-    index, changed = int(record["index"]), changed_ids(record)
+def rule_faults(record: Record, settings: Settings) -> Iterator[str]:
+    index, changed, scenes = record.index, record.changed_ids, record.scenes
     count = len(scenes["before"].objects)
     if not settings.min_objects <= count <= settings.max_objects:
         yield f"{count} objects is outside min_objects to max_objects"
-    for change in (c for c in record["changes"] if c["type"] == "move"):
-        if math.dist(change["from"], change["to"]) < settings.min_move - _SLACK:
+    for old, new in ((change.old, change.new) for change in record.changes):
+        moved = isinstance(old, tuple) and isinstance(new, tuple) and math.dist(old, new)
+        if moved and moved < settings.min_move - _SLACK:
             yield "the object moved less than min_move"
     yield from view_faults(scenes, settings)
-    for kind, iou in record["iou"].items():
+    for kind, iou in record.iou._asdict().items():
         if (
             goal := planned_iou(settings, index)
         ) and not goal.low - _SLACK <= iou <= goal.high + _SLACK:
@@ -101,15 +63,15 @@ def rule_faults(record: Json, scenes: Scenes, settings: Settings) -> Iterator[st
             ):
                 yield f"{view}: the changed object is cut by the frame, or too hidden"
     if RULES[settings.rules].shows_empty_places:
-        for change in record["changes"]:
-            yield from _empty_place_faults(change["type"], change["object"], scenes, settings)
+        for change in record.changes:
+            yield from _empty_place_faults(change.type, change.object, scenes, settings)
 
 
 def _empty_place_faults(
     change_type: str, object_id: int, scenes: Scenes, settings: Settings
 ) -> Iterator[str]:
     """Yields each view in which the place of an added or dropped object is out of sight."""
-    if len(boxed := {"add": ["after"], "drop": ["before"]}.get(change_type, [])) != 1:
+    if len(boxed := CHANGE_TYPES[change_type].boxed_views) != 1:
         return
     (item,) = (each for each in scenes[boxed[0]].objects if each.id == object_id)
     for view, scene in scenes.items():
@@ -117,7 +79,7 @@ def _empty_place_faults(
             visibility = find_visibility(
                 [*scene.objects, item], scene.camera, settings.judging_size
             )
-            if visibility.visibility(object_id) < settings.min_changed_visibility:
+            if visibility.visible_share(object_id) < settings.min_changed_visibility:
                 yield f"{view}: the empty place of object {object_id} is out of sight"
 
 

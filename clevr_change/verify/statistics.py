@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from clevr_change.core.changes import kinds_among
+from clevr_change.core.changes import table_types
+from clevr_change.core.record import ChangeBoxes
 from clevr_change.core.release import release
 from clevr_change.core.scene import Json
 from clevr_change.core.world import CLEVR, TABLES
@@ -44,14 +45,11 @@ def _table(evidence: Evidence) -> Json:
         table = evidence.files.get(names.BOXES)
         if not labels and not table:
             return None
-        entries = (
-            entry
-            for k in samples
-            for entry in ([table.get(str(k), {})] if table else labels[k].changes)
-        )
-        return sum(
-            bool(entry.get(f"bbox_{view}")) for entry in entries for view in ("before", "after")
-        )
+        if table:
+            changes = [ChangeBoxes.from_json("", table.get(str(k), {})) for k in samples]
+        else:
+            changes = [change for k in samples for change in labels[k].boxes]
+        return sum(bool(change.bbox_before) + bool(change.bbox_after) for change in changes)
 
     rows = {
         "distractor": {
@@ -60,7 +58,7 @@ def _table(evidence: Evidence) -> Json:
             "boxes": 0,
         }
     }
-    for kind in kinds_among(evidence.types.values()):
+    for kind in table_types(evidence.types.values()):
         own = [index for index, other in evidence.types.items() if other == kind]
         rows[kind] = {
             "pairs": len(own),
@@ -73,9 +71,9 @@ def _table(evidence: Evidence) -> Json:
 def _difficulty(evidence: Evidence) -> Json:
     ious, by_split = np.array(list(evidence.ious.values())), ious_by_split(evidence)
     groups = {"all": ious, **by_split}
-    for kind in kinds_among(evidence.types.values()):
+    for kind in table_types(evidence.types.values()):
         groups[kind] = np.array([v for k, v in evidence.ious.items() if evidence.types[k] == kind])
-    groups["distractor"] = np.array([s.labels.distractor_iou for s in evidence.summaries.values()])
+    groups["distractor"] = np.array([s.labels.iou.distractor for s in evidence.summaries.values()])
     theirs = np.array(release()["iou_histogram"])
     ours = _histogram(ious, len(theirs))
     gap = np.abs(ours.cumsum() / ours.sum() - theirs.cumsum() / theirs.sum()).max()

@@ -21,8 +21,7 @@ from clevr_change import (
 )
 from clevr_change.captions import CaptionEngine
 from clevr_change.config.settings import resolve
-from clevr_change.planning.schedule import planned_split, planned_types
-from clevr_change.storage.manifest import Manifest
+from clevr_change.planning.schedule import planned_split, planned_types, round_length
 from clevr_change.storage.shards import Shard
 from tests.harder.conftest import VARIANTS
 from tests.support.files import VIEWS, editing, fingerprint, load, record_path, records, save
@@ -193,7 +192,7 @@ def test_every_shard_gets_the_whole_mix(values):
     for number, of in itertools.product((1, 2), (2, 4)):
         own = [
             planned_types(settings, k)
-            for k in Shard(number, of).samples(Manifest.new(settings, 160))
+            for k in Shard(number, of).samples(160, round_length(settings))
         ]
         counts = Counter(types[0] if settings.max_changes == 1 else len(types) for types in own)
         assert sorted(n * of // 40 for n in counts.values()) in ([1, 3], [1, 1, 1, 1])

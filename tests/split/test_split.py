@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 from clevr_change import ClevrChangeError, UsageError, plan_dataset, split_dataset, verify_dataset
-from clevr_change.core.changes import CHANGE_TYPES
+from clevr_change.core.changes import CLASSIC_TYPES
 from clevr_change.split.assign import assign
 from clevr_change.split.ratios import DEFAULT_RATIOS, parse_ratios
 from tests.support.files import editing, load
@@ -21,7 +21,7 @@ RATIOS = st.sampled_from(
 
 
 def type_of(index):
-    return CHANGE_TYPES[index % 5]
+    return CLASSIC_TYPES[index % 5]
 
 
 def run(count, ratios=DEFAULT_RATIOS, seed=0, kept=None):

@@ -6,10 +6,8 @@ from pathlib import Path
 import pytest
 
 import clevr_change
-from clevr_change.config.settings import Settings
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.storage import atomic
-from clevr_change.storage.manifest import Manifest
 from clevr_change.storage.shards import Shard
 from tests.support.files import IMAGES, VIEWS, editing, load, mask_path, pixels, records
 
@@ -119,10 +117,7 @@ def test_a_committed_transaction_is_finished_by_the_next_run(tmp_path, monkeypat
 
 @pytest.mark.parametrize(("count", "shards"), [(100, 5), (39_803, 8), (7, 3), (50, 1)])
 def test_shards_cover_the_samples_once_and_get_all_types_alike(count, shards):
-    parts = [
-        Shard(number, shards).samples(Manifest.new(Settings(), count))
-        for number in range(1, shards + 1)
-    ]
+    parts = [Shard(number, shards).samples(count, 5) for number in range(1, shards + 1)]
     assert sorted(index for part in parts for index in part) == list(range(count))
     for part in parts:
         of_type = [sum(index % 5 == kind for index in part) for kind in range(5)]

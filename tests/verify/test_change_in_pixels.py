@@ -14,7 +14,7 @@ import pytest
 
 from clevr_change import plan_dataset, render_dataset, verify_dataset
 from clevr_change.core.changes import CHANGE_TYPES
-from clevr_change.core.scene import VIEWS, Scene
+from clevr_change.core.scene import Scene
 from clevr_change.geometry.camera import Camera
 from clevr_change.geometry.rays import Obstacles
 from clevr_change.geometry.visibility import find_visibility
@@ -25,7 +25,7 @@ from clevr_change.rendering.worker import RenderJob
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import read_manifest
 from clevr_change.storage.pictures import Stamp, encode_png, read_png
-from clevr_change.storage.records import read_record
+from clevr_change.storage.records import read_record_file
 from clevr_change.verify.changed_objects import doubts
 from clevr_change.verify.shading import is_metal
 from tests.support.running import ROOT, TINY, sizes
@@ -49,9 +49,8 @@ def samples(root):
     folder = Folder(root)
     world = read_manifest(folder).settings.world
     for index in sorted(folder.records.present()):
-        record = read_record(folder.records[index])
-        scenes = {view: Scene.from_json(record[view], world) for view in VIEWS}
-        yield index, record["changes"][0]["type"], scenes
+        record = read_record_file(folder.records[index], world)
+        yield index, record.changes[0].type, record.scenes
 
 
 def other_side(scenes, view):
@@ -121,7 +120,7 @@ def wrong_records(kind, scenes, view):
     # A moved object's other place may be out of sight, and under rules 1 a dropped one's too.
     visibility = find_visibility(other, scene.camera, (480, 320))
     in_sight = all(
-        visibility.visibility(item.id) >= 0.5 for item in other if item not in scene.objects
+        visibility.visible_share(item.id) >= 0.5 for item in other if item not in scene.objects
     )
     if view == "distractor":
         if in_sight:

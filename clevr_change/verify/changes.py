@@ -1,0 +1,84 @@
+"""Checks that scenes differ by exactly the recorded changes, with none of the planner's code."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+from clevr_change.config.settings import Settings
+from clevr_change.core.changes import CHANGE_TYPES, Change
+from clevr_change.core.record import Record
+from clevr_change.core.scene import VIEWS, SceneObject
+from clevr_change.planning.schedule import planned_types
+
+Objects = Mapping[int, SceneObject]
+ChangeCheck = Callable[[Change, Objects, Objects], Change | None]
+"""Looks at a recorded change's object in the before and after scenes. It returns the change of its
+own type that they show, or None if they show none."""
+
+
+def change_faults(record: Record, settings: Settings) -> Iterator[str]:
+    """Yields a message for each way in which the recorded changes are not those of the scenes."""
+    before, distractor, after = ({o.id: o for o in record.scenes[view].objects} for view in VIEWS)
+    if distractor != before:
+        yield "the distractor's objects are not those of the before scene"
+    named = sorted(k for change in record.changes for k in change.object_ids)
+    differing = sorted(k for k in before.keys() | after.keys() if before.get(k) != after.get(k))
+    if differing != named:
+        yield f"it records a change to object {', '.join(map(str, named))}, but {differing} differ"
+        return
+    for change in record.changes:
+        checks = (CHANGE_CHECKS[change.type], *CHANGE_CHECKS.values())
+        shown = next(filter(None, (check(change, before, after) for check in checks)), None)
+        if shown != change:
+            actual = shown.to_json() if shown else "none of the known types"
+            yield f"the recorded change is {change.to_json()}, but the scenes show {actual}"
+    if len(before.keys() - differing) < settings.steady_objects:
+        yield "too few objects stay unchanged"
+    types, due = tuple(c.type for c in record.changes), planned_types(settings, record.index)
+    if types != due:
+        yield f"the change is {' + '.join(types)}, and this index is due for {' + '.join(due)}"
+
+
+def _new_value(name: str, change: Change, before: Objects, after: Objects) -> Change | None:
+    """Finds a change of the named type's attribute alone. A new size may raise the centre."""
+    attribute = str(CHANGE_TYPES[name].attribute)
+    if not (old := before.get(change.object)) or not (new := after.get(change.object)):
+        return None
+    expected = replace(old, **{attribute: getattr(new, attribute)})
+    if expected.lift != old.lift:
+        expected = replace(expected, position=(*old.position[:2], new.position[2]))
+    values = getattr(old, attribute), getattr(new, attribute)
+    return Change(name, change.object, *values) if expected == new else None
+
+
+def _added(change: Change, before: Objects, after: Objects) -> Change | None:
+    return None if change.object in before else Change("add", change.object)
+
+
+def _dropped(change: Change, before: Objects, after: Objects) -> Change | None:
+    return None if change.object in after else Change("drop", change.object)
+
+
+def _moved(change: Change, before: Objects, after: Objects) -> Change | None:
+    old, new = before.get(change.object), after.get(change.object)
+    if old and new and replace(old, position=new.position) == new:
+        return Change("move", change.object, old.position, new.position)
+    return None
+
+
+def _replaced(change: Change, before: Objects, after: Objects) -> Change | None:
+    if change.by is None or change.by in before or change.object in after:
+        return None
+    old, new = before[change.object], after[change.by]
+    in_its_place = old.position[:2] == new.position[:2] and old.shape != new.shape
+    return Change("replace", change.object, by=change.by) if in_its_place else None
+
+
+CHANGE_CHECKS: dict[str, ChangeCheck] = {
+    "color": partial(_new_value, "color"),
+    "material": partial(_new_value, "material"),
+    "add": _added,
+    "drop": _dropped,
+    "move": _moved,
+    "replace": _replaced,
+}
