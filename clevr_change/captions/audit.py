@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from clevr_change.captions.claims import ATTRIBUTES, Claim, Description
-from clevr_change.captions.matching import bare, tokenize
+from clevr_change.captions.matching import strip_ornaments, tokenize
 from clevr_change.captions.parser import Parser
 from clevr_change.captions.templates import CONDITION_ROLES, Templates
 from clevr_change.core.changes import CHANGE_TYPES, attribute_of
@@ -11,14 +11,16 @@ from clevr_change.errors import TemplateError
 
 
 def audit(templates: Templates, parser: Parser) -> None:
+    """Writes a sentence with every template and word, and raises unless it parses back the same."""
     _audit_words(templates)
     patterns = templates.written.patterns
-    value = {kind: _some_value(templates, kind) for kind in (*ATTRIBUTES, "relation")}
+    value = {kind: _first_value(templates, kind) for kind in (*ATTRIBUTES, "relation")}
     word = {kind: templates.words(kind, value[kind])[0] for kind in value}
     full = Description(**{name: value[name] for name in ATTRIBUTES})
     phrase = patterns["phrase"][0].fill(word)
 
     def expect(sources: list[str], sentence: str, claim: Claim) -> None:
+        """Raises `TemplateError`, naming `sources`, unless the sentence has only that reading."""
         readings = parser.readings(sentence)
         if readings != {claim}:
             others = sorted({other.type for other in readings - {claim}})
@@ -31,7 +33,7 @@ def audit(templates: Templates, parser: Parser) -> None:
 
     for pattern in patterns["no_change"]:
         sentence = pattern.fill({})
-        if not 0 < len(bare(sentence).split()) <= templates.limits["max_words"]:
+        if not 0 < len(strip_ornaments(sentence).split()) <= templates.limits["max_words"]:
             raise TemplateError(f"{pattern.source} must have from one word to max_words.")
         expect([pattern.source], sentence, Claim(type="no_change"))
     for role in (name for name in CHANGE_TYPES if name != "replace"):
@@ -50,11 +52,11 @@ def audit(templates: Templates, parser: Parser) -> None:
         for pattern in patterns.get(role, ()):
             expect([pattern.source], pattern.fill({}), Claim(type=kind, value=way or None))
 
-    carrier, moved = patterns["move"][0], Claim(type="move", referent=full)
+    move_pattern, moved = patterns["move"][0], Claim(type="move", referent=full)
     noun_alone = dict.fromkeys(ATTRIBUTES, "") | {"shape": templates.words("shape", None)[0]}
     for pattern in patterns["phrase"]:
         for slots, description in ((word, full), (noun_alone, Description())):
-            sentence = carrier.fill({"referent": pattern.fill(slots)})
+            sentence = move_pattern.fill({"referent": pattern.fill(slots)})
             expect([pattern.source], sentence, replace(moved, referent=description))
     for pattern in patterns["relational"]:
         landmark = patterns["phrase"][0].fill(noun_alone)
@@ -62,24 +64,29 @@ def audit(templates: Templates, parser: Parser) -> None:
             {"phrase": phrase, "relation": word["relation"], "landmark": landmark}
         )
         claim = replace(moved, relation=value["relation"], landmark=Description())
-        expect([pattern.source], carrier.fill({"referent": referent}), claim)
+        expect([pattern.source], move_pattern.fill({"referent": referent}), claim)
     for (kind, name), words in templates.written.words.items():
-        for synonym in words if kind in ATTRIBUTES else ():
+        if kind not in ATTRIBUTES:
+            continue
+        for synonym in words:
             referent = patterns["phrase"][0].fill(noun_alone | {kind: synonym})
             claim = replace(moved, referent=Description(**{kind: name}))
             source = _word_source(templates, kind, name, synonym)
-            expect([source], carrier.fill({"referent": referent}), claim)
+            expect([source], move_pattern.fill({"referent": referent}), claim)
 
 
-def _entry(kind: str, value: str | None) -> str:
+def _lexicon_key(kind: str, value: str | None) -> str:
+    """Returns the key under which the lexicon lists the words for a value, such as `color.red`."""
     return f"{kind}.{value}" if value else "any_shape"
 
 
 def _word_source(templates: Templates, kind: str, value: str | None, word: str) -> str:
-    return f"{templates.paths['lexicon']}: {_entry(kind, value)} {word!r}"
+    """Returns the file, entry and word by which an error message points at one word."""
+    return f"{templates.paths['lexicon']}: {_lexicon_key(kind, value)} {word!r}"
 
 
-def _some_value(templates: Templates, kind: str) -> str:
+def _first_value(templates: Templates, kind: str) -> str:
+    """Returns the first value of an attribute or relation that the lexicon has words for."""
     for other, value in templates.written.words:
         if other == kind and value is not None:
             return value
@@ -87,12 +94,13 @@ def _some_value(templates: Templates, kind: str) -> str:
 
 
 def _audit_words(templates: Templates) -> None:
+    """Raises `TemplateError` if a word of the lexicon is empty or stands for two values."""
     owners: dict[tuple[str, ...], str] = {}
     for (kind, value), words in templates.written.words.items():
-        entry = _entry(kind, value)
+        entry = _lexicon_key(kind, value)
         for word in words:
             source = _word_source(templates, kind, value, word)
-            if not bare(word):
+            if not strip_ornaments(word):
                 raise TemplateError(f"{source} is not a word.")
             if (owner := owners.setdefault(tuple(tokenize(word)), entry)) != entry:
                 raise TemplateError(f"{source} already stands for {owner}. A word has one meaning.")

@@ -1,17 +1,10 @@
-"""What changed between two scenes, in the form that the writer and the judge work on."""
+"""Finds what changed between two scenes, in the form that the writer and the judge work on."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from clevr_change.captions.differences import all_differences, matches, one_difference
-from clevr_change.captions.scenes import (
-    CaptionObject,
-    CaptionScene,
-    SceneLike,
-    Viewpoint,
-    read_scene,
-    rules_of,
-)
+from clevr_change.captions.differences import all_differences, one_difference, unchanged_objects
+from clevr_change.captions.scenes import CaptionObject, SceneLike, Viewpoint, read_scene, rules_of
 from clevr_change.core.record import AnnotatedScene
 from clevr_change.core.rules import Rules
 from clevr_change.errors import CaptionError
@@ -19,22 +12,27 @@ from clevr_change.errors import CaptionError
 
 @dataclass(frozen=True)
 class ObservedChange:
-    """One change, and the scene in which a caption has to point the object out."""
+    """A change found by comparing two scenes, with all that is needed to name its object.
+
+    Unlike a record's `Change`, it is worked out from the scenes alone, and knows no ids.
+    """
 
     type: str
     objects: tuple[CaptionObject, ...] = ()
     """The objects of the before scene; for `add`, of the after scene."""
     target: int = -1
+    """The index of the changed object in `objects`."""
     views: tuple[Viewpoint, ...] = ()
     """Every camera from which a relation has to hold. Empty if one of them is unknown."""
     afterwards: CaptionObject | None = None
-    unsteady: frozenset[int] = frozenset()
-    """The objects among `things` that any change touches."""
-    elsewhere: tuple[CaptionObject, ...] = ()
+    """The changed object in the second scene, or None if it is gone."""
+    changed_indices: frozenset[int] = frozenset()
+    """The indices in `objects` of those that any change of the pair touches."""
+    changed_in_other_scene: tuple[CaptionObject, ...] = ()
     """For `add` and `drop`, the other scene's changed objects: "the cube is gone" would mislead
     if another cube came."""
     shift: Mapping[str, float] = field(default_factory=dict)
-    """For `camera`, which has no object: how far it went each way."""
+    """For `camera`, which has no object: how far it moved in each direction, in scene units."""
 
     def __str__(self) -> str:
         if not self.objects:
@@ -65,14 +63,14 @@ def read_changes(
     for number, scene in enumerate(also_from):
         view = read_scene(scene, f"also_from[{number}]", rules)
         for side, known_view in enumerate(sides):
-            if (order := _same_objects(known_view, view)) is not None:
+            if (order := _same_objects(known_view.objects, view.objects)) is not None:
                 views[side].append(view.viewpoint and view.viewpoint.reordered(order))
                 break
         else:
             raise CaptionError(f"`also_from[{number}]` shows neither `before` nor `after`.")
     changes = []
-    for kind, old, new in differences:
-        side = int(kind == "add")
+    for change_type, old, new in differences:
+        side = int(change_type == "add")
         known = tuple(view for view in views[side] if view is not None)
         touched = (each.new if side else each.old for each in differences)
         others = (each.old if side else each.new for each in differences if None in (old, new))
@@ -80,21 +78,23 @@ def read_changes(
         assert target is not None
         changes.append(
             ObservedChange(
-                type=kind,
+                type=change_type,
                 objects=sides[side].objects,
                 target=target,
                 views=known if len(known) == len(views[side]) else (),
                 afterwards=None if new is None else second.objects[new],
-                unsteady=frozenset(k for k in touched if k is not None),
-                elsewhere=tuple(sides[1 - side].objects[k] for k in others if k is not None),
+                changed_indices=frozenset(k for k in touched if k is not None),
+                changed_in_other_scene=tuple(
+                    sides[1 - side].objects[k] for k in others if k is not None
+                ),
             )
         )
     return changes
 
 
-def _same_objects(one: CaptionScene, other: CaptionScene) -> list[int] | None:
-    """Returns where each of one view's objects is in the other's list, or None if they differ."""
-    if one.objects == other.objects:
-        return list(range(len(one.objects)))
-    same = matches(one.objects, other.objects)
-    return list(same.values()) if len(same) == len(one.objects) == len(other.objects) else None
+def _same_objects(one: Sequence[CaptionObject], other: Sequence[CaptionObject]) -> list[int] | None:
+    """Returns where each object of one list is in the other, or None if they hold other objects."""
+    if one == other:
+        return list(range(len(one)))
+    same = unchanged_objects(one, other)
+    return list(same.values()) if len(same) == len(one) == len(other) else None

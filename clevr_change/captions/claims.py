@@ -1,4 +1,4 @@
-"""What a sentence claims, and how the claim fared."""
+"""The results of parsing and judging a caption: what it claims, and whether that is true."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -21,7 +21,10 @@ Reason = Literal[
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
-    """What one phrase says of an object, in the scenes' terms. None is "not said"."""
+    """The attributes that one phrase gives an object. One that it does not state is None.
+
+    Values are the scenes' own, so "the big shiny ball" has `large`, `metal` and `sphere`.
+    """
 
     size: str | None = None
     color: str | None = None
@@ -29,7 +32,7 @@ class Description:
     shape: str | None = None
 
     def stated(self) -> dict[str, str]:
-        """The attributes that the phrase gives."""
+        """Returns the attributes that the phrase states, by name."""
         return {name: value for name, value in vars(self).items() if value is not None}
 
     def __str__(self) -> str:
@@ -40,7 +43,7 @@ class Description:
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    """The meaning of a sentence."""
+    """The meaning of a caption: the type of change that it tells, and to which object."""
 
     type: str
     """`color`, `material`, `add`, `drop`, `move`, `no_change`, or `unread`. It is
@@ -48,31 +51,37 @@ class Claim:
     With `several` it can also be `replace`, or `2_changes`, `3_changes` and so on; in a
     context also `camera` or `lighting`."""
     referent: Description | None = None
+    """How the caption describes the changed object."""
     relation: str | None = None
     """`left`, `right`, `front` or `behind`: where the referent is, seen from the landmark."""
     landmark: Description | None = None
+    """How it describes a second object, by which it locates the first."""
     value: str | None = None
-    """The new colour or material, or the way that the camera moved."""
+    """The new colour or material, or the direction in which the camera moved."""
     result: Description | None = None
     """The object afterwards, where the sentence describes it ("... became a red ball")."""
     clauses: tuple["Claim", ...] = ()
     """The claim of each clause, where there are several."""
 
     def allows(self, change_type: str) -> bool:
-        """Whether the sentence speaks of a change of this type."""
+        """Tells whether the caption can be speaking of a change of this type."""
         return change_type in self.type.split("_or_")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
-    """Whether a caption is true of a pair. It is truthy exactly when `ok` is."""
+    """The judgement of one caption against one pair of scenes. It is truthy when it is `ok`."""
 
     reason: Reason
+    """`right`, or the first fault that was found, such as `wrong_object`."""
     explanation: str
+    """The reason as a sentence for people."""
     claim: Claim
+    """What the caption was understood to say."""
 
     @property
     def ok(self) -> bool:
+        """Whether the caption is true, complete and unambiguous."""
         return self.reason == "right"
 
     def __bool__(self) -> bool:

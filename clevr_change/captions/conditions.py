@@ -1,4 +1,4 @@
-"""What differs between two pictures besides the objects: the camera and the lights."""
+"""Finds what differs between two pictures besides the objects: the camera and the lights."""
 
 import math
 from collections.abc import Mapping
@@ -15,14 +15,16 @@ WAYS = (*OPPOSITES, *OPPOSITES.values())
 
 
 def read_conditions(before: SceneLike, after: SceneLike) -> dict[str, ObservedChange | None]:
-    """For each condition that both scenes state: its change, or None if it is the same."""
+    """Returns the change of the `camera` and of the `lighting`, or None for one that stays.
+
+    A condition that either scene does not state is left out of the result.
+    """
     found: dict[str, ObservedChange | None] = {}
     try:
-        (start, lights), (end, later_lights) = _stated(before), _stated(after)
+        (start, lights), (end, later_lights) = _camera_and_lights(before), _camera_and_lights(after)
         if start and end:
-            found["camera"] = (
-                ObservedChange("camera", shift=_shift(start, end)) if start != end else None
-            )
+            shift = start != end and _camera_shift(start, end)
+            found["camera"] = ObservedChange("camera", shift=shift) if shift else None
     except (AttributeError, KeyError, TypeError, ValueError, ArithmeticError):
         raise CaptionError(
             "A scene's 'camera' needs a 'position' that is not straight above the origin, and "
@@ -33,7 +35,8 @@ def read_conditions(before: SceneLike, after: SceneLike) -> dict[str, ObservedCh
     return found
 
 
-def _stated(scene: SceneLike) -> tuple[Vector | None, dict[str, tuple[Vector, Vector]]]:
+def _camera_and_lights(scene: SceneLike) -> tuple[Vector | None, dict[str, tuple[Vector, Vector]]]:
+    """Returns a scene's camera position, if any, and each light's position and colour factors."""
     data: Mapping[str, Any] = scene.scene.to_json() if isinstance(scene, AnnotatedScene) else scene
     factors = data.get("light_factors") or {}
     lights = {
@@ -43,8 +46,11 @@ def _stated(scene: SceneLike) -> tuple[Vector | None, dict[str, tuple[Vector, Ve
     return vector(data["camera"]["position"]) if data.get("camera") else None, lights
 
 
-def _shift(start: Vector, end: Vector) -> dict[str, float]:
-    """How far the camera went each way, in scene units. Swapping the two negates every entry."""
+def _camera_shift(start: Vector, end: Vector) -> dict[str, float]:
+    """Returns how far the camera moved left, up, closer and the opposite ways, in scene units.
+
+    Swapping the two positions negates every entry.
+    """
     radii = math.hypot(*start[:2]), math.hypot(*end[:2])
     # The sine of the turn: it fades out half-way round, where left and right mean nothing.
     turn = (start[1] * end[0] - start[0] * end[1]) / math.prod(radii)

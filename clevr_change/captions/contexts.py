@@ -1,4 +1,4 @@
-"""A context: which changes a caption has to tell, which it must leave out, and in what tone."""
+"""Loads and applies contexts, which say what changes to tell, what to ignore, and in what tone."""
 
 import os
 import re
@@ -16,25 +16,25 @@ from clevr_change.captions.tones import Tone
 from clevr_change.core.changes import CHANGE_TYPES, CLASSIC_TYPES, CONDITIONS, unaliased
 from clevr_change.core.scene import RELATIONS, Json, offset
 from clevr_change.errors import CaptionError, TemplateError
-from clevr_change.plumbing.reading import fold_keys, read_data, user_path
+from clevr_change.plumbing.reading import PathLike, fold_keys, read_data, user_path
 
-_KINDS = (*CHANGE_TYPES, *CONDITIONS)
+_TYPES = (*CHANGE_TYPES, *CONDITIONS)
 # Contexts that people have stored name these. A later type has to be named only where it occurs.
 _ALWAYS_NAMED = (*CLASSIC_TYPES, "replace", *CONDITIONS)
 
 Sighting = tuple[CaptionObject, Directions | None]
-"""The changed object in a picture that holds it."""
+"""The changed object as one picture shows it, with that picture's directions if they are known."""
 
 
 class Criteria(NamedTuple):
-    """A context in prose, for a prompt."""
+    """A context in prose, as a prompt gives it to a language model."""
 
     detect: Sequence[str] = ()
     ignore: Sequence[str] = ()
     tone: str = ""
 
     def text(self) -> str:
-        """A section for each part that says anything."""
+        """Returns the criteria as text, with a titled list for each part that is not empty."""
         sections = {
             "Changes to detect": self.detect,
             "Changes to ignore": self.ignore,
@@ -46,20 +46,29 @@ class Criteria(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rule:
+class ContextRule:
+    """One rule of a context: some change types, perhaps only for certain objects or a region."""
+
     changes: frozenset[str]
     objects: Mapping[str, frozenset[str]]
     region: str | None
 
-    def fits(self, kind: str, sightings: Sequence[Sighting]) -> bool:
-        """Either picture will do, so a pair and its reverse get the same treatment."""
-        return kind in self.changes and (not self.narrow or any(map(self._shows, sightings)))
+    def fits(self, change_type: str, sightings: Sequence[Sighting]) -> bool:
+        """Tells whether the rule covers a change of this type to the object that was sighted.
+
+        Either picture will do, so that a pair and its reverse are treated alike.
+        """
+        if change_type not in self.changes:
+            return False
+        return not self.narrow or any(map(self._selects, sightings))
 
     @property
     def narrow(self) -> bool:
+        """Whether the rule covers only some objects, or only a region."""
         return bool(self.objects or self.region)
 
-    def _shows(self, sighting: Sighting) -> bool:
+    def _selects(self, sighting: Sighting) -> bool:
+        """Tells whether the object has the rule's attributes and stands in its region."""
         item, directions = sighting
         if any(item.value(name) not in values for name, values in self.objects.items()):
             return False
@@ -73,71 +82,82 @@ class Rule:
 
 @dataclass(frozen=True)
 class Context:
+    """A choice of which changes a caption has to tell, which it must leave out, and its tone."""
+
     name: str
     source: Path
-    detect: tuple[Rule, ...]
-    ignore: tuple[Rule, ...]
+    detect: tuple[ContextRule, ...]
+    ignore: tuple[ContextRule, ...]
     tone: Tone
     data: Json
     """The file's content with its tone written out, so that a copy depends on nothing."""
 
     @property
     def criteria(self) -> Criteria:
+        """The context's prose, for a prompt."""
         return Criteria(self.data["detect"]["prose"], self.data["ignore"]["prose"], self.tone.prose)
 
     def divide(
         self, changes: Iterable[ObservedChange], before: SceneLike, after: SceneLike
     ) -> tuple[list[ObservedChange], list[ObservedChange]]:
-        """The changes to tell and those to leave out, with the camera's and the lights'."""
+        """Sorts a pair's changes, with those of camera and lights, into told and ignored ones."""
         conditions = read_conditions(before, after)
         for name in CONDITIONS:
-            if name not in conditions and self._wants(name, ()):
+            if name not in conditions and self._must_tell(name, ()):
                 key = "camera" if name == "camera" else "lights"
                 raise CaptionError(f"The context {self.name!r} needs {key!r} in both scenes.")
-        first, second = (_axes(scene) if self._regional else None for scene in (before, after))
-        due: list[ObservedChange] = []
+        regional = any(rule.region for rule in (*self.detect, *self.ignore))
+        first, second = (_directions_of(scene) if regional else None for scene in (before, after))
+        to_tell: list[ObservedChange] = []
         ignored: list[ObservedChange] = []
         for change in (*changes, *filter(None, conditions.values())):
             sightings = [(change.afterwards, second)] if change.afterwards else []
             if change.objects and change.type != "add":
                 sightings.append((change.objects[change.target], first))
-            (due if self._wants(change.type, sightings) else ignored).append(change)
-        return due, ignored
+            (to_tell if self._must_tell(change.type, sightings) else ignored).append(change)
+        return to_tell, ignored
 
-    @property
-    def _regional(self) -> bool:
-        return any(rule.region for rule in (*self.detect, *self.ignore))
-
-    def _wants(self, kind: str, sightings: Sequence[Sighting]) -> bool:
-        if not any(kind in rule.changes for rule in (*self.detect, *self.ignore)):
-            raise CaptionError(f"{self.source} neither detects nor ignores {kind}. Add it to one.")
+    def _must_tell(self, change_type: str, sightings: Sequence[Sighting]) -> bool:
+        """Tells whether such a change has to be told: a rule detects it and none ignores it."""
+        if not any(change_type in rule.changes for rule in (*self.detect, *self.ignore)):
+            raise CaptionError(f"{self.source} neither detects nor ignores {change_type}. Add it.")
         detected, ignored = (
-            any(rule.fits(kind, sightings) for rule in rules)
+            any(rule.fits(change_type, sightings) for rule in rules)
             for rules in (self.detect, self.ignore)
         )
         return detected and not ignored
 
     def require_words(self, templates: Templates) -> None:
-        """A misspelt value would fit no object, and turn every answer into "no change"."""
+        """Raises `TemplateError` if a rule names a value that the lexicon does not have.
+
+        A misspelt value would fit no object, and turn every answer into "no change".
+        """
         for rule in (*self.detect, *self.ignore):
             for name, values in rule.objects.items():
                 known = [v for kind, v in templates.written.words if kind == name and v]
-                for value in sorted(values.difference(known)):
-                    raise TemplateError(f"{self.source}: {schemas.unknown(name, value, known)}")
+                if (stray := min(values.difference(known), default=None)) is not None:
+                    raise TemplateError(f"{self.source}: {schemas.unknown(name, stray, known)}")
 
 
-def _axes(scene: SceneLike) -> Directions | None:
+def _directions_of(scene: SceneLike) -> Directions | None:
+    """Returns the scene's directions on the floor, or None if it gives none."""
     viewpoint = read_scene(scene, "scene").viewpoint
     return viewpoint.directions if viewpoint else None
 
 
 def shipped(kind: str) -> dict[str, Path]:
-    """The `contexts` or `tones` that come with the package."""
+    """Returns the file of each context or tone in the package, by name.
+
+    `kind` is `contexts` or `tones`.
+    """
     return {path.stem: path for path in sorted((DEFAULT_TEMPLATES / kind).glob("*.json"))}
 
 
-def load_context(given: str | os.PathLike[str], own: Mapping[str, Path] | None = None) -> Context:
-    """By name, among `own` and then the shipped ones, or from a JSON or TOML file."""
+def load_context(given: PathLike, own: Mapping[str, Path] | None = None) -> Context:
+    """Loads and checks a context, given its name or the path of a JSON or TOML file.
+
+    A name is looked up in `own`, a dataset's stored contexts, and then among the shipped ones.
+    """
     known, name = shipped("contexts") | dict(own or {}), os.fspath(given).strip().lower()
     if name in known:
         path = known[name]
@@ -145,58 +165,66 @@ def load_context(given: str | os.PathLike[str], own: Mapping[str, Path] | None =
         name = re.sub(r"[\W_]+", "-", path.stem.lower()).strip("-") or "context"
     else:
         raise TemplateError(f"{schemas.unknown('context', name, known)} Or name a file.")
-    data = _read(path)
+    data = _read_file(path)
     schemas.require(data, "context#context", path, TemplateError)
     if isinstance(tone := data["tone"], str):
         tones = shipped("tones")
-        data["tone"] = _read(tones[_one_of("tone", tone, tones, str(path))])
+        data["tone"] = _read_file(tones[_known_name("tone", tone, tones, str(path))])
     detect, ignore = (
         tuple(
-            _rule(entry, f"{path}: {part}.rules[{number}]")
+            _parse_rule(entry, f"{path}: {part}.rules[{number}]")
             for number, entry in enumerate(data[part]["rules"])
         )
         for part in ("detect", "ignore")
     )
-    _require_sense(detect, ignore, path)
+    _require_consistent(detect, ignore, path)
     data.pop("format_version", None)
     return Context(name, path, detect, ignore, Tone.from_json(data["tone"], f"{path}: tone"), data)
 
 
-def _read(path: Path) -> Any:
+def _read_file(path: Path) -> Any:
+    """Reads a context's or a tone's file, with all keys in lower case, those of its rules too."""
     data = fold_keys(read_data(path, TemplateError), str(path), TemplateError)
-    for part in data.values() if isinstance(data, dict) else ():
+    if not isinstance(data, dict):
+        return data
+    for part in data.values():
         if isinstance(part, dict) and isinstance(rules := part.get("rules"), list):
             part["rules"] = [fold_keys(rule, str(path), TemplateError) for rule in rules]
     return data
 
 
-def _one_of(kind: str, given: str, known: Iterable[str], source: str) -> str:
+def _known_name(kind: str, given: str, known: Iterable[str], source: str) -> str:
+    """Returns a name in its usual spelling, and raises `TemplateError` unless it is `known`."""
     name = given.strip().lower()
     if (name := unaliased(name)) not in known:
         raise TemplateError(f"{source}: {schemas.unknown(kind, name, known)}")
     return name
 
 
-def _rule(entry: Json, source: str) -> Rule:
-    rule = Rule(
-        frozenset(_one_of("change", kind, _KINDS, source) for kind in entry["changes"]),
+def _parse_rule(entry: Json, source: str) -> ContextRule:
+    """Builds a rule from its entry in a context's file. `source` names the entry in errors."""
+    rule = ContextRule(
+        frozenset(_known_name("change", kind, _TYPES, source) for kind in entry["changes"]),
         {
             name: frozenset(value.strip().lower() for value in values)
             for name, values in entry.get("objects", {}).items()
         },
-        _one_of("region", entry["region"], RELATIONS, source) if "region" in entry else None,
+        _known_name("region", entry["region"], RELATIONS, source) if "region" in entry else None,
     )
     if rule.narrow and rule.changes.intersection(CONDITIONS):
         raise TemplateError(f"{source}: camera and lighting have no objects or region.")
     return rule
 
 
-def _require_sense(detect: Sequence[Rule], ignore: Sequence[Rule], path: Path) -> None:
+def _require_consistent(
+    detect: Sequence[ContextRule], ignore: Sequence[ContextRule], path: Path
+) -> None:
+    """Raises unless something is detected, and each type is either detected or ignored."""
     detected = {kind for rule in detect for kind in rule.changes}
     dismissed = {kind for rule in ignore if not rule.narrow for kind in rule.changes}
     if not detected:
         raise TemplateError(f"{path} detects nothing. Give detect.rules a rule.")
-    if both := [kind for kind in _KINDS if kind in detected & dismissed]:
+    if both := [kind for kind in _TYPES if kind in detected & dismissed]:
         raise TemplateError(f"{path} both detects and ignores: {', '.join(both)}.")
     if neither := [kind for kind in _ALWAYS_NAMED if kind not in detected | dismissed]:
         raise TemplateError(f"{path} neither detects nor ignores: {', '.join(neither)}.")

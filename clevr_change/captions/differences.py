@@ -1,4 +1,4 @@
-"""Pairs up the objects that two scenes do not share, from looks and places alone."""
+"""Pairs up the objects that two scenes do not share, from their attributes and places alone."""
 
 import itertools
 import math
@@ -14,45 +14,44 @@ from clevr_change.errors import CaptionError
 _TOLERANCE = 2e-3
 _ROUND_SHAPES = ("sphere", "cylinder")
 
+Objects = Sequence[CaptionObject]
+
 
 class ObjectDifference(NamedTuple):
+    """The type of one change between two scenes, and which object it is in each."""
+
     type: str
     old: int | None
-    """An index into the first scene's objects."""
+    """The object's index in the first scene, or None if it was added."""
     new: int | None
+    """Its index in the second scene, or None if it was dropped."""
 
 
-def unmatched(
-    first: Sequence[CaptionObject], second: Sequence[CaptionObject]
-) -> tuple[list[int], list[int]]:
-    """The indices, in each scene, of the objects that the other scene does not have as they are."""
-    same = matches(first, second)
+def _unmatched(first: Objects, second: Objects) -> tuple[list[int], list[int]]:
+    """Returns the indices of the objects that only the first, and only the second scene has."""
+    same = unchanged_objects(first, second)
     gone = [index for index in range(len(first)) if index not in same]
     return gone, [index for index in range(len(second)) if index not in same.values()]
 
 
-def matches(first: Sequence[CaptionObject], second: Sequence[CaptionObject]) -> dict[int, int]:
+def unchanged_objects(first: Objects, second: Objects) -> dict[int, int]:
     """Maps the index of each unchanged object in the first scene to its index in the second."""
     same, free = {}, list(range(len(second)))
     for index, item in enumerate(first):
         for candidate in free:
-            other = second[candidate]
-            if (
-                item.attributes == other.attributes
-                and _same_place(item, other)
-                and not _turned(item, other)
-            ):
+            if _identical(item, second[candidate]):
                 same[index] = candidate
                 free.remove(candidate)
                 break
     return same
 
 
-def one_difference(
-    first: Sequence[CaptionObject], second: Sequence[CaptionObject]
-) -> list[ObjectDifference]:
-    """One of the five classic changes, or none."""
-    gone, new = unmatched(first, second)
+def one_difference(first: Objects, second: Objects) -> list[ObjectDifference]:
+    """Returns the one classic change between two scenes in a list, or an empty list.
+
+    It raises `CaptionError` if they differ in any other way.
+    """
+    gone, new = _unmatched(first, second)
     if len(gone) > 1 or len(new) > 1:
         raise CaptionError(
             "The scenes differ in more than one object. Only before: "
@@ -60,15 +59,18 @@ def one_difference(
             f"Only after: {', '.join(str(second[k]) for k in new) or 'none'}."
         )
     if gone and new:
-        return [ObjectDifference(_type(first[gone[0]], second[new[0]], ()), gone[0], new[0])]
-    return _unpaired(gone, new)
+        return [ObjectDifference(_change_type(first[gone[0]], second[new[0]], ()), gone[0], new[0])]
+    return _drops_and_adds(gone, new)
 
 
 def all_differences(
-    first: Sequence[CaptionObject], second: Sequence[CaptionObject], extra_types: Collection[str]
+    first: Objects, second: Objects, extra_types: Collection[str]
 ) -> list[ObjectDifference]:
-    """An object is followed by its place or by its look. If those disagree, nobody could tell."""
-    gone, new = unmatched(first, second)
+    """Returns every change between two scenes, following objects by place or attributes.
+
+    It raises `CaptionError` if those disagree, since nobody could then tell what happened.
+    """
+    gone, new = _unmatched(first, second)
     links = [
         (old, now)
         for old in gone
@@ -82,36 +84,45 @@ def all_differences(
     for old, now in links:
         gone.remove(old)
         new.remove(now)
-        found.append(ObjectDifference(_type(first[old], second[now], extra_types), old, now))
-    return found + _unpaired(gone, new)
+        found.append(ObjectDifference(_change_type(first[old], second[now], extra_types), old, now))
+    return found + _drops_and_adds(gone, new)
 
 
-def _unpaired(gone: Sequence[int], new: Sequence[int]) -> list[ObjectDifference]:
-    return [ObjectDifference("drop", k, None) for k in gone] + [
-        ObjectDifference("add", None, k) for k in new
-    ]
+def _drops_and_adds(gone: Sequence[int], new: Sequence[int]) -> list[ObjectDifference]:
+    """Returns a `drop` for each index in `gone`, and an `add` for each in `new`."""
+    drops = [ObjectDifference("drop", k, None) for k in gone]
+    return drops + [ObjectDifference("add", None, k) for k in new]
 
 
-def _same_place(one: CaptionObject, other: CaptionObject) -> bool:
+def _identical(one: CaptionObject, other: CaptionObject) -> bool:
+    """Tells whether two objects have the same attributes, position and visible rotation."""
+    return (
+        one.attributes == other.attributes and _same_centre(one, other) and not _turned(one, other)
+    )
+
+
+def _same_centre(one: CaptionObject, other: CaptionObject) -> bool:
+    """Tells whether two objects have the same centre, height included."""
     return math.dist(one.position, other.position) <= _TOLERANCE
 
 
 def _same_spot(one: CaptionObject, other: CaptionObject) -> bool:
-    """On the floor: an object of another size or shape has its centre at another height."""
+    """Tells whether two objects stand on the same spot of the floor, whatever their heights."""
     return math.dist(one.position[:2], other.position[:2]) <= _TOLERANCE
 
 
 def _turned(one: CaptionObject, other: CaptionObject) -> bool:
+    """Tells whether two objects' rotations differ in a way that their shape lets one see."""
     if one.rotation is None or other.rotation is None or one.value("shape") in _ROUND_SHAPES:
         return False
     return abs(math.remainder(one.rotation - other.rotation, math.tau)) > _TOLERANCE
 
 
-def _type(old: CaptionObject, now: CaptionObject, extra_types: Collection[str]) -> str:
+def _change_type(old: CaptionObject, now: CaptionObject, extra_types: Collection[str]) -> str:
     """Returns the classic or extra type of change that turns one object into the other."""
     differences = [name for name in ATTRIBUTES if old.value(name) != now.value(name)]
     # Another size or shape has its centre at another height.
-    stays = _same_spot if differences in (["size"], ["shape"]) else _same_place
+    stays = _same_spot if differences in (["size"], ["shape"]) else _same_centre
     if not stays(old, now):
         differences.append("position")
     elif _turned(old, now):

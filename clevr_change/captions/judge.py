@@ -1,4 +1,4 @@
-"""Resolves a claim against the scenes. It uses no generated text, and no code of the writer."""
+"""Judges a claim against the scenes. It uses no generated text, and no code of the writer."""
 
 import itertools
 from collections.abc import Sequence
@@ -13,8 +13,15 @@ from clevr_change.errors import CaptionError
 _LEAST_VISIBILITY = 0.5
 _PICTURE_SIGNS = {"left": -1, "right": 1}
 
+Fault = tuple[Reason, str]
+"""Why a claim is wrong: a verdict's reason and its explanation."""
+
 
 def judge(claim: Claim, change: ObservedChange, margin: float) -> Verdict:
+    """Judges one clause against one change: its type, then its object, then the new value.
+
+    A relation has to hold by more than `margin`, in scene units.
+    """
     reason, explanation = (
         _type_fault(claim, change)
         or object_fault(claim, change, margin)
@@ -24,7 +31,8 @@ def judge(claim: Claim, change: ObservedChange, margin: float) -> Verdict:
     return Verdict(reason=reason, explanation=explanation, claim=claim)
 
 
-def _type_fault(claim: Claim, change: ObservedChange) -> tuple[Reason, str] | None:
+def _type_fault(claim: Claim, change: ObservedChange) -> Fault | None:
+    """Returns the reason and explanation if the claim is unread or of another type, else None."""
     if claim.type == "unread":
         return "unread", "The sentence fits no template, or fits several with different meanings."
     if not claim.allows(change.type):
@@ -32,18 +40,22 @@ def _type_fault(claim: Claim, change: ObservedChange) -> tuple[Reason, str] | No
     return None
 
 
-def _fitting(description: Description, objects: Sequence[CaptionObject]) -> list[int]:
+def _described_objects(description: Description, objects: Sequence[CaptionObject]) -> list[int]:
+    """Returns the indices of the objects that have every attribute which the description states."""
     indices = list(range(len(objects)))
     for name, value in description.stated().items():
         indices = [index for index in indices if objects[index].value(name) == value]
     return indices
 
 
-def _offsets(
+def _relation_offsets(
     claim: Claim, index: int, objects: Sequence[CaptionObject], views: Sequence[Viewpoint]
 ) -> list[float]:
-    """How far the relation holds for one object: for each landmark and view, on the floor and,
-    where that counts, in the picture."""
+    """Returns by how much the claim's relation holds for the object at `index`, in scene units.
+
+    There is a value for each fitting landmark and each view, on the floor and, where that counts,
+    in the picture. A negative one means that the relation is false there.
+    """
     assert claim.relation
     assert claim.landmark
     if not views:
@@ -51,7 +63,7 @@ def _offsets(
             "The caption uses a relation, but a scene has neither 'directions' nor a 'camera'."
         )
     offsets = []
-    for landmark, view in itertools.product(_fitting(claim.landmark, objects), views):
+    for landmark, view in itertools.product(_described_objects(claim.landmark, objects), views):
         direction = view.directions[claim.relation]
         offsets.append(offset(objects[index].position, objects[landmark].position, direction))
         if view.columns and (sign := _PICTURE_SIGNS.get(claim.relation)):
@@ -62,17 +74,24 @@ def _offsets(
 def fitting_objects(
     claim: Claim, objects: Sequence[CaptionObject], views: Sequence[Viewpoint]
 ) -> list[int]:
-    """The indices of all the objects that the claim's referent could mean."""
-    candidates = _fitting(claim.referent, objects) if claim.referent else []
+    """Returns the indices of all the objects that the claim's referent could mean."""
+    candidates = _described_objects(claim.referent, objects) if claim.referent else []
     if claim.relation is None:
         return candidates
-    return [k for k in candidates if max(_offsets(claim, k, objects, views), default=0) > 0]
+    return [
+        k for k in candidates if max(_relation_offsets(claim, k, objects, views), default=0) > 0
+    ]
 
 
-def object_fault(claim: Claim, change: ObservedChange, margin: float) -> tuple[Reason, str] | None:
+def object_fault(claim: Claim, change: ObservedChange, margin: float) -> Fault | None:
+    """Returns a reason and explanation unless the claim names the changed object alone.
+
+    It returns None if it does, or if the claim names no object.
+    """
     if claim.referent is None:
         return None
-    candidates, name = fitting_objects(claim, change.objects, change.views), f"'{claim.referent}'"
+    objects, views = change.objects, change.views
+    candidates, name = fitting_objects(claim, objects, views), f"'{claim.referent}'"
     if claim.landmark:
         name += f" with the relation {claim.relation} to '{claim.landmark}'"
     if not candidates:
@@ -82,12 +101,9 @@ def object_fault(claim: Claim, change: ObservedChange, margin: float) -> tuple[R
         return "wrong_object", f"What changed is the {target}, not {name}."
     if len(candidates) > 1:
         return "ambiguous_object", f"{name} fits {len(candidates)} objects."
-    if claim.landmark and (count := len(_fitting(claim.landmark, change.objects))) > 1:
+    if claim.landmark and (count := len(_described_objects(claim.landmark, objects))) > 1:
         return "ambiguous_object", f"'{claim.landmark}' fits {count} objects."
-    if (
-        claim.landmark
-        and min(_offsets(claim, change.target, change.objects, change.views)) <= margin
-    ):
+    if claim.landmark and min(_relation_offsets(claim, change.target, objects, views)) <= margin:
         doubt = f"The relation {claim.relation} does not hold clearly from every camera."
         return "ambiguous_object", doubt
     return None
@@ -98,14 +114,16 @@ def hides_landmark(claim: Claim, change: ObservedChange) -> bool:
 
     That is a fault in a label. A model that recognises such a landmark is still right.
     """
-    landmarks = _fitting(claim.landmark, change.objects) if claim.landmark else []
+    landmarks = _described_objects(claim.landmark, change.objects) if claim.landmark else []
     shares = (view.visibility[k] for view in change.views if view.visibility for k in landmarks)
     return min(shares, default=1) < _LEAST_VISIBILITY
 
 
-def value_fault(
-    claim: Claim, change: ObservedChange, margin: float = 0.0
-) -> tuple[Reason, str] | None:
+def value_fault(claim: Claim, change: ObservedChange, margin: float = 0.0) -> Fault | None:
+    """Returns a reason and explanation if the claim has the outcome wrong, and else None.
+
+    The outcome is the object's new attributes, or the direction in which the camera moved.
+    """
     if not claim.value and max(change.shift.values(), default=0) > RELATION_MARGIN:
         return "incomplete", "It does not say which way the camera moved."
     if change.shift and claim.value and change.shift[claim.value] <= margin:

@@ -13,27 +13,30 @@ _ORNAMENTS = " \t\r\n\ufeff.!\"'`*\u201c\u201d\u2018\u2019\u3002"
 
 Tokens = list[str]
 Bindings = tuple[tuple[str, Any], ...]
-Reader = Callable[[Tokens, int], Iterable[tuple[Any, int]]]
-"""From a position, yields each meaning that can start there, with the position after it."""
+SlotReader = Callable[[Tokens, int], Iterable[tuple[Any, int]]]
+"""Yields each value of a slot that can start at a position, with the position after it."""
 
 
 def tokenize(text: str) -> Tokens:
+    """Splits text into lower-case words and punctuation marks."""
     return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'"))
 
 
-def bare(sentence: str) -> str:
-    """Without the full stop, quotes and emphasis around it."""
+def strip_ornaments(sentence: str) -> str:
+    """Returns the sentence without the full stop, quotes, emphasis and spaces around it."""
     return unicodedata.normalize("NFKC", sentence).strip(_ORNAMENTS)
 
 
 @dataclass
 class Trie:
+    """A prefix tree of patterns, whose steps are literal tokens or named slots."""
+
     tokens: dict[str, "Trie"] = field(default_factory=dict)
     slots: dict[str, "Trie"] = field(default_factory=dict)
     meanings: list[Any] = field(default_factory=list)
 
     def add(self, parts: Iterable[str], meaning: Any) -> None:
-        """`parts` are text and slot names in turn, starting with text."""
+        """Adds a pattern with its meaning. `parts` are text and slot names in turn, text first."""
         node = self
         for number, part in enumerate(parts):
             if number % 2:
@@ -45,9 +48,12 @@ class Trie:
             node.meanings.append(meaning)
 
     def match(
-        self, tokens: Tokens, start: int, readers: Mapping[str, Reader]
+        self, tokens: Tokens, start: int, readers: Mapping[str, SlotReader]
     ) -> Iterator[tuple[Any, Bindings, int]]:
-        """Every pattern that fits from `start`: its meaning, its slots' values, and its end."""
+        """Yields the meaning, slot values and end of each pattern that fits `tokens` from `start`.
+
+        `readers` has the function that reads each slot.
+        """
         pending: list[tuple[Trie, int, Bindings]] = [(self, start, ())]
         while pending:
             node, at, bound = pending.pop()

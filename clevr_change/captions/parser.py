@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from clevr_change.captions.claims import Claim, Description
-from clevr_change.captions.matching import Reader, Tokens, Trie, bare, tokenize
+from clevr_change.captions.matching import SlotReader, Tokens, Trie, strip_ornaments, tokenize
 from clevr_change.captions.templates import Grammar, Pattern
 from clevr_change.core.changes import MAX_CHANGES, NO_CHANGE, attribute_of, multi_change_type
 
@@ -19,8 +19,10 @@ Stated = tuple[tuple[str, str | None], ...]
 
 
 class Parser:
+    """Finds the claims that a sentence can mean under the words and patterns of some grammars."""
+
     def __init__(self, grammars: Sequence[Grammar]) -> None:
-        """Where two grammars give a word different meanings, the earlier one holds."""
+        """Indexes the grammars. Where two give a word different meanings, the earlier holds."""
         self._words = {kind: Trie() for kind in ("adjective", "shape", "relation")}
         self._phrases, self._relationals, self._sentences = Trie(), Trie(), Trie()
         self._joiners = {tuple(tokenize(j)) for grammar in grammars for j in grammar.joiners}
@@ -35,7 +37,7 @@ class Parser:
             for role, patterns in grammar.patterns.items():
                 for pattern in patterns:
                     self._add(role, pattern)
-        self._readers: dict[str, Reader] = {
+        self._readers: dict[str, SlotReader] = {
             "adjectives": self._adjectives,
             "shape": partial(self._word, "shape"),
             "relation": partial(self._word, "relation"),
@@ -47,21 +49,22 @@ class Parser:
         }
 
     def _add(self, role: str, pattern: Pattern) -> None:
+        """Indexes one pattern as a noun phrase, a relational phrase or a sentence, by its role."""
         if role == "phrase":
             self._phrases.add(_adjectives_in_any_order(pattern.parts), role)
         elif role == "relational":
             self._relationals.add(pattern.parts, role)
         else:
             parts = list(pattern.parts)
-            parts[0] = bare(parts[0] + "x")[:-1]
-            parts[-1] = bare("x" + parts[-1])[1:]
+            parts[0] = strip_ornaments(parts[0] + "x")[:-1]
+            parts[-1] = strip_ornaments("x" + parts[-1])[1:]
             self._sentences.add(parts, role)
 
     def readings(self, sentence: str) -> set[Claim]:
-        """Every meaning that the whole sentence can have."""
+        """Returns the claims that the whole sentence can mean. It stops at the second one."""
         if len(sentence) > MAX_CHARACTERS * (MAX_CHANGES if self._joiners else 1):
             return set()
-        tokens = tokenize(bare(sentence))
+        tokens = tokenize(strip_ornaments(sentence))
         found: set[Claim] = set()
         pending: list[tuple[tuple[Claim, ...], int]] = [((), 0)]
         while pending and len(found) < 2:  # a second meaning is enough to leave it unread
@@ -80,19 +83,23 @@ class Parser:
         return found
 
     def _clauses(self, tokens: Tokens, start: int) -> set[tuple[Claim, int]]:
+        """Returns each clause that can begin at token `start`, with the position after it."""
         return {
             (claim, end)
             for role, bound, end in self._sentences.match(tokens, start, self._readers)
-            if (self._joiners or end == len(tokens)) and (claim := _claim(role, dict(bound)))
+            if (self._joiners or end == len(tokens)) and (claim := _build_claim(role, dict(bound)))
         }
 
     def _word(self, kind: str, tokens: Tokens, at: int) -> list[tuple[Any, int]]:
+        """Returns each meaning of a word of this kind at token `at`, with the position after it."""
         return [(meaning, end) for meaning, _, end in self._words[kind].match(tokens, at, {})]
 
     def _value(self, tokens: Tokens, at: int) -> list[tuple[Any, int]]:
+        """Reads a change's new value at token `at`, which is an adjective or a shape's noun."""
         return self._word("adjective", tokens, at) + self._word("shape", tokens, at)
 
     def _adjectives(self, tokens: Tokens, at: int) -> list[tuple[Stated, int]]:
+        """Returns each run of adjectives at token `at`, the empty one too, with its end."""
         runs: list[tuple[Stated, int]] = [((), at)]
         for stated, end in runs:  # grows while it is read
             if len(stated) < _MAX_ADJECTIVES:
@@ -101,6 +108,7 @@ class Parser:
         return runs
 
     def _phrase(self, tokens: Tokens, at: int) -> Iterator[tuple[Description, int]]:
+        """Yields each noun phrase at token `at` as a description, with the position after it."""
         for _, bound, end in self._phrases.match(tokens, at, self._readers):
             stated: set[tuple[str, str | None]] = set()
             for slot, value in bound:
@@ -109,15 +117,14 @@ class Parser:
                 yield Description(**attributes), end
 
     def _referent(self, tokens: Tokens, at: int) -> Iterator[tuple[dict[str, Any], int]]:
+        """Yields each plain or relational phrase at token `at` as claim fields, with its end."""
         for description, end in self._phrase(tokens, at):
             yield {"referent": description}, end
         for _, bound, end in self._relationals.match(tokens, at, self._readers):
             slots = dict(bound)
             _, relation = slots["relation"]
-            yield (
-                {"referent": slots["phrase"], "relation": relation, "landmark": slots["landmark"]},
-                end,
-            )
+            phrases = {"referent": slots["phrase"], "landmark": slots["landmark"]}
+            yield phrases | {"relation": relation}, end
 
 
 def _adjectives_in_any_order(parts: Sequence[str]) -> list[str]:
@@ -132,7 +139,8 @@ def _adjectives_in_any_order(parts: Sequence[str]) -> list[str]:
     return merged
 
 
-def _claim(role: str, slots: dict[str, Any]) -> Claim | None:
+def _build_claim(role: str, slots: dict[str, Any]) -> Claim | None:
+    """Builds the claim of a matched sentence, or returns None if its slots do not suit its role."""
     referent = slots.get("referent", {})
     if "value" in slots:
         kind, value = slots["value"]

@@ -1,4 +1,4 @@
-"""The ways to single an object out, decided on attributes and relations and never on words.
+"""Finds the ways to single an object out, by attributes and relations and never by words.
 
 A *selection* is the set of attributes that a phrase states, as a number with one bit for each of
 `ATTRIBUTES`. A set of selections is in turn a number with one bit for each selection.
@@ -20,7 +20,11 @@ _IN_LINE = 0.1  # scene units, or about five pixels of 480
 
 
 class Anchor(NamedTuple):
-    """A relation to a landmark that singles the object out. Selections run from short to full."""
+    """A relation to a landmark that singles the changed object out, such as "left of the ball".
+
+    The two lists hold the selections that may then describe the object and the landmark, from the
+    shortest to the fullest.
+    """
 
     relation: str
     landmark: CaptionObject
@@ -29,24 +33,24 @@ class Anchor(NamedTuple):
 
 
 def plain_selections(change: ObservedChange) -> Sequence[int]:
-    """The selections that fit the changed object and no other, from short to full."""
-    return _unique((*change.objects, *change.elsewhere), change.target)
+    """Returns the sets of attributes that fit the changed object alone, shortest first."""
+    return _unique_selections((*change.objects, *change.changed_in_other_scene), change.target)
 
 
 def anchors(change: ObservedChange) -> Iterator[Anchor]:
-    """Relations that hold for the object by the margin, and for no rival at all, in every view."""
+    """Yields each relation to a landmark that singles the changed object out in every view."""
     if not change.views:
         return
-    look = change.objects[change.target].attributes
-    shared = [_fit_both(look, item.attributes) for item in change.objects]
+    attributes = change.objects[change.target].attributes
+    shared = [_shared_selections(attributes, item.attributes) for item in change.objects]
     shared[change.target] = 0
     shared_elsewhere = 0
-    for item in change.elsewhere:
-        shared_elsewhere |= _fit_both(look, item.attributes)
+    for item in change.changed_in_other_scene:
+        shared_elsewhere |= _shared_selections(attributes, item.attributes)
     for index, landmark in enumerate(change.objects):
-        if index in change.unsteady or not _recognisable(change, index):
+        if index in change.changed_indices or not _recognisable(change, index):
             continue
-        if not (names := _unique(change.objects, index)):
+        if not (landmark_selections := _unique_selections(change.objects, index)):
             continue
         for relation in RELATIONS:
             if (rivals := _rivals(change, index, relation)) is None:
@@ -55,10 +59,13 @@ def anchors(change: ObservedChange) -> Iterator[Anchor]:
             for rival in rivals:
                 confusable |= shared[rival]
             if confusable != _EVERY:
-                yield Anchor(relation, landmark, _all_but(confusable), names)
+                yield Anchor(
+                    relation, landmark, _selections_except(confusable), landmark_selections
+                )
 
 
 def _recognisable(change: ObservedChange, index: int) -> bool:
+    """Tells whether every view shows enough of the object at `index` to make it a landmark."""
     return all(v.visibility[index] >= _LANDMARK_VISIBILITY for v in change.views if v.visibility)
 
 
@@ -70,14 +77,10 @@ def _rivals(change: ObservedChange, landmark: int, relation: str) -> list[int] |
     """
     origin, rivals = change.objects[landmark].position, []
     for view in change.views:
-        direction = view.directions[relation]
-        if offset(change.objects[change.target].position, origin, direction) <= RELATION_MARGIN:
+        leads = [offset(o.position, origin, view.directions[relation]) for o in change.objects]
+        if leads[change.target] <= RELATION_MARGIN:
             return None
-        rivals += [
-            k
-            for k, item in enumerate(change.objects)
-            if offset(item.position, origin, direction) > 0
-        ]
+        rivals += [k for k, lead in enumerate(leads) if lead > 0]
         if view.columns and relation in ("left", "right"):
             sign = 1 if relation == "right" else -1
             leads = [sign * (column - view.columns[landmark]) for column in view.columns]
@@ -88,24 +91,27 @@ def _rivals(change: ObservedChange, landmark: int, relation: str) -> list[int] |
 
 
 def can_single_out(change: ObservedChange) -> bool:
+    """Tells whether any phrase, plain or relational, fits the changed object alone."""
     return bool(plain_selections(change)) or next(anchors(change), None) is not None
 
 
-def _unique(objects: Sequence[CaptionObject], index: int) -> Sequence[int]:
-    look, confusable = objects[index].attributes, 0
+def _unique_selections(objects: Sequence[CaptionObject], index: int) -> Sequence[int]:
+    """Returns the sets of attributes that fit the object at `index` alone, shortest first."""
+    attributes, confusable = objects[index].attributes, 0
     for other, item in enumerate(objects):
         if other != index:
-            confusable |= _fit_both(look, item.attributes)
-    return _all_but(confusable)
+            confusable |= _shared_selections(attributes, item.attributes)
+    return _selections_except(confusable)
 
 
 @cache
-def _fit_both(one: tuple[str, ...], other: tuple[str, ...]) -> int:
-    """The set of selections that cannot tell two looks apart."""
+def _shared_selections(one: tuple[str, ...], other: tuple[str, ...]) -> int:
+    """Returns, as bits, the selections that cannot tell two objects' attributes apart."""
     same = sum(1 << bit for bit, value in enumerate(one) if value == other[bit])
     return sum(1 << selection for selection in _SELECTIONS if selection & same == selection)
 
 
 @cache
-def _all_but(excluded: int) -> tuple[int, ...]:
+def _selections_except(excluded: int) -> tuple[int, ...]:
+    """Returns the selections whose bits are not set in `excluded`, shortest first."""
     return tuple(selection for selection in _SELECTIONS if not excluded >> selection & 1)

@@ -1,4 +1,4 @@
-"""Reads a scene, ours or a plain CLEVR one, into the little that captions need of it."""
+"""Reads a scene, a record's or a plain CLEVR one, into the little that captions need of it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -24,12 +24,15 @@ _UNITS_PER_PIXEL = math.hypot(*studio.CAMERA["position"]) / (
 
 
 class CaptionObject(NamedTuple):
+    """An object as captions see it: its attributes and placement, with no id and no world."""
+
     attributes: tuple[str, ...]
     """A value for each of `ATTRIBUTES`."""
     position: Vector
     rotation: float | None
 
     def value(self, attribute: str) -> str:
+        """Returns the object's value of one attribute, such as `red` for `color`."""
         return self.attributes[ATTRIBUTES.index(attribute)]
 
     def __str__(self) -> str:
@@ -56,6 +59,8 @@ class Viewpoint(NamedTuple):
 
 
 class CaptionScene(NamedTuple):
+    """A scene as captions see it: its objects, and how its camera sees them."""
+
     objects: tuple[CaptionObject, ...]
     viewpoint: Viewpoint | None
     """None where the scene has neither directions nor a camera."""
@@ -77,7 +82,7 @@ def read_scene(scene: SceneLike, name: str, rules: Rules | None = None) -> Capti
     """Reads a scene under `rules`, or under its own. `name` is what an error calls the scene."""
     rules = rules or rules_of(scene)
     if isinstance(scene, AnnotatedScene):
-        return _annotated(scene, rules)
+        return _from_record(scene, rules)
     if not isinstance(scene, Mapping) or not isinstance(scene.get("objects"), list | tuple):
         raise CaptionError(
             f"`{name}` is not a scene: it needs a list of 'objects'. Pass one entry of a CLEVR "
@@ -85,25 +90,28 @@ def read_scene(scene: SceneLike, name: str, rules: Rules | None = None) -> Capti
         )
     if len(scene["objects"]) > MAX_OBJECTS:
         raise CaptionError(f"`{name}` has more than the limit of {MAX_OBJECTS} objects.")
-    objects = tuple(_thing(item, name, number) for number, item in enumerate(scene["objects"]))
-    if (axes := _directions(scene, name)) is None:
+    objects = tuple(
+        _read_object(item, name, number) for number, item in enumerate(scene["objects"])
+    )
+    if (axes := _read_directions(scene, name)) is None:
         return CaptionScene(objects, None)
-    picture = _picture(scene, objects, name) if rules.true_in_picture else ((), ())
+    picture = _read_picture(scene, objects, name) if rules.true_in_picture else ((), ())
     return CaptionScene(objects, Viewpoint(axes, *picture))
 
 
-def _annotated(view: AnnotatedScene, rules: Rules) -> CaptionScene:
+def _from_record(view: AnnotatedScene, rules: Rules) -> CaptionScene:
+    """Converts one of a record's scenes, which needs no checking."""
     scene = view.scene
     objects = tuple([CaptionObject(o.attributes, o.position, o.rotation) for o in scene.objects])
     if not rules.true_in_picture:
         return CaptionScene(objects, Viewpoint(view.directions))
     shares = tuple([1 if a.visibility is None else a.visibility for a in view.annotations])
     return CaptionScene(
-        objects, Viewpoint(view.directions, _columns(objects, scene.camera), shares)
+        objects, Viewpoint(view.directions, _picture_columns(objects, scene.camera), shares)
     )
 
 
-def _picture(
+def _read_picture(
     scene: Mapping[str, Any], objects: Sequence[CaptionObject], name: str
 ) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """Returns the objects' columns and visibility, as far as the scene tells them.
@@ -114,9 +122,11 @@ def _picture(
     try:
         columns: tuple[float, ...] = ()
         if scene.get("camera"):
-            columns = _columns(objects, _point(scene["camera"]["position"]))
+            columns = _picture_columns(objects, _finite_vector(scene["camera"]["position"]))
         elif all("pixel_coords" in item for item in entries):
-            columns = tuple([_point(o["pixel_coords"])[0] * _UNITS_PER_PIXEL for o in entries])
+            columns = tuple(
+                [_finite_vector(o["pixel_coords"])[0] * _UNITS_PER_PIXEL for o in entries]
+            )
         return columns, tuple([float(item.get("visibility", 1)) for item in entries])
     except (KeyError, TypeError, ValueError, ArithmeticError):
         raise CaptionError(
@@ -125,7 +135,7 @@ def _picture(
         ) from None
 
 
-def _columns(objects: Sequence[CaptionObject], camera: Vector) -> tuple[float, ...]:
+def _picture_columns(objects: Sequence[CaptionObject], camera: Vector) -> tuple[float, ...]:
     """Projects the objects' centres for a camera that aims at the origin with no roll."""
     (x, y, z), distance, right = camera, math.hypot(*camera), directions(camera)["right"]
     columns = []
@@ -136,20 +146,20 @@ def _columns(objects: Sequence[CaptionObject], camera: Vector) -> tuple[float, .
     return tuple(columns)
 
 
-def _point(values: Any) -> Vector:
+def _finite_vector(values: Any) -> Vector:
+    """Returns three numbers as a vector, and raises `ValueError` unless they are finite."""
     point = vector(values)
     if not math.isfinite(sum(point)):
         raise ValueError
     return point
 
 
-def _thing(item: Any, name: str, number: int) -> CaptionObject:
+def _read_object(item: Any, name: str, number: int) -> CaptionObject:
+    """Reads entry `number` of a scene dict's `objects`. `name` is what an error calls the scene."""
     try:
-        look = tuple([item[attribute].strip().lower() for attribute in ATTRIBUTES])
-        rotation = item.get("rotation")
-        return CaptionObject(
-            look, _point(item["3d_coords"]), None if rotation is None else float(rotation)
-        )
+        values = tuple([item[attribute].strip().lower() for attribute in ATTRIBUTES])
+        rotation = None if item.get("rotation") is None else float(item["rotation"])
+        return CaptionObject(values, _finite_vector(item["3d_coords"]), rotation)
     except KeyError as key:
         raise CaptionError(f"`{name}`: objects[{number}] has no {key}.") from None
     except (AttributeError, TypeError, ValueError, OverflowError):
@@ -159,12 +169,15 @@ def _thing(item: Any, name: str, number: int) -> CaptionObject:
         ) from None
 
 
-def _directions(scene: Mapping[str, Any], name: str) -> Directions | None:
+def _read_directions(scene: Mapping[str, Any], name: str) -> Directions | None:
+    """Returns a scene dict's `directions`, or else those of its `camera`, or else None."""
     try:
         if scene.get("directions"):
-            return {relation: _point(scene["directions"][relation]) for relation in RELATIONS}
+            return {
+                relation: _finite_vector(scene["directions"][relation]) for relation in RELATIONS
+            }
         if scene.get("camera"):
-            return directions(_point(scene["camera"]["position"]))
+            return directions(_finite_vector(scene["camera"]["position"]))
     except (KeyError, TypeError, ValueError, ArithmeticError):
         raise CaptionError(
             f"`{name}` needs 'directions' with a vector for each of {', '.join(RELATIONS)}, "

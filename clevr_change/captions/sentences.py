@@ -24,37 +24,40 @@ def sentence(
     templates: Templates,
     rng: Random,
 ) -> str:
-    """Tells the change of an object that is named by `selection`, and by `anchor` if there is one.
+    """Returns a sentence for a change, whose referent states the attributes in `selection`.
 
-    `choose` picks the attributes of the other phrases: the landmark, and a replacement.
+    With an `anchor` the referent is relational. `choose` picks the attributes of the other phrases:
+    the landmark, and a replacement.
     """
-    referent = _phrase(change.objects[change.target], selection, templates, rng)
+    referent = _noun_phrase(change.objects[change.target], selection, templates, rng)
     if anchor:
-        names = choose(anchor.landmark_selections)
+        stated = choose(anchor.landmark_selections)
         parts = {
             "phrase": referent,
             "relation": rng.choice(templates.words("relation", anchor.relation)),
-            "landmark": _phrase(anchor.landmark, names, templates, rng),
+            "landmark": _noun_phrase(anchor.landmark, stated, templates, rng),
         }
-        referent = _fill("relational", parts, templates, rng)
+        referent = _fill_random_template("relational", parts, templates, rng)
     slots = {"referent": referent}
     if (attribute := attribute_of(change.type)) and change.afterwards:
         slots["value"] = rng.choice(templates.words(attribute, change.afterwards.value(attribute)))
     if change.type == "replace" and change.afterwards:
-        slots["result"] = _phrase(change.afterwards, choose(_WITH_SHAPE), templates, rng)
-    return _fill(change.type, slots, templates, rng)
+        slots["result"] = _noun_phrase(change.afterwards, choose(_WITH_SHAPE), templates, rng)
+    return _fill_random_template(change.type, slots, templates, rng)
 
 
-def _phrase(item: CaptionObject, selection: int, templates: Templates, rng: Random) -> str:
-    slots = {
-        name: rng.choice(templates.words(name, item.attributes[bit]))
-        if selection >> bit & 1
-        else ""
-        for bit, name in enumerate(ATTRIBUTES)
-    }
+def _noun_phrase(item: CaptionObject, selection: int, templates: Templates, rng: Random) -> str:
+    """Returns a noun phrase for the object that states the attributes in `selection`."""
+    slots = dict.fromkeys(ATTRIBUTES, "")
+    for bit, name in enumerate(ATTRIBUTES):
+        if selection >> bit & 1:
+            slots[name] = rng.choice(templates.words(name, item.attributes[bit]))
     slots["shape"] = slots["shape"] or rng.choice(templates.words("shape", None))
-    return _fill("phrase", slots, templates, rng)
+    return _fill_random_template("phrase", slots, templates, rng)
 
 
-def _fill(role: str, slots: Mapping[str, str], templates: Templates, rng: Random) -> str:
+def _fill_random_template(
+    role: str, slots: Mapping[str, str], templates: Templates, rng: Random
+) -> str:
+    """Returns a random template of that role, with its slots filled."""
     return rng.choice(templates.written.patterns[role]).fill(slots)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -39,12 +39,15 @@ _SLOTS_OF = {
 
 @dataclass(frozen=True)
 class Pattern:
+    """One template: a sentence or phrase with named slots."""
+
     parts: tuple[str, ...]
     """Text and slot names in turn, starting and ending with text."""
     source: str
     """The file and entry, for messages."""
 
     def fill(self, values: Mapping[str, str]) -> str:
+        """Returns the template's text with a value in each slot, and single spaces throughout."""
         parts = list(self.parts)
         parts[1::2] = [values[slot] for slot in parts[1::2]]
         return " ".join("".join(parts).split())
@@ -52,6 +55,8 @@ class Pattern:
 
 @dataclass(frozen=True)
 class Grammar:
+    """The words and the patterns from which captions can be made."""
+
     words: Mapping[tuple[str, str | None], list[str]]
     """By kind and value, as in ("color", "red"). ("shape", None) holds nouns for any shape."""
     patterns: Mapping[str, list[Pattern]]
@@ -62,6 +67,8 @@ class Grammar:
 
 @dataclass(frozen=True)
 class Templates:
+    """A loaded set of caption templates: the grammar that is written, and more that is read."""
+
     written: Grammar
     also_read: Grammar
     limits: Mapping[str, int]
@@ -73,7 +80,10 @@ class Templates:
 
     @property
     def extra_types(self) -> tuple[str, ...]:
-        """The types beyond the classic five that can be told. With any, several changes can be."""
+        """The change types beyond the classic five that have sentences here.
+
+        If there are any, one caption can also tell several changes.
+        """
         return tuple(name for name in EXTRA_TYPES if self.written.patterns.get(name))
 
     def under(self, rules: Rules) -> "Templates":
@@ -85,6 +95,7 @@ class Templates:
         return replace(self, limits={**self.limits, **number}, data=data)
 
     def words(self, kind: str, value: str | None) -> list[str]:
+        """Returns the synonyms for a value of an attribute or relation, or raises if none."""
         try:
             return self.written.words[kind, value]
         except KeyError:
@@ -98,14 +109,14 @@ def load_templates(
     own: Path | Mapping[str, Any] | None,
     extra_types: Collection[str] = (),
     words: Mapping[str, Mapping[str, list[str]]] | None = None,
-    unfit: Collection[str] = (),
+    misleading: Collection[str] = (),
     in_context: bool = False,
 ) -> Templates:
     """Loads a folder of templates, or a dict that stands for one, and defaults for the rest.
 
     With `extra_types`, those types can be told, and so can several changes in one caption. `words`
-    are by attribute and value, for values that the lexicon does not have. The `unfit` synonyms of
-    CLEVR's materials are left out. A context adds the camera and the lights to what can be said.
+    are by attribute and value, for values that the lexicon does not have. The `misleading` synonyms
+    of CLEVR's materials are left out. A context adds the camera and the lights to what can be said.
     """
     paths: dict[str, Path | str] = {name: DEFAULT_TEMPLATES / f"{name}.json" for name in FILES}
     given = _own_contents(own) if isinstance(own, Mapping) else {}
@@ -114,54 +125,54 @@ def load_templates(
     for name, path in paths.items():
         content = read_data(path, TemplateError) if isinstance(path, Path) else given[name]
         data[name] = fold_keys(content, str(path), TemplateError)
-        if name == "limits" and isinstance(data[name], dict):
-            data[name] = {
-                key: value.strip().lower() if isinstance(value, str) else value
-                for key, value in data[name].items()
-            }
+        if name == "limits" and isinstance(limits := data[name], dict):
+            limits |= {k: v.strip().lower() for k, v in limits.items() if isinstance(v, str)}
         schemas.require(data[name], f"templates#{name}", path, TemplateError)
     materials = data["lexicon"]["material"]
     for name in materials.keys() & {"metal", "rubber"}:
-        materials[name] = [word for word in materials[name] if word not in unfit] or materials[name]
+        materials[name] = [word for word in materials[name] if word not in misleading] or materials[
+            name
+        ]
     for attribute, own in (words or {}).items():
         data["lexicon"][attribute] = {**own, **data["lexicon"][attribute]}
     written = Grammar(
-        _words(data["lexicon"]),
-        dict(_patterns(data["referents"], f"{paths['referents']}: "))
-        | dict(_patterns(data["changes"], f"{paths['changes']}: ")),
+        _lexicon_words(data["lexicon"]),
+        _parse_patterns(data["referents"], f"{paths['referents']}: ")
+        | _parse_patterns(data["changes"], f"{paths['changes']}: "),
     )
     extra, source = data["reading"], f"{paths['reading']}: "
     also_read = Grammar(
-        _words(extra.get("lexicon", {})),
-        dict(_patterns(extra.get("referents", {}), f"{source}referents."))
-        | dict(_patterns(extra.get("changes", {}), f"{source}changes."))
-        | dict(_patterns({"rephrased": extra.get("rephrased", [])}, source)),
+        _lexicon_words(extra.get("lexicon", {})),
+        _parse_patterns(extra.get("referents", {}), f"{source}referents.")
+        | _parse_patterns(extra.get("changes", {}), f"{source}changes.")
+        | _parse_patterns({"rephrased": extra.get("rephrased", [])}, source),
     )
     if extra_types:
         content, source = data["several"], f"{paths['several']}: "
-        written = _with_several(written, content, extra_types, source)
+        written = _with_multi_change(written, content, extra_types, source)
         content, source = content.get("also_read", {}), f"{source}also_read."
-        also_read = _with_several(also_read, content, extra_types, source)
+        also_read = _with_multi_change(also_read, content, extra_types, source)
     if in_context:
         content, source = dict(data["conditions"]), f"{paths['conditions']}: "
-        also_read = _with(also_read, content.pop("also_read", {}), f"{source}also_read.")
-        written = _with(written, content, source)
+        also_read = _with_patterns(also_read, content.pop("also_read", {}), f"{source}also_read.")
+        written = _with_patterns(written, content, source)
     limits = {name: int(value) for name, value in data["limits"].items() if value != "auto"}
     return Templates(written, also_read, limits, paths, data)
 
 
-def _with(grammar: Grammar, texts: Mapping[str, list[str]], source: str) -> Grammar:
-    return replace(grammar, patterns={**grammar.patterns, **dict(_patterns(texts, source))})
+def _with_patterns(grammar: Grammar, texts: Mapping[str, list[str]], source: str) -> Grammar:
+    """Returns the grammar with the templates in `texts` added, by role."""
+    return replace(grammar, patterns={**grammar.patterns, **_parse_patterns(texts, source)})
 
 
-def _with_several(
+def _with_multi_change(
     grammar: Grammar, content: Mapping[str, Any], types: Collection[str], source: str
 ) -> Grammar:
     """Adds the joiners between clauses, and the sentences of those extra types that have any."""
     known = (*EXTRA_TYPES, "joiners", "also_read")
     if strays := sorted(content.keys() - known):
         raise TemplateError(f"{source}{schemas.unknown('key', strays[0], known)}")
-    grammar = _with(grammar, {name: content.get(name, []) for name in types}, source)
+    grammar = _with_patterns(grammar, {name: content.get(name, []) for name in types}, source)
     if not all(joiner.strip() for joiner in content.get("joiners", ())):
         raise TemplateError(f"{source}joiners: each needs a word or a punctuation mark.")
     return replace(grammar, joiners=content.get("joiners", ()))
@@ -182,6 +193,7 @@ def _own_contents(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _own_files(folder: Path) -> dict[str, Path]:
+    """Returns the template files in a user's folder, by name, and refuses unknown ones."""
     known = [f"{name}.json" for name in FILES]
     try:
         entries = sorted(folder.iterdir())
@@ -201,7 +213,8 @@ def _own_files(folder: Path) -> dict[str, Path]:
     return own
 
 
-def _words(lexicon: Mapping[str, Any]) -> dict[tuple[str, str | None], list[str]]:
+def _lexicon_words(lexicon: Mapping[str, Any]) -> dict[tuple[str, str | None], list[str]]:
+    """Returns a lexicon's synonyms, keyed by attribute (or `relation`) and value."""
     words: dict[tuple[str, str | None], list[str]] = {
         (kind, value): synonyms
         for kind in (*ATTRIBUTES, "relation")
@@ -211,18 +224,19 @@ def _words(lexicon: Mapping[str, Any]) -> dict[tuple[str, str | None], list[str]
     return words
 
 
-def _patterns(texts: Mapping[str, list[str]], source: str) -> Iterator[tuple[str, list[Pattern]]]:
-    for role, entries in texts.items():
-        yield (
-            role,
-            [
-                _pattern(text, _SLOTS_OF[role], f"{source}{role}[{number}] {text!r}")
-                for number, text in enumerate(entries)
-            ],
-        )
+def _parse_patterns(texts: Mapping[str, list[str]], source: str) -> dict[str, list[Pattern]]:
+    """Parses the templates of each role. `source` is the start of what errors call them."""
+    return {
+        role: [
+            _parse_pattern(t, _SLOTS_OF[role], f"{source}{role}[{n}] {t!r}")
+            for n, t in enumerate(row)
+        ]
+        for role, row in texts.items()
+    }
 
 
-def _pattern(text: str, slots: tuple[str, ...], source: str) -> Pattern:
+def _parse_pattern(text: str, slots: tuple[str, ...], source: str) -> Pattern:
+    """Parses one template, and raises `TemplateError` unless it has exactly those `slots`."""
     parts = _SLOT.split(text)
     parts[1::2] = found = [slot.strip().lower() for slot in parts[1::2]]
     if any("{" in literal or "}" in literal for literal in parts[::2]):

@@ -31,12 +31,13 @@ class Writer:
         return [self.tone.framed(caption, self.rng) for caption in self._unframed(changes)]
 
     def _unframed(self, changes: Sequence[ObservedChange]) -> list[str]:
+        """Returns the pair's captions before the tone's words are put around them."""
         if not changes:
-            return self._stock("no_change", "captions_per_distractor")
+            return self._fixed_sentences("no_change", "captions_per_distractor")
         options = [
             self._clauses(change)
             if change.objects
-            else self._stock(_role(change), "captions_per_change")
+            else self._fixed_sentences(_condition_role(change), "captions_per_change")
             for change in changes
         ]
         if len(options) == 1:
@@ -50,8 +51,8 @@ class Writer:
             for number in range(count)
         ]
 
-    def _stock(self, role: str, limit: str) -> list[str]:
-        """Returns sentences that have no slot, as many as the named limit allows."""
+    def _fixed_sentences(self, role: str, limit: str) -> list[str]:
+        """Returns random fixed sentences of a role, as many as the named limit allows."""
         stock = dict.fromkeys(pattern.fill({}) for pattern in self.templates.written.patterns[role])
         count = min(len(stock), self.templates.limits.get(limit, len(stock)))
         return self.rng.sample(list(stock), count)
@@ -108,9 +109,11 @@ class Writer:
         )
 
         def write_plain() -> str:
+            """Returns a random sentence that names the object by attributes alone."""
             return sentence(change, choose_plain(plain), None, choose_other, self.templates, rng)
 
         def write_relational() -> str:
+            """Returns a random sentence with all attributes and a landmark."""
             anchor = rng.choice(rng.choice(list(by_relation.values())))
             fullest = anchor.selections[-1]
             return sentence(change, fullest, anchor, choose_other, self.templates, rng)
@@ -124,15 +127,19 @@ class Writer:
             for _ in range(total * _TRIES_PER_CAPTION):
                 if not possible or len(captions) >= total:
                     break
-                if self._fits(caption := write()):
+                if self._within_word_limit(caption := write()):
                     captions[caption] = None
         return list(captions)
 
     def _chooser(self, weights: Sequence[float]) -> Chooser:
-        """Picks a length by its weight, unless the tone fixes it. Some attribute is stated."""
+        """Returns a function that picks which attributes a phrase states, one at the least.
+
+        `weights` are for one to four attributes. A tone that fixes the detail goes before them.
+        """
         least, most = self.tone.detail
 
         def choose(selections: Sequence[int]) -> int:
+            """Picks one of the selections, which run from the shortest to the fullest."""
             stating = [selection for selection in selections if selection]
             if least == most:
                 return self._with_detail(least, stating)
@@ -162,7 +169,7 @@ class Writer:
             choose = partial(self._with_detail, detail)
             selection = choose(anchor.selections if anchor else plain)
             caption = sentence(change, selection, anchor, choose, self.templates, rng)
-            if self._fits(caption):
+            if self._within_word_limit(caption):
                 captions[caption] = None
                 if len(captions) == wanted:
                     break
@@ -174,13 +181,15 @@ class Writer:
         return self._of_length(round(shortest + detail * (fullest - shortest)), selections)
 
     def _of_length(self, length: int, selections: Sequence[int]) -> int:
+        """Picks at random one of the selections that state `length` attributes."""
         return self.rng.choice([each for each in selections if each.bit_count() == length])
 
-    def _fits(self, caption: str) -> bool:
+    def _within_word_limit(self, caption: str) -> bool:
+        """Tells whether the caption is within the templates' word limit."""
         return caption.count(" ") < self.templates.limits["max_words"]
 
 
-def _role(condition: ObservedChange) -> str:
+def _condition_role(condition: ObservedChange) -> str:
     """Returns the templates' role for a change of camera or light, with any clear direction."""
     way = max(condition.shift, key=condition.shift.__getitem__, default=None)
     return f"camera_{way}" if way and condition.shift[way] > RELATION_MARGIN else condition.type

@@ -19,12 +19,15 @@ RELATION_MARGIN = 0.2
 
 
 def vector(values: Sequence[float]) -> Vector:
+    """Returns three numbers as a tuple of floats, and raises `ValueError` for any other count."""
     x, y, z = values
     return float(x), float(y), float(z)
 
 
 @dataclass(frozen=True)
 class SceneObject:
+    """One object of a scene: its attributes, and the position of its centre."""
+
     id: int
     shape: str
     size: str
@@ -37,11 +40,12 @@ class SceneObject:
 
     @property
     def solid(self) -> Shape:
+        """The geometry of its shape, before scaling."""
         return self.world.shapes[self.shape]
 
     @property
     def scale(self) -> float:
-        """The factor on the unit shape."""
+        """The factor by which its unit shape is enlarged, from its size and its shape."""
         return self.world.sizes[self.size] * self.solid.scale
 
     @property
@@ -51,13 +55,16 @@ class SceneObject:
 
     @property
     def mirrors(self) -> bool:
+        """Whether its material is smooth enough to reflect its surroundings."""
         return self.world.materials[self.material].mirrors
 
     @property
     def attributes(self) -> tuple[str, str, str, str]:
+        """Its size, colour, material and shape, in that order."""
         return self.size, self.color, self.material, self.shape
 
     def to_json(self) -> Json:
+        """Returns the object in CLEVR's format, with its `id`."""
         return {
             "id": self.id,
             "shape": self.shape,
@@ -71,19 +78,19 @@ class SceneObject:
 
 @dataclass(frozen=True)
 class Scene:
-    """All that decides a picture, apart from the render parameters."""
+    """All that decides a picture apart from the render parameters: objects, camera and lights."""
 
     objects: tuple[SceneObject, ...]
     camera: Vector
     lights: Mapping[str, Vector]
     noise_seed: int = 0
     light_factors: Mapping[str, Vector] = field(default_factory=dict)
-    """On the red, green and blue of the studio's lights."""
+    """For each light that is varied, the factors on its red, green and blue."""
     world: World = field(default=CLEVR, repr=False)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], world: World = CLEVR) -> "Scene":
-        """Reads a scene that fits the schema. What a plain CLEVR scene lacks is the studio's."""
+        """Reads a scene that fits the schema. A camera or light that it lacks is the studio's."""
         if (flat := data.get("floor") == "flat") != world.flat_floor:
             world = replace(world, flat_floor=flat)
         world = world.under(data.get("rules", UNSTATED_RULES))
@@ -109,6 +116,7 @@ class Scene:
         return cls(objects, camera, lights, int(data.get("noise_seed", 0)), factors, world)
 
     def to_json(self) -> Json:
+        """Returns the scene as JSON. Stamps hash this, so keys that are off are left out."""
         data: Json = {
             "objects": [item.to_json() for item in self.objects],
             "camera": {"position": list(self.camera)},
@@ -125,7 +133,10 @@ class Scene:
 
 
 def directions(camera: Sequence[float]) -> dict[str, Vector]:
-    """CLEVR's six directions, for a camera that aims at the origin with no roll."""
+    """Returns CLEVR's six unit directions (`left`, `front`, ...) for a camera at that position.
+
+    The camera aims at the origin, with no roll.
+    """
     length = math.hypot(camera[0], camera[1])
     x, y = round(camera[0] / length, 9), round(camera[1] / length, 9)
     return {
@@ -139,5 +150,5 @@ def directions(camera: Sequence[float]) -> dict[str, Vector]:
 
 
 def offset(point: Sequence[float], origin: Sequence[float], direction: Sequence[float]) -> float:
-    """How far `point` lies from `origin` along a direction on the floor."""
+    """Returns how far `point` lies from `origin` along a direction on the floor."""
     return (point[0] - origin[0]) * direction[0] + (point[1] - origin[1]) * direction[1]

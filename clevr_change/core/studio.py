@@ -7,6 +7,7 @@ from clevr_change.plumbing.resources import data_folder
 
 
 def _load(name: str) -> dict[str, Any]:
+    """Reads one JSON file of the studio's data folder, `blender_scenes/`."""
     data: dict[str, Any] = json.loads((data_folder("blender_scenes") / name).read_bytes())
     return data
 

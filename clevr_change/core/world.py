@@ -12,13 +12,15 @@ Table = Mapping[str, Mapping[str, Any]]
 """A setting that lists an attribute's values. An empty entry is CLEVR's own of that name."""
 
 TABLES = {"shape": "shapes", "size": "sizes", "color": "colors", "material": "materials"}
-"""The setting for each attribute, in the order in which an object's look is drawn."""
+"""The setting for each attribute, in the order in which an object's attributes are drawn."""
 
 _SHARP = 0.3  # a coat smoother than this mirrors its surroundings
 
 
 @dataclass(frozen=True)
 class Shape:
+    """The geometry of a shape at unit size: a rounded box, a rounded cylinder, or a user's mesh."""
+
     solid: str
     """`box`, `drum` or `mesh`."""
     scale: float
@@ -30,6 +32,8 @@ class Shape:
 
 @dataclass(frozen=True)
 class Material:
+    """A surface for Blender: its shader nodes, and whether it reflects its surroundings."""
+
     nodes: str
     """JSON, as in `blender_scenes/materials.json`."""
     mirrors: bool
@@ -37,6 +41,8 @@ class Material:
 
 @dataclass(frozen=True)
 class World:
+    """The values that a dataset's objects can have, and what each means for the picture."""
+
     source: str
     """The tables as text, which makes two worlds quick to compare."""
     shapes: Mapping[str, Shape] = field(compare=False)
@@ -49,7 +55,10 @@ class World:
 
     @classmethod
     def of(cls, tables: Mapping[str, Table], meshes: Mapping[str, bytes]) -> "World":
-        """`meshes` are by their digest."""
+        """Builds a world from the settings' tables, with CLEVR's values for a table that is absent.
+
+        `meshes` has the content of each mesh file, by its digest.
+        """
         shapes, sizes, colors, materials = (
             tables.get(setting) or {name: {} for name in studio.ATTRIBUTE_VALUES[attribute]}
             for attribute, setting in TABLES.items()
@@ -76,14 +85,17 @@ class World:
         return replace(self, shapes=shapes, rules=rules)
 
     def values(self, attribute: str) -> tuple[str, ...]:
+        """Returns the names of the world's values of one attribute, in their fixed order."""
         return tuple(getattr(self, TABLES[attribute]))
 
 
 def _clevr_shape(name: str, rules: int) -> Shape:
+    """Returns one of CLEVR's three shapes, as large as those rules make it."""
     return Shape(**studio.SHAPES[name], scale=RULES[rules].shape_scales.get(name, 1.0))
 
 
 def _shape(name: str, entry: Mapping[str, Any], meshes: Mapping[str, bytes]) -> Shape:
+    """Builds a shape from its entry in the settings. An empty entry is CLEVR's of that name."""
     if not entry:
         return _clevr_shape(name, LATEST_RULES)
     mesh = meshes[entry["mesh"]]
@@ -92,6 +104,7 @@ def _shape(name: str, entry: Mapping[str, Any], meshes: Mapping[str, bytes]) -> 
 
 
 def _material(name: str, entry: Mapping[str, Any]) -> Material:
+    """Builds a material from its entry in the settings. An empty entry is CLEVR's own."""
     if not entry:
         return Material(json.dumps(studio.MATERIALS[name]), name == "metal")
     nodes = {"bsdf": "glossy", "distribution": "GGX", "roughness": entry["roughness"]}
