@@ -91,7 +91,7 @@ class CaptionEngine:
             >>> cube = {"size": "large", "color": "red", "material": "metal", "shape": "cube"}
             >>> before = {"objects": [cube | {"3d_coords": [0, 0, 0.7]}]}
             >>> max(CaptionEngine().describe(before, {"objects": []}), key=len)
-            'the large red metal block is no longer there'
+            'the large red metallic thing is no longer there'
         """
         return self._language.describe(before, after, seed, also_from, relations)
 
