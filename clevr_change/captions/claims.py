@@ -24,6 +24,10 @@ class Description:
     """The attributes that one phrase gives an object. One that it does not state is None.
 
     Values are the scenes' own, so "the big shiny ball" has `large`, `metal` and `sphere`.
+
+    Example:
+        >>> Description(color="red", shape="cube").stated()
+        {'color': 'red', 'shape': 'cube'}
     """
 
     size: str | None = None
@@ -43,7 +47,14 @@ class Description:
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    """The meaning of a caption: the type of change that it tells, and to which object."""
+    """The meaning of a caption: the type of change that it tells, and to which object.
+
+    Example:
+        >>> from clevr_change.captions import CaptionEngine
+        >>> claim = CaptionEngine().parse("the cube behind the ball is gone")
+        >>> claim.type, claim.referent.shape, claim.relation, claim.landmark.shape
+        ('drop', 'cube', 'behind', 'sphere')
+    """
 
     type: str
     """`color`, `material`, `add`, `drop`, `move`, `no_change`, or `unread`. It is
@@ -70,7 +81,14 @@ class Claim:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
-    """The judgement of one caption against one pair of scenes. It is truthy when it is `ok`."""
+    """The judgement of one caption against one pair of scenes. It is truthy when it is `ok`.
+
+    Example:
+        >>> from clevr_change.captions import CaptionEngine
+        >>> verdict = CaptionEngine().check("nothing has changed", {"objects": []}, {"objects": []})
+        >>> verdict.ok, verdict.reason
+        (True, 'right')
+    """
 
     reason: Reason
     """`right`, or the first fault that was found, such as `wrong_object`."""
