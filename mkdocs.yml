@@ -8,7 +8,7 @@ theme:
   features: [navigation.sections, navigation.footer, content.code.copy]
 extra_css: [extra.css]
 exclude_docs: |
-  hooks.py
+  *.py
   __pycache__/
 hooks: [docs/hooks.py]
 validation:
@@ -31,6 +31,7 @@ plugins:
           options:
             docstring_style: google
             docstring_section_style: list
+            extensions: [docs/examples_section.py]
             filters: ["!^_"]
             heading_level: 3
             members_order: source

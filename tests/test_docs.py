@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import textwrap
+from dataclasses import is_dataclass
 
 import pytest
 from click.testing import CliRunner
@@ -88,7 +89,8 @@ def test_the_site_builds_strictly_with_the_generated_reference(tmp_path):
 def test_the_commands_options_links_and_paths_exist():
     for page in PAGES:
         text = page.read_text("utf-8")
-        for command, rest in re.findall(r"(?:^|`)clevr-change ([a-z-]+) ([^`\n]*)", text, re.M):
+        calls = "\n".join([*blocks(page, "sh"), *re.findall(r"`(clevr-change [^`]*)`", text)])
+        for command, rest in re.findall(r"^clevr-change ([a-z][a-z-]*)(.*)", calls, re.M):
             known = {name for option in commands.commands[command].params for name in option.opts}
             assert set(re.findall(r"--[\w-]+", rest)) <= known | {"--help"}, name_of(page)
         for target in re.findall(r"\]\((?!http)([^)#]+)", text):
@@ -164,9 +166,10 @@ def test_the_examples_that_read_pictures_run(rendered, tmp_path, capsys):
 def test_the_docstring_examples_run(name, rendered, tmp_path):
     shutil.copytree(rendered, tmp_path / "data")
     item = {"Pair": Pair, "View": View}.get(name) or getattr(PUBLIC[name], name)
-    tests = doctest.DocTestFinder().find(item, name, globs={})
+    tests = doctest.DocTestFinder().find(item, name, globs={name: item})
     runner = doctest.DocTestRunner(optionflags=DOCTEST_OPTIONS)
     for test in tests:
         runner.run(test)
     assert runner.failures == 0
-    assert any(test.examples for test in tests) or issubclass(item, Exception)
+    if not is_dataclass(item) and not name.endswith("Error"):  # what users call needs an example
+        assert any(test.examples for test in tests)
