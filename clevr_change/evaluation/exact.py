@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -24,23 +23,30 @@ _UNREAD = "unread"
 
 
 Marks = dict[str, float | tuple[int, int]]
-"""The measures that apply to a pair: right or wrong, or so many out of so many."""
+"""One caption's result for each measure that applies: true or false, or (count, out of)."""
 
 
-class Changes(NamedTuple):
-    due: Sequence[ObservedChange]
+class TrueChanges(NamedTuple):
+    """The real changes of a pair: those that a caption has to tell, and those a context ignores."""
+
+    to_tell: Sequence[ObservedChange]
     ignored: Sequence[ObservedChange]
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Assessment(NamedTuple):
+    """One caption's parsed meaning, the verdict on it (None without scenes), and its marks."""
+
     claim: Claim
     verdict: Verdict | None
     marks: Marks
 
 
-def assess(claim: Claim, case: ScoredPair, known: Changes | None) -> Outcome:
-    """Each measure asks its own question, so that one mistake is counted once."""
+def assess(claim: Claim, case: ScoredPair, true_changes: TrueChanges | None) -> Assessment:
+    """Marks a parsed caption on each exact measure that the pair's labels allow.
+
+    `true_changes` is None where there are no scene records. Each measure asks its own question, so
+    that one mistake is counted once.
+    """
     marks: Marks = {}
     clauses = clauses_of(claim)
     if case.changed is not None:
@@ -50,32 +56,36 @@ def assess(claim: Claim, case: ScoredPair, known: Changes | None) -> Outcome:
             marks["false_alarm"] = not marks["detected"]
     if case.pair:
         types = case.pair.changes
-        marks["type_right"] = (
-            len(clauses) == len(types) == most_matches(clauses, types, Claim.allows)
-        )
-    if known is None:
-        return Outcome(claim, None, marks)
-    verdict = judge_all(claim, known.due, 0.0, known.ignored)
+        matched = most_matches(clauses, types, Claim.allows)
+        marks["type_right"] = len(clauses) == len(types) == matched
+    if true_changes is None:
+        return Assessment(claim, None, marks)
+    verdict = judge_all(claim, true_changes.to_tell, 0.0, true_changes.ignored)
     marks["all_right"] = verdict.ok
-    if changes := [change for change in known.due if change.objects]:
+    if changes := [change for change in true_changes.to_tell if change.objects]:
         faults = [[_object_reason(clause, change) for change in changes] for clause in clauses]
         named = most_matches(faults, range(len(changes)), lambda row, k: row[k] == "right")
         marks["object_right"] = named, len(changes)
         marks["ambiguous"] = any("ambiguous_object" in row for row in faults)
-    if repainted := [change for change in changes if attribute_of(change.type)]:
-        marks["value_right"] = most_matches(clauses, repainted, _same_value), len(repainted)
-    return Outcome(claim, verdict, marks)
+    if attribute_changes := [change for change in changes if attribute_of(change.type)]:
+        right = most_matches(clauses, attribute_changes, _same_value)
+        marks["value_right"] = right, len(attribute_changes)
+    return Assessment(claim, verdict, marks)
 
 
 def coverage(claim: Claim, changes: Sequence[ObservedChange]) -> Marks:
+    """Returns marks for precision (true clauses of all clauses) and recall (of all changes)."""
     count = len(told(claim, changes, 0.0))
     return {"precision": (count, len(clauses_of(claim))), "recall": (count, len(changes))}
 
 
-def ignored_told(claim: Claim, changes: Changes) -> Marks:
-    """Of the ignored changes, how many are told. An unread clause may tell any, so those that
-    are left over beside one are not counted either way."""
-    spare, marks = spare_clauses(claim, changes.due), {}
+def ignored_told(claim: Claim, changes: TrueChanges) -> Marks:
+    """Returns marks for how many ignored changes a caption tells: of objects, and of conditions.
+
+    Conditions are the camera and the lights. An unread clause may tell any ignored change, so
+    beside one the untold ones are not counted either way.
+    """
+    spare, marks = spare_clauses(claim, changes.to_tell), {}
     for name, of_objects in (("ignored_told", True), ("conditions_told", False)):
         if ignored := [c for c in changes.ignored if bool(c.objects) == of_objects]:
             count = most_matches(spare, ignored, mentions)
@@ -84,31 +94,30 @@ def ignored_told(claim: Claim, changes: Changes) -> Marks:
 
 
 def _object_reason(clause: Claim, change: ObservedChange) -> str:
+    """Returns "right" if the clause picks out the changed object, or else the reason why not."""
     fault = object_fault(clause, change, 0.0)
     return fault[0] if fault else "right" if clause.referent else _UNREAD
 
 
 def _same_value(clause: Claim, change: ObservedChange) -> bool:
+    """Tells whether the clause fits the change's type and gets no new value (a color) wrong."""
     return clause.allows(change.type) and not value_fault(clause, change)
 
 
 def measures_of(marks: Sequence[Marks]) -> dict[str, Measure]:
+    """Returns a `Measure` for each name in the pairs' marks, over the pairs that it applies to."""
     measures = {}
-    for name in {name for each in marks for name in each}:
-        own = (each.get(name, (0, 0)) for each in marks)
-        table = [mark if isinstance(mark, tuple) else (mark, 1) for mark in own]
+    for name in {name for pair_marks in marks for name in pair_marks}:
+        column = (pair_marks.get(name, (0, 0)) for pair_marks in marks)
+        table = [mark if isinstance(mark, tuple) else (mark, 1) for mark in column]
         measures[name] = Measure.of(np.array(table, dtype=float))
     return measures
 
 
-def confusion(
-    cases: Sequence[ScoredPair], outcomes: Sequence[Outcome]
-) -> dict[str, dict[str, int]]:
-    cells = Counter((c.type, o.claim.type) for c, o in zip(cases, outcomes, strict=True))
-    kinds = (*table_types(case.type for case in cases), NO_CHANGE)
-    columns = dict.fromkeys([*kinds, *sorted({said for _, said in cells} - {_UNREAD}), _UNREAD])
-    return {
-        kind: {said: cells[kind, said] for said in columns}
-        for kind in kinds
-        if any(true == kind for true, _ in cells)
-    }
+def confusion(cases: Sequence[ScoredPair], claims: Sequence[Claim]) -> dict[str, dict[str, int]]:
+    """Returns the confusion matrix: counts of pairs by true change type, then by predicted type."""
+    cells = Counter((case.type, claim.type) for case, claim in zip(cases, claims, strict=True))
+    types = (*table_types(case.type for case in cases), NO_CHANGE)
+    columns = dict.fromkeys([*types, *sorted({c.type for c in claims} - {_UNREAD}), _UNREAD])
+    present = {case.type for case in cases}
+    return {row: {col: cells[row, col] for col in columns} for row in types if row in present}

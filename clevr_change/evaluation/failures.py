@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from clevr_change.evaluation.exact import Outcome
+from clevr_change.evaluation.exact import Assessment
 from clevr_change.evaluation.results import Failure
 from clevr_change.evaluation.truth import ScoredPair
 
@@ -12,13 +12,16 @@ _MAX_CHARACTERS = 800
 
 
 def worst_failures(
-    cases: Sequence[ScoredPair], captions: Sequence[str], outcomes: Sequence[Outcome]
+    cases: Sequence[ScoredPair], captions: Sequence[str], assessments: Sequence[Assessment]
 ) -> tuple[Failure, ...]:
-    """Each kind of mistake in turn, on the easiest pairs first: those have the least excuse."""
-    kinds: dict[tuple[str, bool | None], list[Failure]] = {}
-    rows = zip(cases, captions, outcomes, strict=True)
-    for case, caption, outcome in sorted(rows, key=lambda row: -(row[0].iou or 0)):
-        reason, explanation = _fault(case, outcome)
+    """Returns a few wrong captions to show, taking each kind of mistake in turn.
+
+    Within a kind, the easiest pairs (those of highest IoU) come first.
+    """
+    by_mistake: dict[tuple[str, bool | None], list[Failure]] = {}
+    rows = zip(cases, captions, assessments, strict=True)
+    for case, caption, assessment in sorted(rows, key=lambda row: -(row[0].iou or 0)):
+        reason, explanation = _reason_and_explanation(case, assessment)
         if reason != "right":
             failure = Failure(
                 id=case.id,
@@ -27,17 +30,21 @@ def worst_failures(
                 reason=reason,
                 explanation=explanation,
             )
-            kinds.setdefault((reason, case.changed), []).append(failure)
-    turns = itertools.chain.from_iterable(itertools.zip_longest(*kinds.values()))
+            by_mistake.setdefault((reason, case.changed), []).append(failure)
+    turns = itertools.chain.from_iterable(itertools.zip_longest(*by_mistake.values()))
     return tuple(itertools.islice(filter(None, turns), _SHOWN))
 
 
-def _fault(case: ScoredPair, outcome: Outcome) -> tuple[str, str]:
-    if outcome.verdict is not None:
-        return outcome.verdict.reason, outcome.verdict.explanation
-    if outcome.marks.get("unread"):
+def _reason_and_explanation(case: ScoredPair, assessment: Assessment) -> tuple[str, str]:
+    """Returns why a caption is wrong, as a code and a sentence. A right one has "right"."""
+    if assessment.verdict is not None:
+        return assessment.verdict.reason, assessment.verdict.explanation
+    if assessment.marks.get("unread"):
         return "unread", "The sentence fits no template."
-    if not outcome.marks.get("type_right", outcome.marks.get("detected", True)):
+    if not assessment.marks.get("type_right", assessment.marks.get("detected", True)):
         truth = case.type or ("a change" if case.changed else "no_change")
-        return "wrong_type", f"The caption says {outcome.claim.type}, but the pair shows {truth}."
+        return (
+            "wrong_type",
+            f"The caption says {assessment.claim.type}, but the pair shows {truth}.",
+        )
     return "right", ""

@@ -1,4 +1,4 @@
-"""The tables for a terminal, Markdown and LaTeX. Names from outside stay text in each."""
+"""Lays out an evaluation for a terminal, Markdown or LaTeX, escaping names from outside."""
 
 import re
 
@@ -21,12 +21,16 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 
 
 def terminal(evaluation: Evaluation) -> str:
+    """Returns all tables and remarks of an evaluation as plain text."""
     tables = [f"{table.title}\n{table_text(table.rows)}" for table in all_tables(evaluation)]
     return "\n\n".join([*tables, "\n".join(remarks(evaluation))])
 
 
 def markdown(evaluation: Evaluation) -> str:
+    """Returns all tables and remarks of an evaluation as Markdown."""
+
     def escaped(text: str) -> str:
+        """Returns the text with Markdown's markup and automatic links escaped."""
         return re.sub(r"[\\`*_\[\]<>|#&~$@!]|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
 
     blocks = []
@@ -38,9 +42,10 @@ def markdown(evaluation: Evaluation) -> str:
 
 
 def latex(evaluation: Evaluation) -> str:
-    """Tables to `\\input`, with no package needed."""
+    """Returns all tables of an evaluation as LaTeX that needs no package, remarks as comments."""
 
     def escaped(text: str) -> str:
+        """Returns the text with LaTeX's special characters escaped."""
         return "".join(_LATEX.get(character, character) for character in text)
 
     blocks = ["\n".join(f"% {remark}" for remark in remarks(evaluation))]

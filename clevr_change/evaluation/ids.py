@@ -1,4 +1,4 @@
-"""The ways in which people name a pair."""
+"""Matches the many spellings of a pair's id, such as 17 and `CLEVR_default_000017.png`."""
 
 import re
 from collections import Counter
@@ -13,30 +13,40 @@ _NAME = re.compile(
 
 
 def canonical(name: str, distractor: bool = False) -> str:
-    """`000017.png` or `000017.png_n` for every spelling of them; any other name as it is."""
+    """Returns the standard spelling of a pair's id: `000017.png`, or `000017.png_n`.
+
+    The second is a distractor's, and `distractor` forces it. A name that is no such id is only
+    stripped and put in lower case.
+    """
     if not (match := _NAME.fullmatch(name.strip().lower())):
         return name.strip().casefold()
     marked = match["view"] == "nonsemantic" or bool(match["n"] or match["late_n"])
     return pair_id(int(match["index"]), distractor or marked)
 
 
-class Register:
-    """Finds a known id by any spelling that fits it alone."""
+class IdLookup:
+    """A lookup of known pair ids by any spelling or file name that fits one of them alone."""
 
-    def __init__(self, known: Iterable[str], file_names: Mapping[str, str]) -> None:
+    def __init__(self, known: Iterable[str], ids_by_file_name: Mapping[str, str]) -> None:
         self._known = {name: canonical(name) for name in known}
         uses = Counter(self._known.values())
         self._by_spelling = {key: name for name, key in self._known.items() if uses[key] == 1}
-        self._by_file = {file: name for file, name in file_names.items() if name in self._known}
+        self._by_file = {
+            file: name for file, name in ids_by_file_name.items() if name in self._known
+        }
 
     def find(self, name: str, distractor: bool = False) -> str | None:
+        """Returns the known id that `name` stands for, or None.
+
+        With `distractor`, a plain number stands for that sample's distractor pair.
+        """
         if name in self._known and not distractor:
             return name
         return self._by_file.get(name) or self._by_spelling.get(canonical(name, distractor))
 
 
 def some(names: Iterable[str]) -> str:
-    """The first few, for a message."""
+    """Returns the first eight names, quoted, and a count of the rest, for an error message."""
     listed = list(names)
     more = f" and {len(listed) - 8:,} more" if len(listed) > 8 else ""
     return ", ".join(repr(name[:60]) for name in listed[:8]) + more

@@ -8,7 +8,10 @@ B = TypeVar("B")
 
 
 def most_matches(first: Sequence[A], second: Sequence[B], fit: Callable[[A, B], object]) -> int:
-    """How many of each can have a fitting partner of their own."""
+    """Returns the size of the largest one-to-one matching between `first` and `second`.
+
+    Two items can be matched if `fit(a, b)` is true.
+    """
     fits = [[bool(fit(a, b)) for b in second] for a in first]
     if min(len(first), len(second)) <= 1:
         return int(any(map(any, fits)))

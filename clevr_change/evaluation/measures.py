@@ -38,33 +38,35 @@ TITLES = {
         "reversed_unread": "Unread, reversed",
     },
 }
-"""By family, in the order of the tables."""
+"""The printed title of each measure, by family, in the order of the tables."""
 TITLE = {name: title for family in TITLES.values() for name, title in family.items()}
 
 
 class NotRun(Exception):
-    """A measure cannot be had here. The message gives the reason and the remedy."""
+    """A measure cannot be computed here. The message gives the reason and the remedy."""
 
 
 def ratio(sums: Floats) -> Floats:
-    """NaN where nothing was counted."""
+    """Returns the first column of (n, 2) sums over the second; NaN where nothing was counted."""
     with np.errstate(invalid="ignore", divide="ignore"):
         return sums[:, 0] / sums[:, 1]
 
 
 @dataclass(frozen=True)
 class Measure:
+    """A metric in a form that is cheap to resample: statistics per pair, and a formula on sums."""
+
     statistics: Callable[[Sequence[int]], Floats]
-    """(pairs, k) for the cases at these positions."""
+    """Returns (pairs, k) statistics for the pairs at the given positions."""
     formula: Callable[[Floats], Floats] = ratio
-    """From (n, k) sums to (n,) scores."""
+    """Turns (n, k) sums of statistics into (n,) scores."""
 
     @classmethod
     def of(cls, table: Floats, formula: Callable[[Floats], Floats] = ratio) -> "Measure":
-        """For statistics that do not depend on the subset."""
+        """Returns a measure from a (pairs, k) table of statistics that no subset affects."""
         return cls(lambda members: table[list(members)], formula)
 
     @classmethod
     def mean(cls, values: Iterable[float | None]) -> "Measure":
-        """Over the pairs that have a value."""
+        """Returns the measure that averages one value per pair, leaving out those that are None."""
         return cls.of(np.array([(v or 0, v is not None) for v in values], dtype=float))

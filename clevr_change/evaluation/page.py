@@ -21,6 +21,7 @@ _CURVES = {"changes": ("cider", "pointing", "all_right"), "distractors": ("cider
 
 
 def page_text(evaluation: Evaluation, truth: GroundTruth) -> str:
+    """Returns a self-contained HTML page with an evaluation's tables, chart and worst failures."""
     failed = {failure.id for model in evaluation.models for failure in model.failures}
     return render_page(
         Path(__file__).with_name("evaluation.html"),
@@ -30,13 +31,16 @@ def page_text(evaluation: Evaluation, truth: GroundTruth) -> str:
         overview=tables.overview(evaluation),
         breakdowns=[list(tables.breakdowns(evaluation, model)) for model in evaluation.models],
         remarks=tables.remarks(evaluation),
-        curves=_curves(evaluation),
+        curves=_quartile_chart(evaluation),
         pictures={name: _pictures(truth.source, truth.pairs.get(name)) for name in failed},
     )
 
 
-def _curves(evaluation: Evaluation) -> str | None:
-    """The paper's Figure 5: scores by IoU quartile, with their intervals."""
+def _quartile_chart(evaluation: Evaluation) -> str | None:
+    """Returns a chart of scores by IoU quartile (the paper's Figure 5) as an SVG data URI.
+
+    Returns None if no model has scores for all quartiles.
+    """
     panels = []
     for group in GROUPS:
         subsets = [quartile_name(group, number + 1) for number in range(QUARTILES)]
@@ -48,13 +52,13 @@ def _curves(evaluation: Evaluation) -> str | None:
                 for number, model in enumerate(evaluation.models)
                 if all(name in model.scores.get(subset, ()) for subset in subsets)
             }
-            panels += [(group, subsets, name, curves)] if curves else []
+            if curves:
+                panels.append((group, subsets, name, curves))
     if not panels:
         return None
     figure = Figure(figsize=(12, 3.4), layout="constrained")
-    for axes, (group, subsets, name, curves) in zip(
-        figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
-    ):
+    all_axes = figure.subplots(1, len(panels), squeeze=False)[0]
+    for axes, (group, subsets, name, curves) in zip(all_axes, panels, strict=True):
         steps = range(QUARTILES)
         for number, scores in curves.items():
             axes.plot(steps, [100 * score.value for score in scores], "o-", color=f"C{number}")
@@ -73,7 +77,10 @@ def _curves(evaluation: Evaluation) -> str | None:
 
 
 def _pictures(source: LabelSource | None, pair: Pair | None) -> list[Picture]:
-    """Sketches where the pair is only planned, and nothing where there is not even a record."""
+    """Returns thumbnails of a pair's before and after pictures, with their boxes.
+
+    A pair that is not rendered yet gets sketches, and one without a record an empty list.
+    """
     if not (source and pair):
         return []
     pictures = []
@@ -86,7 +93,6 @@ def _pictures(source: LabelSource | None, pair: Pair | None) -> list[Picture]:
                 return []
             size = manifest.settings.width, manifest.settings.height
             pixels, _ = sketch(record.views[view.name].scene, manifest.settings)
-        pictures.append(
-            Picture(view.name, size, photo(pixels), None, [tuple(box) for box in view.boxes if box])
-        )
+        boxes = [tuple(box) for box in view.boxes if box]
+        pictures.append(Picture(view.name, size, photo(pixels), None, boxes))
     return pictures

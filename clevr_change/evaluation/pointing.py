@@ -18,9 +18,10 @@ _MAX_CELLS = 4096 * 4096
 
 
 def pointing_measures(cases: Sequence[ScoredPair], folder: Path) -> dict[str, Measure]:
-    """Counted by box: each map against its own picture, on change pairs alone.
+    """Returns the pointing game's hit rate, and its chance rate, for the maps in `folder`.
 
-    Where a picture shows several changed objects, any of their boxes will do.
+    Each picture with a changed object counts once. It is a hit if the peak of its attention map
+    lies in the box of any changed object. Raises NotRun if no pair has a box.
     """
     if not folder.is_dir():
         raise UsageError(f"--attention: {folder} is not a folder.")
@@ -45,7 +46,7 @@ def pointing_measures(cases: Sequence[ScoredPair], folder: Path) -> dict[str, Me
 
 
 def peak(attention: NDArray[np.float64], size: tuple[int, int]) -> tuple[int, int]:
-    """The row and column of the first maximum, after bilinear resizing to (width, height)."""
+    """Returns the (row, column) of a 2-D map's first maximum, once resized to (width, height)."""
     # Pillow works in float32, which would flatten a map that is nearly constant or very small.
     spread = (attention - attention.min()) / (np.ptp(attention) or 1)
     resized = Image.fromarray(spread.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
@@ -53,6 +54,7 @@ def peak(attention: NDArray[np.float64], size: tuple[int, int]) -> tuple[int, in
 
 
 def _read_map(path: Path) -> NDArray[np.float64]:
+    """Returns the 2-D attention map in a .npy file, or raises UsageError if it holds none."""
     try:
         stored = np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-untyped-call, unused-ignore]
     except (OSError, ValueError, EOFError) as cause:

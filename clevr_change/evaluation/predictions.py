@@ -7,41 +7,60 @@ from pathlib import Path
 from typing import Any
 
 from clevr_change.errors import UsageError
-from clevr_change.evaluation.caption_files import read_info, read_rows, rows_of
+from clevr_change.evaluation.caption_files import CaptionFile, CaptionRow, rows_of
 from clevr_change.evaluation.ids import some
 from clevr_change.evaluation.truth import GroundTruth
 from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.plumbing.terminal import notice, printable
 from clevr_change.storage.manifest import digest
 
-Given = PathLike | Mapping[Any, str]
+GivenPredictions = PathLike | Mapping[Any, str]
+"""Predictions as a user gives them: a file, a folder, or a dict from id to caption."""
+_ModelSource = list[Path] | Mapping[Any, str]
+"""One model's predictions: its files, or its dict."""
 
-_HALVES = ("sc_results", "nsc_results")
-"""DUDA and its successors write changes and distractors apart."""
+_DUDA_FILES = ("sc_results", "nsc_results")
+"""The two files in which DUDA and its successors write changes and distractors."""
 
 
 @dataclass(frozen=True)
 class Predictions:
+    """One model's captions by pair id, with its `name` for tables and its `source` for errors."""
+
     name: str
     source: str
     captions: dict[str, str]
 
 
 def read_models(
-    given: Sequence[Given], truth: GroundTruth, reverse: bool = False
+    given: Sequence[GivenPredictions], truth: GroundTruth, reverse: bool = False
 ) -> list[Predictions]:
-    models = _grouped(given)
-    for path in (path for model in models if isinstance(model, list) for path in model):
-        _require_fit(path, truth, reverse)
-    return [_read(name, model, truth) for name, model in zip(_names(models), models, strict=True)]
+    """Reads each model's predictions, and matches their ids to the pairs of `truth`.
+
+    `reverse` says that they are meant for pairs with before and after swapped.
+    """
+    models = _group_by_model(given)
+    named = zip(_model_names(models), models, strict=True)
+    return [_read_model(name, model, truth, reverse) for name, model in named]
 
 
-def _require_fit(path: Path, truth: GroundTruth, reverse: bool) -> None:
-    """Captions for the other order, or another context, would score low with no sign of why."""
-    info = read_info(path) if path.is_file() else {}  # a pipe can be read only once
+def _checked_rows(path: Path, truth: GroundTruth, reverse: bool) -> list[CaptionRow]:
+    """Returns the rows of a predictions file, after checking that they answer the scored task."""
+    file = CaptionFile(path)
+    _require_same_task(path, file.info, truth, reverse)
+    return file.rows()
+
+
+def _require_same_task(
+    path: Path, info: Mapping[str, Any], truth: GroundTruth, reverse: bool
+) -> None:
+    """Raises UsageError if a file's `info` shows the other picture order, or other pairs.
+
+    Another context gets a warning. Such captions would score low with no sign of why.
+    """
     if info.get("reversed") is (not reverse):
-        order, place = ("their own", "not") if reverse else ("reversed", "only")
-        raise UsageError(f"{path} is for pairs in {order} order. It goes {place} with --reversed.")
+        order, usage = ("their own", "not") if reverse else ("reversed", "only")
+        raise UsageError(f"{path} is for pairs in {order} order. It goes {usage} with --reversed.")
     if "criteria" not in info or not (context := truth.stated_context):
         return
     if (asked := info.get("context")) is None:
@@ -51,47 +70,46 @@ def _require_fit(path: Path, truth: GroundTruth, reverse: bool) -> None:
         notice(f"Warning: {path} answers the context {asked!r}, but is scored in {scored}.")
 
 
-def _grouped(given: Sequence[Given]) -> list[list[Path] | Mapping[Any, str]]:
-    """The files of each model."""
-    models: list[list[Path] | Mapping[Any, str]] = []
-    halves: dict[Path, list[Path]] = {}
+def _group_by_model(given: Sequence[GivenPredictions]) -> list[_ModelSource]:
+    """Returns one entry per model: its dict, its file, or DUDA's two files from one folder."""
+    models: list[_ModelSource] = []
+    duda_files: dict[Path, list[Path]] = {}
     for item in given:
         if isinstance(item, Mapping):
             models.append(item)
             continue
         if not isinstance(item, str | os.PathLike):
-            raise UsageError(
-                f"Predictions are a file or a dict from id to caption, not {type(item).__name__}."
-            )
+            found = type(item).__name__
+            raise UsageError(f"Predictions are a file or a dict from id to caption, not {found}.")
         paths = [path := user_path(item)]
-        if path.is_dir() and not (paths := sorted(filter(_is_half, path.iterdir()))):
+        if path.is_dir() and not (paths := sorted(filter(_is_duda_file, path.iterdir()))):
             raise UsageError(f"{path} is a folder with no sc_results.json or nsc_results.json.")
         for path in paths:
-            if not _is_half(path):
+            if not _is_duda_file(path):
                 models.append([path])
-            elif (home := path.absolute().parent) in halves:
-                halves[home].append(path)
+            elif (folder := path.absolute().parent) in duda_files:
+                duda_files[folder].append(path)
             else:
-                models.append(halves.setdefault(home, [path]))
+                models.append(duda_files.setdefault(folder, [path]))
     return models
 
 
-def _is_half(path: Path) -> bool:
-    return path.stem.lower() in _HALVES
+def _is_duda_file(path: Path) -> bool:
+    """Tells whether the file is named `sc_results` or `nsc_results`, as DUDA's are."""
+    return path.stem.lower() in _DUDA_FILES
 
 
-def _names(models: Sequence[list[Path] | Mapping[Any, str]]) -> list[str]:
-    """As short as tells the models apart."""
-    paths = [
-        Path("predictions")
-        if isinstance(model, Mapping)
-        else (
-            model[0].absolute().parent
-            if _is_half(model[0])
-            else model[0].absolute().with_suffix("")
-        )
-        for model in models
-    ]
+def _naming_path(model: _ModelSource) -> Path:
+    """Returns the path whose last parts name a model: its file without suffix, or its folder."""
+    if isinstance(model, Mapping):
+        return Path("predictions")
+    path = model[0].absolute()
+    return path.parent if _is_duda_file(path) else path.with_suffix("")
+
+
+def _model_names(models: Sequence[_ModelSource]) -> list[str]:
+    """Returns a name for each model, from as few parts of its path as tell the models apart."""
+    paths = [_naming_path(model) for model in models]
     for depth in range(1, 5):
         if len(set(names := ["/".join(path.parts[-depth:]) for path in paths])) == len(paths):
             break
@@ -100,25 +118,28 @@ def _names(models: Sequence[list[Path] | Mapping[Any, str]]) -> list[str]:
     return list(map(printable, names))
 
 
-def _read(name: str, model: list[Path] | Mapping[Any, str], truth: GroundTruth) -> Predictions:
+def _read_model(name: str, model: _ModelSource, truth: GroundTruth, reverse: bool) -> Predictions:
+    """Reads one model's captions. Raises UsageError for unknown, repeated or other splits' ids."""
     if isinstance(model, Mapping):
         source, files = name, [(rows_of(model, name), False)]
     else:
         source = " and ".join(map(str, model))
-        files = [(read_rows(path), path.stem.lower() == _HALVES[1]) for path in model]
+        files = [
+            (_checked_rows(p, truth, reverse), p.stem.lower() == _DUDA_FILES[1]) for p in model
+        ]
     captions: dict[str, str] = {}
     faults: dict[str, list[str]] = {}
     for rows, distractors in files:
         for row in rows:
-            if (pair := truth.register.find(row.id, distractors)) is None:
+            if (pair_id := truth.id_lookup.find(row.id, distractors)) is None:
                 faults.setdefault("unknown", []).append(row.id)
-            elif pair in truth.elsewhere:
-                fault = f"not in {truth.split} but in {truth.elsewhere[pair]} (see --split)"
+            elif pair_id in truth.elsewhere:
+                fault = f"not in {truth.split} but in {truth.elsewhere[pair_id]} (see --split)"
                 faults.setdefault(fault, []).append(row.id)
-            elif pair in captions:
+            elif pair_id in captions:
                 faults.setdefault("given more than once", []).append(row.id)
             else:
-                captions[pair] = row.caption
+                captions[pair_id] = row.caption
     if faults:
         lines = [f"\n  {len(ids):,} {fault}: {some(ids)}" for fault, ids in faults.items()]
         raise UsageError(f"{source} has ids that cannot be scored:{''.join(lines)}")
@@ -126,7 +147,10 @@ def _read(name: str, model: list[Path] | Mapping[Any, str], truth: GroundTruth) 
 
 
 def shared_ids(models: Sequence[Predictions], truth: GroundTruth, partial: bool) -> list[str]:
-    """The pairs to score. All models get the same ones, or they could not be compared."""
+    """Returns the ids of the pairs to score, which are the same for all models.
+
+    Without `partial`, a model that lacks a pair is a UsageError. With it, that pair is left out.
+    """
     for model in models:
         if not partial and (missing := [k for k in truth.ids if k not in model.captions]):
             raise UsageError(

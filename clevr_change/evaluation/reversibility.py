@@ -11,82 +11,89 @@ from clevr_change.evaluation.matching import most_matches
 
 OUTCOMES = ("reversible", "inconsistent", "collapsed")
 
-Look = dict[str, str]
+_Attributes = dict[str, str]
+_Scenes = tuple[AnnotatedScene, AnnotatedScene] | None
+"""A pair's before and after scenes, or None where there are no records."""
 
 
-def compare(
-    forward: Claim, backward: Claim, scenes: tuple[AnnotatedScene, AnnotatedScene] | None
-) -> str:
-    """One of `OUTCOMES`. A collapse is a change in one direction and none in the other."""
-    kinds = forward.type, backward.type
-    if "unread" in kinds:
+def compare(forward: Claim, backward: Claim, scenes: _Scenes) -> str:
+    """Returns which of the `OUTCOMES` the claims about a pair and about its reverse make.
+
+    They are `reversible` if each undoes the other, `collapsed` if only one tells of a change, and
+    otherwise `inconsistent`.
+    """
+    types = forward.type, backward.type
+    if "unread" in types:
         return "inconsistent"
-    if NO_CHANGE in kinds:
+    if NO_CHANGE in types:
         return "reversible" if forward.type == backward.type else "collapsed"
-    one, other = clauses_of(forward), clauses_of(backward)
-    matched = most_matches(one, other, lambda a, b: _inverse(a, b, scenes))
-    return "reversible" if matched == len(one) == len(other) else "inconsistent"
+    first, second = clauses_of(forward), clauses_of(backward)
+    matched = most_matches(first, second, lambda a, b: _are_inverse(a, b, scenes))
+    return "reversible" if matched == len(first) == len(second) else "inconsistent"
 
 
-def _inverse(
-    forward: Claim, backward: Claim, scenes: tuple[AnnotatedScene, AnnotatedScene] | None
-) -> bool:
+def _are_inverse(forward: Claim, backward: Claim, scenes: _Scenes) -> bool:
+    """Tells whether two single clauses tell the same change in opposite directions."""
     if forward.type in CONDITIONS:
-        ways = {forward.value, backward.value}
-        opposite = None in ways or any(ways == {*two} for two in OPPOSITES.items())
+        directions = {forward.value, backward.value}
+        opposite = None in directions or any(directions == {*two} for two in OPPOSITES.items())
         return forward.type == backward.type and opposite
-    for kind in forward.type.split("_or_"):
-        if not backward.allows(reverse_of(kind)):
-            continue
-        (old, new), (new_again, old_again) = _looks(forward, kind), _looks(backward, kind)
-        if _clash(old, old_again) or _clash(new, new_again):
-            continue
-        attribute = attribute_of(kind)
-        if attribute in new and new[attribute] == old_again.get(
-            attribute
-        ):  # "turned blue", both ways
-            continue
-        mirrored = _identity(forward, kind) == _identity(backward, kind)
-        if mirrored or kind == "replace" or _same_object(forward, backward, kind, scenes):
-            return True
-    return False
+    types = forward.type.split("_or_")
+    return any(_undoes(forward, backward, change_type, scenes) for change_type in types)
 
 
-def _looks(claim: Claim, kind: str) -> tuple[Look, Look]:
-    """What the sentence says of the object before the change, and after it."""
-    old, attribute = claim.referent.stated() if claim.referent else {}, attribute_of(kind)
-    new = {name: value for name, value in old.items() if kind != "replace" and name != attribute}
+def _undoes(forward: Claim, backward: Claim, change_type: str, scenes: _Scenes) -> bool:
+    """Tells whether `backward` undoes `forward`, if that is read as a change of the given type."""
+    old, new = _stated_attributes(forward, change_type)
+    new_again, old_again = _stated_attributes(backward, change_type)
+    contradictory = _contradict(old, old_again) or _contradict(new, new_again)
+    if contradictory or not backward.allows(reverse_of(change_type)):
+        return False
+    attribute = attribute_of(change_type)
+    if attribute in new and new[attribute] == old_again.get(attribute):
+        return False  # "turned blue", both ways
+    same_words = _reference(forward, change_type) == _reference(backward, change_type)
+    if same_words or change_type == "replace":
+        return True
+    return _same_object(forward, backward, change_type, scenes)
+
+
+def _stated_attributes(claim: Claim, change_type: str) -> tuple[_Attributes, _Attributes]:
+    """Returns the attributes that a clause gives its object before the change, and after it."""
+    old, attribute = claim.referent.stated() if claim.referent else {}, attribute_of(change_type)
+    new = {} if change_type == "replace" else {k: v for k, v in old.items() if k != attribute}
     new |= claim.result.stated() if claim.result else {}
     return old, new | ({attribute: claim.value} if attribute and claim.value else {})
 
 
-def _clash(one: Look, other: Look) -> bool:
-    return any(one[name] != other[name] for name in one.keys() & other)
+def _contradict(first: _Attributes, second: _Attributes) -> bool:
+    """Tells whether two descriptions give different values for some attribute."""
+    return any(first[name] != second[name] for name in first.keys() & second)
 
 
-def _identity(claim: Claim, kind: str) -> tuple[Look, object, object]:
-    """How the sentence picks the object out, whichever way round it tells the change."""
-    old, _ = _looks(claim, kind)
-    return {k: v for k, v in old.items() if k != attribute_of(kind)}, claim.relation, claim.landmark
+def _reference(claim: Claim, change_type: str) -> tuple[_Attributes, object, object]:
+    """Returns how a clause picks out its object: unchanged attributes, relation and landmark."""
+    old, _ = _stated_attributes(claim, change_type)
+    unchanged = {name: value for name, value in old.items() if name != attribute_of(change_type)}
+    return unchanged, claim.relation, claim.landmark
 
 
-def _same_object(
-    forward: Claim, backward: Claim, kind: str, scenes: tuple[AnnotatedScene, AnnotatedScene] | None
-) -> bool:
-    """For different words that could fit one object."""
+def _same_object(forward: Claim, backward: Claim, change_type: str, scenes: _Scenes) -> bool:
+    """Tells whether two clauses that describe their object differently can mean the same one."""
     if scenes:
-        first, second = _ids(forward, *scenes), _ids(backward, *scenes[::-1])
-        if first and second:
-            return not first.isdisjoint(second)
+        ids, ids_back = _fitting_ids(forward, *scenes), _fitting_ids(backward, *scenes[::-1])
+        if ids and ids_back:
+            return not ids.isdisjoint(ids_back)
         # Where the object is made up, one description has to say all that the other does.
-        one, other = (_identity(claim, kind)[0].keys() for claim in (forward, backward))
-        if not (one <= other or other <= one):
+        first, second = (_reference(claim, change_type)[0].keys() for claim in (forward, backward))
+        if not (first <= second or second <= first):
             return False
     opposite = {forward.relation, backward.relation} in ({"left", "right"}, {"front", "behind"})
-    return kind == "move" or not (opposite and forward.landmark == backward.landmark)
+    return change_type == "move" or not (opposite and forward.landmark == backward.landmark)
 
 
-def _ids(claim: Claim, before: AnnotatedScene, after: AnnotatedScene) -> set[int]:
+def _fitting_ids(claim: Claim, before: AnnotatedScene, after: AnnotatedScene) -> set[int]:
+    """Returns the ids of the scene's objects that fit the clause's description."""
     scene = after if claim.type == "add" else before
     view = read_scene(scene, "scene")
     views = (view.viewpoint,) if view.viewpoint else ()

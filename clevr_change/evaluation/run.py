@@ -12,8 +12,8 @@ from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.evaluation import bootstrap, formats
 from clevr_change.evaluation.measures import TITLE, TITLES, NotRun
 from clevr_change.evaluation.metrics import TextMetrics, package
-from clevr_change.evaluation.predictions import Given, read_models, shared_ids
-from clevr_change.evaluation.results import Difference, Evaluation, ModelResult, Score
+from clevr_change.evaluation.predictions import GivenPredictions, read_models, shared_ids
+from clevr_change.evaluation.results import Evaluation, ModelResult
 from clevr_change.evaluation.scoring import ModelStatistics, Scorer
 from clevr_change.evaluation.subsets import subsets_of
 from clevr_change.evaluation.truth import GroundTruth, ScoredPair
@@ -29,33 +29,67 @@ _SUFFIXES = {"markdown": (".md",), "latex": (".tex",), "html": (".html", ".htm")
 
 def evaluate_predictions(
     folder: PathLike | None,
-    *predictions: Given,
+    *predictions: GivenPredictions,
     references: PathLike | None = None,
     split: str | None = None,
     context: PathLike | None = None,
     partial: bool = False,
-    reversed: Given | Sequence[Given] = (),
+    reversed: GivenPredictions | Sequence[GivenPredictions] = (),
     attention: PathLike | Sequence[PathLike | None] = (),
     metrics: str | Sequence[str] | None = None,
     markdown: PathLike | None = None,
     latex: PathLike | None = None,
     html: PathLike | None = None,
 ) -> Evaluation:
-    """Scores each model's predictions, a file or a dict from id to caption, on `split` (test).
+    """Scores the captions of one or more models, with 95% intervals and paired comparisons.
 
-    With `folder` None they are scored against the COCO-style file `references`. `reversed` and
-    `attention` take one entry for each model; one with no maps has `none`. `metrics` picks
-    among the field's metrics, or is `none`; the exact scores are always given. In a `context`, the
-    right answer tells only the changes that it detects.
+    The exact scores parse each caption and check it against the scenes. The field's metrics (BLEU,
+    METEOR, ROUGE-L, CIDEr, SPICE) compare it with the references, and need pycocoevalcap. One that
+    cannot run here is listed in `not_run`, with the remedy.
+
+    Args:
+        folder: The dataset, or None to score against `references`.
+        *predictions: One entry per model: a JSON, JSON Lines or CSV file, a folder with DUDA's
+            `sc_results.json` and `nsc_results.json`, or a dict from pair id to caption.
+        references: A COCO-style file of reference captions, in place of `folder`.
+        split: The split to score, or `all`. The default is `test`.
+        context: The name or file of a context. A right caption then tells only the changes
+            that the context detects.
+        partial: Whether to score only the pairs that every model has a caption for. Otherwise
+            a missing pair is an error.
+        reversed: For each model, its predictions with before and after swapped. They add the
+            reversibility scores.
+        attention: For each model, a folder of attention maps for the pointing game, named like
+            `000017_before.npy` and `000017_after.npy`, or `none`.
+        metrics: Any of `bleu`, `meteor`, `rouge`, `cider` and `spice`, or `none`, as a list or
+            joined by commas. The default is all. The exact scores are always given.
+        markdown: A `.md` file to write the tables to.
+        latex: A `.tex` file to write the tables to.
+        html: A `.html` file to write a page to, with the tables, a chart and the worst failures.
+
+    Returns:
+        An `Evaluation`, whose `models` hold each model's scores by subset and measure.
+
+    Raises:
+        UsageError: An argument or a file is wrong, or ids are unknown, repeated or missing.
+        ClevrChangeError: The dataset is damaged, a file comes from a later release, or a
+            metric's program stopped half-way.
+
+    Example:
+        >>> from clevr_change import Dataset, evaluate_predictions
+        >>> captions = {pair.id: pair.captions[0] for pair in Dataset("data")}
+        >>> result = evaluate_predictions("data", captions, split="all", metrics="none")
+        >>> result.models[0].scores["all"]["all_right"].value
+        1.0
     """
     wanted = _text_metrics(metrics)
-    outputs = _outputs(markdown=markdown, latex=latex, html=html)
+    outputs = _output_paths(markdown=markdown, latex=latex, html=html)
     if not predictions:
         raise UsageError("Name at least one file of predictions.")
-    truth = _truth(folder, references, split, context)
+    truth = _ground_truth(folder, references, split, context)
     models = read_models(predictions, truth)
-    backward = read_models(_listed(reversed), truth, reverse=True)
-    maps = [None if path in (None, "none") else user_path(path) for path in _listed(attention)]
+    backward = read_models(_as_list(reversed), truth, reverse=True)
+    maps = [None if path in (None, "none") else user_path(path) for path in _as_list(attention)]
     for option, entries in (("--reversed", backward), ("--attention", maps)):
         if entries and len(entries) != len(models):
             raise UsageError(f"Give {option} once for each of the {len(models)} models, in order.")
@@ -71,39 +105,40 @@ def evaluate_predictions(
     with TextMetrics({case.id: case.references for case in cases}) as text:
         for statistics in all_statistics:
             measures, reasons = text.measures(statistics.captions, wanted - not_run.keys())
-            statistics.measures |= measures
+            statistics.measures.update(measures)
             not_run |= reasons
+        names = [name for name in TITLE if name not in not_run]
         try:
-            results = _resampled(cases, subsets, all_statistics, set(not_run))
+            results = _bootstrap_results(cases, subsets, all_statistics, names)
         except NotRun as cause:
             raise ClevrChangeError(str(cause)) from None
     evaluation = Evaluation(
         signature=_signature(truth, cases, wanted - not_run.keys()),
-        subsets={name: _summary(cases, members) for name, members in subsets.items()},
+        subsets={name: _subset_summary(cases, members) for name, members in subsets.items()},
         models=results,
         not_run=not_run | scorer.not_run,
-        notes=_notes(
-            truth, cases, any("pointing" in statistics.measures for statistics in all_statistics)
-        ),
+        notes=_notes(truth, cases, any("pointing" in model.measures for model in all_statistics)),
     )
-    for kind, path in outputs.items():
-        if kind == "html":
+    for file_format, path in outputs.items():
+        if file_format == "html":
             from clevr_change.evaluation.page import page_text
 
             content = page_text(evaluation, truth)
         else:
-            content = getattr(formats, kind)(evaluation)
+            content = getattr(formats, file_format)(evaluation)
         atomic.write_bytes(path, content.encode(errors="replace"))
     return evaluation
 
 
-def _listed(given: Any) -> list[Any]:
+def _as_list(given: Any) -> list[Any]:
+    """Returns an argument that is None, one path or dict, or a sequence of them, as a list."""
     if given is None:
         return []
     return [given] if isinstance(given, str | os.PathLike | Mapping) else list(given)
 
 
 def _text_metrics(metrics: str | Sequence[str] | None) -> set[str]:
+    """Returns the names of the text measures that the `metrics` argument asks for; all for None."""
     if metrics is None:
         return set(TITLES["text"])
     groups = {name: {name} for name in TITLES["text"]} | {"none": set(), "rouge": {"rouge_l"}}
@@ -116,21 +151,28 @@ def _text_metrics(metrics: str | Sequence[str] | None) -> set[str]:
     return wanted
 
 
-def _outputs(**given: PathLike | None) -> dict[str, Path]:
-    """The suffix keeps a slip on the command line from overwriting predictions."""
-    paths = {kind: user_path(path) for kind, path in given.items() if path is not None}
-    for kind, path in paths.items():
-        if path.suffix.lower() not in _SUFFIXES[kind] or path.is_dir():
-            raise UsageError(f"--{kind}: {path} has to be the name of a {_SUFFIXES[kind][0]} file.")
+def _output_paths(**given: PathLike | None) -> dict[str, Path]:
+    """Returns the path of each requested output by format, after checking its suffix.
+
+    The suffix keeps a slip on the command line from overwriting predictions.
+    """
+    paths = {
+        file_format: user_path(path) for file_format, path in given.items() if path is not None
+    }
+    for file_format, path in paths.items():
+        if path.suffix.lower() not in _SUFFIXES[file_format] or path.is_dir():
+            suffix = _SUFFIXES[file_format][0]
+            raise UsageError(f"--{file_format}: {path} has to be the name of a {suffix} file.")
     return paths
 
 
-def _truth(
+def _ground_truth(
     folder: PathLike | None,
     references: PathLike | None,
     split: str | None,
     context: PathLike | None,
 ) -> GroundTruth:
+    """Loads the dataset or the file of references, and refuses arguments that do not go with it."""
     if folder is not None and references is None:
         return GroundTruth.of_dataset(Folder.existing(folder), split, context)
     if folder is not None or references is None:
@@ -142,49 +184,44 @@ def _truth(
     return GroundTruth.of_references(user_path(references))
 
 
-def _resampled(
+def _bootstrap_results(
     cases: Sequence[ScoredPair],
     subsets: Mapping[str, list[int]],
     all_statistics: Sequence[ModelStatistics],
-    skipped: set[str],
+    names: Sequence[str],
 ) -> tuple[ModelResult, ...]:
-    scores: list[dict[str, dict[str, Score]]] = [
-        {name: {} for name in subsets} for _ in all_statistics
-    ]
-    differences: list[dict[str, dict[str, Difference]]] = [{} for _ in all_statistics]
+    """Returns each model's result, with intervals for the measures in `names` on each subset.
+
+    Every model but the first also gets its paired differences from the first.
+    """
+    results = tuple(model.result for model in all_statistics)
     with Progress("Scoring", len(subsets), "subsets") as progress:
         for subset, members in subsets.items():
             resampler = bootstrap.Resampler(cases, members)
-            for name in (name for name in TITLE if name not in skipped):
+            for result in results:
+                result.scores[subset] = {}
+            for name in names:
                 measures = (statistics.measures.get(name) for statistics in all_statistics)
                 drawn = [resampler.scores(measure) if measure else None for measure in measures]
                 for k, values in enumerate(drawn):
                     if values is not None:
-                        scores[k][subset][name] = bootstrap.interval(values)
+                        results[k].scores[subset][name] = bootstrap.interval(values)
                     if k and values is not None and drawn[0] is not None:
                         gap = bootstrap.difference(values, drawn[0])
-                        differences[k].setdefault(subset, {})[name] = gap
+                        results[k].differences.setdefault(subset, {})[name] = gap
             progress.advance()
-    return tuple(
-        ModelResult(
-            name=statistics.name,
-            scores=scores[k],
-            differences=differences[k],
-            confusion=statistics.confusion,
-            reasons=statistics.reasons,
-            failures=statistics.failures,
-        )
-        for k, statistics in enumerate(all_statistics)
-    )
+    return results
 
 
-def _summary(cases: Sequence[ScoredPair], members: Sequence[int]) -> Json:
+def _subset_summary(cases: Sequence[ScoredPair], members: Sequence[int]) -> Json:
+    """Returns the number of pairs at the positions `members`, and their IoU range, if known."""
     ious = [iou for k in members if (iou := cases[k].iou) is not None]
     known = len(ious) == len(members)
     return {"pairs": len(members), "iou": [min(ious), max(ious)] if known else None}
 
 
 def _signature(truth: GroundTruth, cases: Sequence[ScoredPair], text_metrics: set[str]) -> str:
+    """Returns the line that identifies what was scored and how: references, split and versions."""
     parts = {
         "references": digest([(case.id, case.type, case.references) for case in cases])[:10],
         "split": truth.split,
@@ -201,6 +238,7 @@ def _signature(truth: GroundTruth, cases: Sequence[ScoredPair], text_metrics: se
 
 
 def _notes(truth: GroundTruth, cases: Sequence[ScoredPair], pointing: bool) -> tuple[str, ...]:
+    """Returns the caveats to print with the scores. `pointing` says if any maps were scored."""
     notes = []
     if len(cases) < len(truth.ids):
         notes.append(f"Partial: {len(cases):,} of the {len(truth.ids):,} pairs were scored.")
@@ -217,6 +255,6 @@ def _notes(truth: GroundTruth, cases: Sequence[ScoredPair], pointing: bool) -> t
             f"Pointing is at the pictures' true size, {width}x{height}. DUDA's scripts assume 360 "
             "rows for pictures of 320, so their figures differ."
         )
-    if (samples := len({case.sample for case in cases})) < bootstrap.FEW:
+    if (samples := len({case.sample for case in cases})) < bootstrap.FEW_SAMPLES:
         notes.append(f"With so few samples ({samples}), intervals and p-values are too confident.")
     return tuple(notes)

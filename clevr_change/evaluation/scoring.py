@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+from clevr_change.captions import Claim
 from clevr_change.captions.clauses import judge_all
 from clevr_change.captions.language import CaptionLanguage
 from clevr_change.evaluation import exact, reversibility
@@ -13,27 +14,29 @@ from clevr_change.evaluation.failures import worst_failures
 from clevr_change.evaluation.measures import TITLES, Measure, NotRun
 from clevr_change.evaluation.pointing import pointing_measures
 from clevr_change.evaluation.predictions import Predictions
-from clevr_change.evaluation.results import Failure
+from clevr_change.evaluation.results import ModelResult
 from clevr_change.evaluation.truth import ScoredPair
 
 
-@dataclass
-class ModelStatistics:
-    """All that is known of a model before resampling."""
+class ModelStatistics(NamedTuple):
+    """One model's results before resampling. `captions` and `marks` have an entry per pair."""
 
-    name: str
+    result: ModelResult
+    """The model's name and mistakes. Resampling fills in its `scores` and `differences`."""
     captions: list[str]
-    marks: list[exact.Marks] = field(default_factory=list)
-    measures: dict[str, Measure] = field(default_factory=dict)
-    confusion: dict[str, dict[str, int]] = field(default_factory=dict)
-    reasons: dict[str, int] = field(default_factory=dict)
-    failures: tuple[Failure, ...] = ()
+    marks: list[exact.Marks]
+    measures: dict[str, Measure]
 
 
 class Scorer:
+    """Computes the exact, reversibility and pointing measures of models on one list of pairs.
+
+    `not_run` collects the reason for each measure that these pairs do not allow.
+    """
+
     def __init__(self, cases: Sequence[ScoredPair], language: CaptionLanguage) -> None:
         self._cases, self._parse = cases, cache(language.parse)
-        self._language = language
+        self._language, self._true_changes = language, cache(self._find_changes)
         self.not_run: dict[str, str] = {}
         for names, known, lack in (
             (exact.NEED_SCENES, cases[0].scenes, "scene records"),
@@ -43,69 +46,63 @@ class Scorer:
             if known is None:
                 self.not_run |= dict.fromkeys(names, f"The references come with no {lack}.")
 
-    @cached_property
-    def _pairs(self) -> list[exact.Changes | None]:
-        return self._changes(1)
-
-    @cached_property
-    def _reversed_pairs(self) -> list[exact.Changes | None]:
-        return self._changes(-1)
-
-    def _changes(self, order: int) -> list[exact.Changes | None]:
-        sides = (case.scenes and case.scenes[::order] for case in self._cases)
-        return [
-            exact.Changes(*self._language.changes(two[0], two[1])) if two else None for two in sides
-        ]
-
     def statistics(
         self, model: Predictions, backward: Predictions | None, attention: Path | None
     ) -> ModelStatistics:
+        """Marks each of a model's captions, and returns its measures and mistakes.
+
+        `backward` holds its captions for the swapped pairs, and `attention` is its folder of maps.
+        Either can be None.
+        """
         cases = self._cases
-        statistics = ModelStatistics(model.name, [model.captions[case.id] for case in cases])
-        outcomes = [
-            exact.assess(self._parse(caption), case, pair)
-            for caption, case, pair in zip(statistics.captions, cases, self._pairs, strict=True)
-        ]
-        for caption, outcome, changes in zip(
-            statistics.captions, outcomes, self._pairs, strict=True
-        ):
-            if self._language.templates.extra_types and changes is not None:
-                claim = outcome.claim
-                if claim.type == "unread":
-                    claim = self._language.parse_clause_by_clause(caption)
-                outcome.marks.update(exact.coverage(claim, changes.due))
-                outcome.marks.update(exact.ignored_told(claim, changes))
-        statistics.marks = [outcome.marks for outcome in outcomes]
+        captions = [model.captions[case.id] for case in cases]
+        assessments = [self._assess(position, caption) for position, caption in enumerate(captions)]
+        claims, marks = [a.claim for a in assessments], [a.marks for a in assessments]
         if backward:
-            for marks, more in zip(
-                statistics.marks, self._reversed(outcomes, backward), strict=True
-            ):
-                marks.update(more)
-        statistics.measures = exact.measures_of(statistics.marks)
-        statistics.confusion = exact.confusion(cases, outcomes)
-        statistics.reasons = dict(
-            Counter(o.verdict.reason for o in outcomes if o.verdict is not None)
-        )
-        statistics.failures = worst_failures(cases, statistics.captions, outcomes)
+            for k, case in enumerate(cases):
+                marks[k].update(self._reversed_marks(k, claims[k], backward.captions[case.id]))
+            self.not_run.pop("unread", None)
+        measures = exact.measures_of(marks)
         if attention:
             try:
-                statistics.measures |= pointing_measures(cases, attention)
+                measures |= pointing_measures(cases, attention)
             except NotRun as reason:
                 self.not_run |= dict.fromkeys(TITLES["pointing"], str(reason))
-        return statistics
+        result = ModelResult(
+            name=model.name,
+            scores={},
+            differences={},
+            confusion=exact.confusion(cases, claims),
+            reasons=dict(Counter(a.verdict.reason for a in assessments if a.verdict is not None)),
+            failures=worst_failures(cases, captions, assessments),
+        )
+        return ModelStatistics(result, captions, marks, measures)
 
-    def _reversed(
-        self, outcomes: Sequence[exact.Outcome], backward: Predictions
-    ) -> list[exact.Marks]:
-        rows = []
-        for case, outcome, pair in zip(self._cases, outcomes, self._reversed_pairs, strict=True):
-            claim = self._parse(backward.captions[case.id])
-            found = reversibility.compare(outcome.claim, claim, case.scenes)
-            marks: exact.Marks = {name: name == found for name in reversibility.OUTCOMES}
-            marks["reversed_unread"] = claim.type == "unread"
-            marks["unread"] = outcome.claim.type == "unread"
-            if pair is not None:
-                marks["reversed_all_right"] = judge_all(claim, pair.due, 0.0).ok
-            rows.append(marks)
-        self.not_run.pop("unread", None)
-        return rows
+    def _find_changes(self, position: int, reverse: bool) -> exact.TrueChanges | None:
+        """Returns the real changes of the pair at `position`, or its reverse; None if unknown."""
+        if not (scenes := self._cases[position].scenes):
+            return None
+        before, after = scenes[::-1] if reverse else scenes
+        return exact.TrueChanges(*self._language.changes(before, after))
+
+    def _assess(self, position: int, caption: str) -> exact.Assessment:
+        """Parses and marks a caption for the pair at `position`."""
+        claim, changes = self._parse(caption), self._true_changes(position, False)
+        assessment = exact.assess(claim, self._cases[position], changes)
+        if self._language.templates.extra_types and changes is not None:
+            if claim.type == "unread":
+                claim = self._language.parse_clause_by_clause(caption)
+            assessment.marks.update(exact.coverage(claim, changes.to_tell))
+            assessment.marks.update(exact.ignored_told(claim, changes))
+        return assessment
+
+    def _reversed_marks(self, position: int, forward: Claim, reversed_caption: str) -> exact.Marks:
+        """Returns the reversibility marks of the pair at `position`, from its two captions."""
+        backward = self._parse(reversed_caption)
+        outcome = reversibility.compare(forward, backward, self._cases[position].scenes)
+        marks: exact.Marks = {name: name == outcome for name in reversibility.OUTCOMES}
+        marks["reversed_unread"] = backward.type == "unread"
+        marks["unread"] = forward.type == "unread"
+        if (changes := self._true_changes(position, True)) is not None:
+            marks["reversed_all_right"] = judge_all(backward, changes.to_tell, 0.0).ok
+        return marks

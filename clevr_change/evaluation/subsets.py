@@ -1,4 +1,4 @@
-"""The rows of the paper's tables."""
+"""Cuts the pairs into the subsets that are the rows of the paper's tables."""
 
 from collections.abc import Sequence
 
@@ -12,20 +12,23 @@ QUARTILES = 4
 
 
 def quartile_name(group: str, number: int) -> str:
-    """Quartile 1 has the lowest IoU, and is the hardest."""
+    """Returns the name of a group's IoU quartile. Number 1 has the lowest IoU, and is hardest."""
     return f"{group}_q{number}"
 
 
 def subsets_of(cases: Sequence[ScoredPair]) -> dict[str, list[int]]:
-    """The positions of each subset's cases. Empty ones are left out."""
+    """Returns the positions of the pairs in each subset that has any.
+
+    The subsets are all pairs, changes, distractors, those with an ignored change, each change type,
+    and the IoU quartiles.
+    """
     subsets = {ALL: list(range(len(cases)))}
     for group, changed in GROUPS.items():
         subsets[group] = [k for k, case in enumerate(cases) if case.changed is changed]
-    subsets["ignored"] = [
-        k for k, case in enumerate(cases) if case.pair and set(case.pair.ignored) - set(CONDITIONS)
-    ]
-    for kind in table_types(case.type for case in cases):
-        subsets[kind] = [k for k, case in enumerate(cases) if case.type == kind]
+    ignored = (set(case.pair.ignored if case.pair else ()) - set(CONDITIONS) for case in cases)
+    subsets["ignored"] = [k for k, object_changes in enumerate(ignored) if object_changes]
+    for change_type in table_types(case.type for case in cases):
+        subsets[change_type] = [k for k, case in enumerate(cases) if case.type == change_type]
     for group in GROUPS:
         ious = [cases[k].iou for k in subsets[group]]
         if len(ious) >= QUARTILES and None not in ious:

@@ -1,10 +1,10 @@
 """An evaluation as tables of plain text, for every output format to lay out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from clevr_change.evaluation.measures import TITLE, TITLES
-from clevr_change.evaluation.results import Difference, Evaluation, ModelResult, Score
+from clevr_change.evaluation.results import Evaluation, ModelResult, Score, ScoreDifference
 from clevr_change.evaluation.truth import ALL
 
 LEGEND = (
@@ -20,47 +20,60 @@ _FAMILIES = {
 
 
 class Table(NamedTuple):
+    """A titled table of text cells."""
+
     title: str
     rows: list[list[str]]
-    """The first is the header."""
+    """The rows, of which the first is the header."""
 
 
 def overview(evaluation: Evaluation) -> list[Table]:
+    """Returns the table of all models' overall scores, and that of their differences if several."""
     first, *others = models = evaluation.models
     rows = [["", *(model.name for model in models)]]
     for name, title in TITLE.items():
         if name in evaluation.not_run:
             rows.append([title, *["not run"] * len(models)])
         elif any(name in model.scores[ALL] for model in models):
-            rows.append([title, *(_full(model.scores[ALL].get(name)) for model in models)])
+            rows.append([title, *(_with_interval(model.scores[ALL].get(name)) for model in models)])
     tables = [Table(f"All {evaluation.subsets[ALL]['pairs']:,} pairs", rows)]
     if others:
         rows = [["", *(model.name for model in others)]]
         for name in first.scores[ALL]:
             gaps = (model.differences.get(ALL, {}).get(name) for model in others)
-            rows.append([TITLE[name], *map(_gap, gaps)])
+            rows.append([TITLE[name], *map(_difference_cell, gaps)])
         tables.append(Table(f"Paired difference from {first.name}", rows))
     return tables
 
 
 def breakdowns(evaluation: Evaluation, model: ModelResult) -> Iterator[Table]:
-    for family, members in _FAMILIES.items() if len(evaluation.subsets) > 1 else ():
+    """Yields a model's scores by subset, one table for each family of measures.
+
+    It yields nothing where the only subset is all pairs.
+    """
+    if len(evaluation.subsets) <= 1:
+        return
+    for family, members in _FAMILIES.items():
         if names := [name for name in members if name in model.scores[ALL]]:
             rows = [["", "Pairs", *(TITLE[name] for name in names)]]
             for subset, scores in model.scores.items():
                 count = f"{evaluation.subsets[subset]['pairs']:,}"
-                cells = [_short(scores.get(name)) for name in names]
+                cells = [_with_margin(scores.get(name)) for name in names]
                 rows.append([subset_title(evaluation, subset), count, *cells])
             yield Table(f"{model.name}: {family}", rows)
 
 
 def confusion_table(model: ModelResult) -> Table:
+    """Returns a model's confusion matrix as a table: true change types by predicted ones."""
     rows = [["", *next(iter(model.confusion.values()))]]
-    rows += [[kind, *(f"{n:,}" for n in row.values())] for kind, row in model.confusion.items()]
+    rows += [
+        [true_type, *(f"{n:,}" for n in row.values())] for true_type, row in model.confusion.items()
+    ]
     return Table(f"{model.name}: true types (rows) by predicted types", rows)
 
 
 def all_tables(evaluation: Evaluation) -> Iterator[Table]:
+    """Yields the overview, then each model's breakdowns and confusion matrix."""
     yield from overview(evaluation)
     for model in evaluation.models:
         yield from breakdowns(evaluation, model)
@@ -69,6 +82,7 @@ def all_tables(evaluation: Evaluation) -> Iterator[Table]:
 
 
 def remarks(evaluation: Evaluation) -> list[str]:
+    """Returns the lines below the tables: legend, notes, measures not run, and signature."""
     reasons: dict[str, list[str]] = {}
     for name, reason in evaluation.not_run.items():
         reasons.setdefault(reason, []).append(TITLE[name])
@@ -77,20 +91,24 @@ def remarks(evaluation: Evaluation) -> list[str]:
 
 
 def subset_title(evaluation: Evaluation, subset: str) -> str:
+    """Returns a subset's row label: its name, or for a quartile its group and IoU range."""
     group, _, quartile = subset.partition("_q")
-    summary: Mapping[str, list[float]] = evaluation.subsets[subset]
+    summary = evaluation.subsets[subset]
     return "{}, IoU {:.2f}-{:.2f}".format(group, *summary["iou"]) if quartile else subset
 
 
-def _full(score: Score | None) -> str:
+def _with_interval(score: Score | None) -> str:
+    """Formats a score times 100 as "52.1 [50.0, 54.2]", and None as "-"."""
     if score is None:
         return "-"
     return f"{100 * score.value:.1f} [{100 * score.low:.1f}, {100 * score.high:.1f}]"
 
 
-def _short(score: Score | None) -> str:
+def _with_margin(score: Score | None) -> str:
+    """Formats a score times 100 as "52.1 ±2.1", and None as "-"."""
     return f"{100 * score.value:.1f} ±{50 * (score.high - score.low):.1f}" if score else "-"
 
 
-def _gap(gap: Difference | None) -> str:
-    return f"{'+' * (gap.value > 0)}{_full(gap)} p={gap.p:.3f}" if gap else "-"
+def _difference_cell(gap: ScoreDifference | None) -> str:
+    """Formats a difference times 100 as "+2.1 [0.3, 4.0] p=0.020", and None as "-"."""
+    return f"{'+' * (gap.value > 0)}{_with_interval(gap)} p={gap.p:.3f}" if gap else "-"

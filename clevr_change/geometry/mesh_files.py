@@ -10,27 +10,30 @@ import numpy as np
 from clevr_change.errors import UsageError
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.meshes import Ints
-from clevr_change.plumbing.reading import encoding_of
+from clevr_change.plumbing.reading import decode_text
 
 MAX_BYTES = 50_000_000
 MAX_TRIANGLES = 20_000
 SUFFIXES = (".obj", ".gltf", ".glb", ".blend")
 
-_THINNEST = (
-    0.02  # of its width: a flatter shape would sink into the floor, which is not quite level
-)
+_THINNEST = 0.02
+"""The least thickness of a shape, over its width. A flatter one sinks into the uneven floor."""
 
 
 def read_exchange_file(path: Path) -> tuple[Floats, Ints]:
-    """Vertices and triangles of everything in an OBJ or glTF file."""
+    """Returns the vertices (n, 3) and triangles (m, 3) of all meshes in an OBJ or glTF file.
+
+    A triangle is three indices into the vertices.
+    """
     import trimesh
 
     logging.getLogger("trimesh").setLevel(logging.ERROR)
-    kind, content = path.suffix.lower()[1:], path.read_bytes()
+    file_type, content = path.suffix.lower()[1:], path.read_bytes()
     try:
-        if kind != "glb":
-            lines = content.decode(encoding_of(content), errors="replace").splitlines()
-            if kind == "obj":  # only the geometry, so that no other file is opened
+        if file_type != "glb":
+            # Latin-1 fits any bytes, so a stray one in a comment or a name does no harm.
+            lines = (decode_text(content, "latin_1") or "").split("\n")
+            if file_type == "obj":  # only the geometry, so that no other file is opened
                 rows = (line.partition("#")[0].lower().split() for line in lines)
                 lines = [
                     " ".join(cell.partition("/")[0] for cell in row[: 4 if row[0] == "v" else None])
@@ -40,19 +43,25 @@ def read_exchange_file(path: Path) -> tuple[Floats, Ints]:
             content = "\n".join([*lines, ""]).encode()
         scene = trimesh.load_scene(
             io.BytesIO(content),
-            file_type=kind,
+            file_type=file_type,
             resolver=trimesh.resolvers.FilePathResolver(str(path)),
             process=False,
             skip_materials=True,
         )
         mesh = scene.to_mesh()
         return np.array(mesh.vertices, dtype=float), np.array(mesh.faces, dtype=np.int64)
-    except Exception as cause:  # trimesh lets every kind through on a broken file
-        raise UsageError(f"cannot be read as {kind}: {type(cause).__name__}: {cause}") from None
+    except Exception as cause:  # trimesh lets every kind of error through on a broken file
+        raise UsageError(
+            f"cannot be read as {file_type}: {type(cause).__name__}: {cause}"
+        ) from None
 
 
 def unit_shape(vertices: Floats, triangles: Ints, up: str) -> bytes:
-    """The dataset's mesh file: upright, centred, and as large as fits the unit cylinder."""
+    """Returns a mesh as a dataset's JSON mesh file: upright, centred and scaled to unit size.
+
+    The shape is as large as fits a cylinder of radius 1 and height 2. `up` is the input's upward
+    axis, "y" or "z". Raises UsageError unless the mesh is a closed surface with some thickness.
+    """
     if not len(triangles):
         raise UsageError("has no faces")
     if len(triangles) > MAX_TRIANGLES:
@@ -79,7 +88,10 @@ def unit_shape(vertices: Floats, triangles: Ints, up: str) -> bytes:
 
 
 def _require_closed(faces: Ints) -> None:
-    """The planner's outlines are exact only where each edge lies between two faces."""
+    """Raises UsageError unless the triangles (m, 3) form a closed, consistently wound surface.
+
+    The planner's outlines are exact only where each edge lies between two faces.
+    """
     edges = faces[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2)
     _, uses = np.unique(np.sort(edges, axis=1), axis=0, return_counts=True)
     if faulty := np.count_nonzero(uses != 2):

@@ -17,12 +17,16 @@ _REFUSAL = re.compile(
 
 
 def without_thoughts(text: str) -> str:
-    """A reasoning model's drafts are not its answer."""
+    """Returns a reply's text without the `<think>` passages of a reasoning model."""
     return text.rpartition("</think>")[2].partition("<think>")[0].strip()
 
 
 def read_answer(reply: Reply) -> tuple[str, str]:
-    """One of `STATUSES`, and the caption: empty unless it is `answered` or `untagged`."""
+    """Returns a reply's status, one of `STATUSES`, and the caption in its `<output>` tags.
+
+    A reply without tags is `untagged`, and its text is the caption. The caption is empty if the
+    reply is `refused`, `cut_off` or `empty`.
+    """
     if reply.ending == "refused":
         return "refused", ""
     *closed, rest = _CLOSE.split(without_thoughts(reply.text))

@@ -19,12 +19,16 @@ from clevr_change.plumbing.terminal import notice
 
 @dataclass(frozen=True, kw_only=True)
 class Answers:
+    """The result of `ask_model`: where the answers are, how the replies went, and their cost."""
+
     path: Path
+    """The predictions file, which `evaluate_predictions` and `judge_predictions` take."""
     statuses: dict[str, int]
-    """The number of replies of each kind."""
+    """The number of replies that were `answered`, `untagged`, `refused`, `cut_off` or `empty`."""
     tokens: Tokens
+    """The tokens of all replies."""
     tokens_now: Tokens
-    """Without the replies that an earlier run had paid for."""
+    """The tokens of this call alone, without the replies kept from an earlier one."""
 
 
 def ask_model(
@@ -48,9 +52,45 @@ def ask_model(
     retries: int = 5,
     key_variable: str = "OPENAI_API_KEY",
 ) -> Answers:
-    """Asks about each pair of a dataset's `split` (test), or of C3-Bench's JSON file.
+    """Asks a vision-language model what changed in each pair, and writes a predictions file.
 
-    Replies are kept beside `to` as they come, so the same call continues an interrupted one.
+    Replies are kept beside `to` as they come, so the same call continues an interrupted one, and
+    pays for no reply twice.
+
+    Args:
+        source: A rendered dataset, or C3-Bench's JSON list of pairs.
+        endpoint: The address of an OpenAI-compatible server, such as `http://localhost:8000/v1`.
+        model: The model's name on that server.
+        to: The `.json` file to write the answers to.
+        split: The dataset's split to ask about, or `all`. The default is `test`.
+        context: The name or file of a context, which says what to tell and what to ignore.
+        criteria: For C3-Bench's data, the file with each topic's criteria.
+        reversed: Whether to swap before and after in each pair.
+        without: The parts to leave out of the prompt: any of `criteria`, `detect`, `ignore`,
+            `tone` and `tags`, as a list or joined by commas.
+        after_first: Whether to show the after picture first. The question stays the same.
+        grammar: Whether to ask for the sentence forms that the exact scores can parse.
+        limit: The number of pairs to ask about, from the first. None means all.
+        temperature: The model's sampling temperature, from 0 to 2.
+        max_tokens: The most tokens that a reply may have.
+        concurrency: The number of requests under way at a time, from 1 to 256.
+        timeout: The seconds to wait for a reply.
+        retries: How often to try a request again after a passing fault.
+        key_variable: The name of the environment variable that holds the API key.
+
+    Returns:
+        `Answers`, with the file's path, the number of replies by status, and the tokens used.
+
+    Raises:
+        UsageError: An argument or an input file is wrong, or `to` holds other predictions.
+        ClevrChangeError: A picture is missing, `to` comes from a later release, the server
+            refuses the key or the model, or some requests got no reply.
+
+    Example:
+        >>> from clevr_change import ask_model
+        >>> answers = ask_model(
+        ...     "data", endpoint="http://localhost:8000/v1", model="my-model", to="answers.json"
+        ... )  # doctest: +SKIP
     """
     server = Endpoint(endpoint, model, key_variable, timeout, retries)
     batch = Batch(server, temperature, max_tokens, concurrency)
@@ -64,8 +104,8 @@ def ask_model(
     prompt = Prompt(read_parts(without), reversed, after_first, forms)
     for question in chosen:  # whatever can be wrong is found before anything is paid for
         prompt.instructions(question.criteria)
-        for picture in (picture for picture in question.paths if not picture.is_file()):
-            raise ClevrChangeError(f"{picture} is missing, so nothing was asked.")
+        if missing := [picture for picture in question.paths if not picture.is_file()]:
+            raise ClevrChangeError(f"{missing[0]} is missing, so nothing was asked.")
     info: Json = {
         "model": model,
         "source": truth.name,
@@ -80,22 +120,25 @@ def ask_model(
         "max_tokens": max_tokens,
     }
     require_replaceable(path := user_path(to), info)
-    if (held := len(read_rows(path)) if path.exists() else 0) > len(chosen):
-        raise UsageError(f"{path} already holds {held:,} answers. Name a new file with --to.")
+    if (saved := len(read_rows(path)) if path.exists() else 0) > len(chosen):
+        raise UsageError(f"{path} already holds {saved:,} answers. Name a new file with --to.")
 
     requests = {question.id: partial(prompt.messages, question) for question in chosen}
     try:
         replies, paid = batch.run(requests, path.with_suffix(".replies.jsonl"), "Asking")
     except Unfinished as error:
-        if len(error.replies) > held:
-            _write(path, info, error.replies)
+        if len(error.replies) > saved:
+            _write_answers(path, info, error.replies)
             notice(f"{path} has the answers so far, which --partial can score.")
         raise
-    statuses, tokens = _write(path, info, replies)
+    statuses, tokens = _write_answers(path, info, replies)
     return Answers(path=path, statuses=statuses, tokens=tokens, tokens_now=Tokens.of(paid))
 
 
-def _write(path: Path, info: Json, replies: dict[str, Reply]) -> tuple[dict[str, int], Tokens]:
+def _write_answers(
+    path: Path, info: Json, replies: dict[str, Reply]
+) -> tuple[dict[str, int], Tokens]:
+    """Writes the replies' captions as predictions. Returns the counts by status, and the tokens."""
     rows, statuses = [], dict.fromkeys(STATUSES, 0)
     for name, reply in replies.items():
         status, caption = read_answer(reply)

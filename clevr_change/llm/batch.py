@@ -13,6 +13,7 @@ from clevr_change.plumbing.terminal import Progress, notice, printable
 from clevr_change.storage.manifest import digest
 
 Messages = Callable[[], list[Json]]
+"""A function that builds one request's chat messages when they are needed."""
 
 MAX_CONCURRENCY = 256
 _FAILURES_IN_A_ROW = 5
@@ -20,14 +21,18 @@ _FAILURES_IN_A_ROW = 5
 
 @dataclass(frozen=True, kw_only=True)
 class Tokens:
-    """As the server counts them."""
+    """The number of tokens that some replies used, as the server counts them."""
 
     input: int
+    """The tokens of the prompts, pictures included."""
     output: int
+    """The tokens that the model wrote."""
     uncounted_replies: int
+    """The number of replies for which the server left out a count."""
 
     @classmethod
     def of(cls, replies: list[Reply]) -> "Tokens":
+        """Returns the total of the replies' token counts."""
         return cls(
             input=sum(reply.input_tokens or 0 for reply in replies),
             output=sum(reply.output_tokens or 0 for reply in replies),
@@ -40,6 +45,8 @@ class Tokens:
 
 
 class Unfinished(ClevrChangeError):
+    """Some requests of a batch got no reply. `replies` holds those that did, by name."""
+
     def __init__(self, message: str, replies: dict[str, Reply]) -> None:
         super().__init__(message)
         self.replies = replies
@@ -47,6 +54,8 @@ class Unfinished(ClevrChangeError):
 
 @dataclass(frozen=True)
 class Batch:
+    """A sender of many chat requests to one endpoint, `concurrency` at a time."""
+
     endpoint: Endpoint
     temperature: float
     max_tokens: int
@@ -61,9 +70,10 @@ class Batch:
     def run(
         self, requests: Mapping[str, Messages], journal_path: Path, label: str
     ) -> tuple[dict[str, Reply], list[Reply]]:
-        """The reply for each name, and those that were paid for now.
+        """Returns the reply to each named request, and a list of those that were newly paid for.
 
-        Messages are built as they are needed, since they hold pictures.
+        Replies in the journal are reused, and new ones are added to it. `label` names the progress
+        bar. Raises Unfinished if any request is left without a reply.
         """
         replies: dict[str, Reply] = {}
         paid: list[Reply] = []
@@ -71,6 +81,7 @@ class Batch:
         with Journal(journal_path) as journal, Progress(label, len(requests), "replies") as bar:
 
             def fetch(name: str) -> None:
+                """Puts a request's reply into `replies`, from the journal or the endpoint."""
                 messages, options = requests[name](), (float(self.temperature), self.max_tokens)
                 key = digest([name, self.endpoint.model, options, messages])
                 if key not in journal.replies:

@@ -1,4 +1,4 @@
-"""One chat completion from an OpenAI-compatible endpoint, with patience and without the key."""
+"""Gets chat completions from an OpenAI-compatible endpoint, retrying and hiding the API key."""
 
 import email.utils
 import math
@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
+
+import tenacity
 
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError, UsageError
@@ -25,38 +27,49 @@ _HOPELESS = {
     404: "Check --model, and --endpoint, which usually ends in /v1.",
 }
 _PLACEHOLDER = re.compile(r"[A-Za-z]{0,12}|.{0,3}")
-"""What local servers are given for a key. Masking "anything" would garble a caption."""
+"""Matches the dummy keys of local servers. Masking "anything" would garble a caption."""
 
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's reply: its text, how it ended, and its token counts if the server gave them."""
+
     text: str = ""
     ending: str = "complete"
-    """`complete`, `cut_off` or `refused`."""
+    """How the reply ended: `complete`, `cut_off` or `refused`."""
     input_tokens: int | None = None
     output_tokens: int | None = None
 
 
 class NoReply(Exception):
-    """This request failed, and others may not."""
+    """One request got no reply, though other requests still may."""
 
 
 class Rejected(NoReply):
-    """The server works, and will not take this request."""
+    """The server works, but refuses this one request, so trying again will not help."""
+
+
+class _PassingFault(NoReply):
+    """An attempt failed in a way that another attempt may not, such as a time-out."""
 
 
 class Endpoint:
+    """A client for one model on an OpenAI-compatible server, which threads can share.
+
+    Setting its `stopped` event ends all waiting, and lets no further request start.
+    """
+
     def __init__(
         self, url: str, model: str, key_variable: str, timeout: float, retries: int
     ) -> None:
-        _require_plain(url)
+        _require_plain_url(url)
         if not model.strip():
             raise UsageError("--model is empty.")
         if not (0 < timeout < math.inf and 0 <= retries <= 100):
             raise UsageError("--timeout has to be above 0, and --retries from 0 to 100.")
         self._openai = import_extra("openai", "Asking a model")
         self.model, self._url, self._retries = model, url, retries
-        self._variable, self._key = key_variable, _key(key_variable)
+        self._variable, self._key = key_variable, _read_key(key_variable)
         self._client = self._openai.OpenAI(
             base_url=url, api_key=self._key or "none", timeout=timeout, max_retries=0
         )
@@ -65,56 +78,73 @@ class Endpoint:
         self._limit_name = "max_tokens"
 
     def complete(self, messages: list[Json], temperature: float, max_tokens: int) -> Reply:
-        """Raises `NoReply`, or `ClevrChangeError` if no other request would fare better."""
-        attempt, not_before = 0, 0.0
-        while True:
-            while (wait := max(not_before, self._quiet_until) - time.monotonic()) > 0:
-                if self.stopped.wait(wait):
-                    break
-            if self.stopped.is_set():
-                raise NoReply("the run was stopped")
-            limit = {self._limit_name: max_tokens}
-            try:
-                response = self._client.chat.completions.with_raw_response.create(
-                    model=self.model, messages=messages, temperature=temperature, **limit
-                )
-                return self._reply(response.http_response.json())
-            except self._openai.APIStatusError as error:
-                if error.code in ("content_filter", "content_policy_violation"):
-                    return Reply(ending="refused")
-                # OpenAI's newer models take only this name, and some servers only the older one.
-                if "max_tokens" in limit and "max_completion_tokens" in str(error):
-                    self._limit_name = "max_completion_tokens"
-                    continue
-                cause = self._transient(error)
-            except self._openai.APITimeoutError:
-                cause = "the reply took longer than --timeout"
-            except self._openai.APIConnectionError as error:
-                cause = f"{self._url} cannot be reached ({self._shown(str(error.__cause__))})"
-            except (AttributeError, LookupError, TypeError, ValueError):
-                cause = "the reply is broken off, or not a chat completion"
-            if (attempt := attempt + 1) > self._retries:
-                raise NoReply(cause)
-            not_before = time.monotonic() + min(0.25 * 2**attempt, 30)
+        """Returns the model's reply to chat messages, retrying passing faults with back-off.
 
-    def _transient(self, error: Any) -> str:
-        """The cause of an error that is worth another try. Raises for any other."""
+        Raises NoReply if this request fails, or ClevrChangeError if no other would fare better.
+        """
+        # The client's own retries would not cover a broken reply, a stop, or a shared pause.
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_PassingFault),
+            stop=tenacity.stop_after_attempt(1 + self._retries),
+            wait=tenacity.wait_exponential(multiplier=0.5, max=30),
+            sleep=self._sleep,
+            reraise=True,
+        )
+        return retrying(self._request, messages, temperature, max_tokens)
+
+    def _sleep(self, seconds: float) -> None:
+        """Waits for that long, or raises NoReply as soon as the run is stopped."""
+        if self.stopped.wait(seconds):
+            raise NoReply("the run was stopped")
+
+    def _request(self, messages: list[Json], temperature: float, max_tokens: int) -> Reply:
+        """Makes one attempt at a completion, after any pause that the server has asked for."""
+        self._sleep(0)
+        while (pause := self._quiet_until - time.monotonic()) > 0:
+            self._sleep(pause)
+        limit = {self._limit_name: max_tokens}
+        try:
+            response = self._client.chat.completions.with_raw_response.create(
+                model=self.model, messages=messages, temperature=temperature, **limit
+            )
+            return self._parse_reply(response.http_response.json())
+        except self._openai.APIStatusError as error:
+            if error.code in ("content_filter", "content_policy_violation"):
+                return Reply(ending="refused")
+            # OpenAI's newer models take only this name, and some servers only the older one.
+            if "max_tokens" in limit and "max_completion_tokens" in str(error):
+                self._limit_name = "max_completion_tokens"
+                return self._request(messages, temperature, max_tokens)
+            cause = self._passing_cause(error)
+        except self._openai.APITimeoutError:
+            cause = "the reply took longer than --timeout"
+        except self._openai.APIConnectionError as error:
+            cause = f"{self._url} cannot be reached ({self._redacted(str(error.__cause__))})"
+        except (AttributeError, LookupError, TypeError, ValueError):
+            cause = "the reply is broken off, or not a chat completion"
+        raise _PassingFault(cause)
+
+    def _passing_cause(self, error: Any) -> str:
+        """Returns the cause of an HTTP error that is worth a retry, and raises for any other.
+
+        A pause that the server asks for is noted, so that every thread keeps it.
+        """
         status = error.status_code
-        cause = f"{self._url} answered {status}: {self._shown(error.response.text)}"
+        cause = f"{self._url} answered {status}: {self._redacted(error.response.text)}"
         if status in _HOPELESS:
             raise ClevrChangeError(f"{cause}\n{_HOPELESS[status].format(variable=self._variable)}")
         if status < 500 and status not in _TRANSIENT:
             raise Rejected(cause) from None
         if (wait := retry_after(error.response.headers)) > _LONGEST_WAIT_S:
-            raise ClevrChangeError(
-                f"{cause}\nIt asks for a pause of {duration(wait)}. Run the same command then."
-            )
+            remedy = f"It asks for a pause of {duration(wait)}. Run the same command then."
+            raise ClevrChangeError(f"{cause}\n{remedy}")
         if wait > 5 and self._quiet_until < time.monotonic():
             notice(f"The endpoint asks for a pause of {duration(wait)}.")
         self._quiet_until = max(self._quiet_until, time.monotonic() + wait)  # for every thread
         return cause
 
-    def _reply(self, body: Any) -> Reply:
+    def _parse_reply(self, body: Any) -> Reply:
+        """Returns the reply in the JSON body of a chat completion, with the API key masked."""
         choice = body["choices"][0]
         message, finish = choice["message"], choice.get("finish_reason")
         if finish in ("error", "abort"):
@@ -131,14 +161,14 @@ class Endpoint:
         text = text if _PLACEHOLDER.fullmatch(self._key) else text.replace(self._key, "[key]")
         return Reply(text, ending, *(n if type(n) is int else None for n in counts))
 
-    def _shown(self, text: str) -> str:
-        """Servers echo a wrong key."""
+    def _redacted(self, text: str) -> str:
+        """Returns a server's text for an error message: short, printable, and without the key."""
         text = text.replace(self._key, "[key]") if len(self._key) > 3 else text
         return printable(" ".join(text.split())[:400])
 
 
 def retry_after(headers: Mapping[str, str]) -> float:
-    """In seconds, from a number or a date. 0 if the server says nothing usable."""
+    """Returns the seconds that a response's Retry-After headers ask to wait, or 0 if none."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         try:
             if math.isfinite(number := float(headers.get(name, ""))):
@@ -152,7 +182,8 @@ def retry_after(headers: Mapping[str, str]) -> float:
         return 0.0
 
 
-def _require_plain(url: str) -> None:
+def _require_plain_url(url: str) -> None:
+    """Raises UsageError unless `url` is an HTTP or HTTPS address without a password or query."""
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -164,7 +195,8 @@ def _require_plain(url: str) -> None:
         raise UsageError("--endpoint takes no password or query. The key goes in the environment.")
 
 
-def _key(variable: str) -> str:
+def _read_key(variable: str) -> str:
+    """Returns the API key in an environment variable. Only OPENAI_API_KEY may be unset."""
     if variable != "OPENAI_API_KEY" and not os.environ.get(variable):
         # Not named in the message, since it may be the key itself, given by mistake.
         raise UsageError("--key-variable takes the name of an environment variable that is set.")

@@ -16,7 +16,10 @@ from clevr_change.storage.folder import FORMAT_VERSION, require_readable_version
 
 
 class Journal(AbstractContextManager["Journal"]):
-    """JSON Lines that are only ever added to."""
+    """An append-only JSON Lines file of replies, locked against other runs while it is open.
+
+    `replies` holds them by the hash of their request.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self._writing = path, threading.Lock()
@@ -27,12 +30,13 @@ class Journal(AbstractContextManager["Journal"]):
         try:
             if not locks.try_lock(self._file):
                 raise ClevrChangeError(f"Another run is writing to {path}. Wait for it to end.")
-            self._read()
+            self._load_replies()
         except BaseException:
             self._file.close()
             raise
 
-    def _read(self) -> None:
+    def _load_replies(self) -> None:
+        """Fills `replies` from the file, and warns of damaged lines, which it skips."""
         self._file.seek(0)
         self._open_line, damaged = False, 0
         for line in self._file:
@@ -50,6 +54,7 @@ class Journal(AbstractContextManager["Journal"]):
             notice(f"Warning: {damaged:,} lines of {self.path} are damaged, and are passed over.")
 
     def add(self, request: str, name: str, reply: Reply) -> None:
+        """Stores a reply durably under the hash `request`. `name` labels the line for a reader."""
         entry = {"format_version": FORMAT_VERSION, "id": name, "request": request}
         line = atomic.encode_json(entry | {"reply": asdict(reply)})
         with self._writing, atomic.storage_errors(self.path):

@@ -1,8 +1,10 @@
 """`judge`: has a language model grade captions against the references, as C3-Bench does."""
 
+from collections import defaultdict
 from functools import partial
 
 from clevr_change.errors import ClevrChangeError, UsageError
+from clevr_change.evaluation.exact import Marks
 from clevr_change.evaluation.predictions import Predictions, read_models, shared_ids
 from clevr_change.evaluation.scoring import Scorer
 from clevr_change.evaluation.truth import ALL, ScoredPair
@@ -20,6 +22,7 @@ _FLOORS = {
     "quality": rubric.Mark(dict.fromkeys(rubric.DIMENSIONS, 1), rubric.NO_ANSWER),
     "reversibility": rubric.Mark({"reversible": 0}, rubric.NO_ANSWER),
 }
+"""The marks of an empty caption, which is not sent to the judge."""
 _ERRORS = {"quality": rubric.ERRORS, "reversibility": rubric.REVERSAL_ERRORS}
 
 
@@ -42,9 +45,47 @@ def judge_predictions(
     retries: int = 5,
     key_variable: str = "OPENAI_API_KEY",
 ) -> Judgement:
-    """Grades one file of predictions, on a dataset's `split` (test) or on C3-Bench's JSON file.
+    """Has a language model grade one model's captions against the references, as C3-Bench does.
 
-    The judge's replies are kept beside the predictions, so the same call pays for none twice.
+    The judge gives 1 to 10 for correctness, specificity, fluency, relevance and overall, and names
+    the main error. Its replies are kept beside the predictions, so the same call pays for none
+    twice.
+
+    Args:
+        source: A dataset, or C3-Bench's JSON list of pairs.
+        predictions: The file of captions to grade, in any form that `evaluate_predictions` takes.
+        endpoint: The address of an OpenAI-compatible server, such as `http://localhost:8000/v1`.
+        model: The judge's name on that server.
+        reversed: The captions for the pairs with before and after swapped. The judge then also
+            says whether the two captions of a pair tell the same change.
+        split: The dataset's split to judge, or `all`. The default is `test`.
+        context: The name or file of a context, which says what to tell and what to ignore.
+        criteria: For C3-Bench's data, the file with each topic's criteria.
+        partial: Whether to judge only the pairs that have a caption. Otherwise a missing pair is
+            an error.
+        runs: How often each caption is judged, from 1 to 20.
+        temperature: The judge's sampling temperature, from 0 to 2.
+        max_tokens: The most tokens that a reply may have.
+        concurrency: The number of requests under way at a time, from 1 to 256.
+        timeout: The seconds to wait for a reply.
+        retries: How often to try a request again after a passing fault.
+        key_variable: The name of the environment variable that holds the API key.
+
+    Returns:
+        A `Judgement`, with the mean scores, the errors named, and how far the judge agrees with
+        the exact scores.
+
+    Raises:
+        UsageError: An argument or a file is wrong, or ids are unknown, repeated or missing.
+        ClevrChangeError: A pair has no reference, a file comes from a later release, the server
+            refuses the key or the model, or some requests got no reply.
+
+    Example:
+        >>> from clevr_change import judge_predictions
+        >>> judgement = judge_predictions(
+        ...     "data", "answers.json", endpoint="http://localhost:8000/v1", model="my-judge"
+        ... )  # doctest: +SKIP
+        >>> judgement.scores["all"]["overall"].mean  # doctest: +SKIP
     """
     server = Endpoint(endpoint, model, key_variable, timeout, retries)
     batch = Batch(server, temperature, max_tokens, concurrency)
@@ -58,25 +99,28 @@ def judge_predictions(
     asked = _requests(questions, cases, forward, backward)
 
     requests = {
-        f"{kind} {run} {name}": messages
+        f"{aspect} {run} {name}": messages
         for run in range(runs)
-        for kind, by_id in asked.items()
+        for aspect, by_id in asked.items()
         for name, messages in by_id.items()
         if messages
     }
     path = user_path(predictions).absolute()
     replies, paid = batch.run(requests, path.with_name(f"{path.stem}.judge.jsonl"), "Judging")
+
+    def mark(aspect: str, run: int, name: str) -> rubric.Mark | None:
+        """Returns a pair's mark in one run, or None if the judge's reply cannot be read."""
+        reply = replies.get(f"{aspect} {run} {name}")
+        return _READERS[aspect](reply) if reply else _FLOORS[aspect]
+
     marks: dict[str, Runs] = {
-        kind: [
-            {
-                name: _READERS[kind](replies[f"{kind} {run} {name}"]) if sent else _FLOORS[kind]
-                for name, sent in by_id.items()
-            }
-            for run in range(runs)
-        ]
-        for kind, by_id in asked.items()
+        aspect: [{name: mark(aspect, run, name) for name in by_id} for run in range(runs)]
+        for aspect, by_id in asked.items()
     }
-    groups = _groups(questions, cases)
+    groups, exact_marks = _groups(questions, cases), {}
+    if cases[0].scenes is not None:
+        statistics = Scorer(cases, truth.language).statistics(forward, backward, None)
+        exact_marks = dict(zip(groups[ALL], statistics.marks, strict=True))
     return Judgement(
         judge=model,
         runs=runs,
@@ -86,10 +130,10 @@ def judge_predictions(
             for group, members in groups.items()
         },
         errors={
-            kind: {group: error_counts(each, ids, _ERRORS[kind]) for group, ids in groups.items()}
-            for kind, each in marks.items()
+            aspect: {name: error_counts(each, ids, _ERRORS[aspect]) for name, ids in groups.items()}
+            for aspect, each in marks.items()
         },
-        agreement=_agreement(questions, cases, forward, backward, marks),
+        agreement=_agreement(exact_marks, marks),
         tokens=Tokens.of(list(replies.values())),
         tokens_now=Tokens.of(paid),
     )
@@ -101,24 +145,26 @@ def _requests(
     forward: Predictions,
     backward: Predictions | None,
 ) -> dict[str, dict[str, Messages | None]]:
-    """None for an empty caption: a judge would take two refusals for "no change", both ways."""
-    asked: dict[str, dict[str, Messages | None]] = {}
+    """Returns the judge's requests by aspect (`quality`, `reversibility`), then by pair id.
+
+    An empty caption has None, since a judge would take two refusals for "no change", both ways.
+    """
+    asked: dict[str, dict[str, Messages | None]] = defaultdict(dict)
     for case in cases:
         if not case.references:
             raise ClevrChangeError(f"{questions.truth.name} has no caption for {case.id}.")
-        criteria, said = questions.by_id[case.id].criteria, forward.captions[case.id]
-        quality = partial(rubric.quality_messages, criteria, case.references, said)
-        asked.setdefault("quality", {})[case.id] = quality if said.strip() else None
+        criteria, caption = questions.by_id[case.id].criteria, forward.captions[case.id]
+        quality = partial(rubric.quality_messages, criteria, case.references, caption)
+        asked["quality"][case.id] = quality if caption.strip() else None
         if backward:
-            two = said, backward.captions[case.id]
-            reversal = partial(rubric.reversal_messages, criteria, *two)
-            asked.setdefault("reversibility", {})[case.id] = (
-                reversal if all(map(str.strip, two)) else None
-            )
+            both = caption, backward.captions[case.id]
+            reversal = partial(rubric.reversal_messages, criteria, *both)
+            asked["reversibility"][case.id] = reversal if all(map(str.strip, both)) else None
     return asked
 
 
 def _groups(questions: Questions, cases: list[ScoredPair]) -> dict[str, list[str]]:
+    """Returns the pair ids in each row of the report: `all`, each type, or domain and topic."""
     groups: dict[str, list[str]] = {}
     for case in cases:
         for group in questions.by_id[case.id].groups:
@@ -126,26 +172,19 @@ def _groups(questions: Questions, cases: list[ScoredPair]) -> dict[str, list[str
     return {ALL: [case.id for case in cases]} | dict(sorted(groups.items()))
 
 
-def _agreement(
-    questions: Questions,
-    cases: list[ScoredPair],
-    forward: Predictions,
-    backward: Predictions | None,
-    marks: dict[str, Runs],
-) -> dict[str, Agreement]:
-    """An unread caption may be true in its own words, so it says nothing about the judge."""
-    if cases[0].scenes is None:
+def _agreement(exact_marks: dict[str, Marks], marks: dict[str, Runs]) -> dict[str, Agreement]:
+    """Returns how far the judge's `marks` agree with the exact marks, for each dimension.
+
+    It is empty where there are no exact marks. Captions that cannot be parsed are left out, since
+    they may be true in their own words.
+    """
+    if not exact_marks:
         return {}
-    sheet = Scorer(cases, questions.truth.language).statistics(forward, backward, None)
-    read = {c.id: each for c, each in zip(cases, sheet.marks, strict=True) if not each["unread"]}
-    right = {name: bool(each["all_right"]) for name, each in read.items()}
-    found = {
-        name: agreement(marks["quality"], right, name, _PASS_MARK)
-        for name in ("correctness", "overall")
-    }
-    if backward:
-        both = {
-            k: bool(each["reversible"]) for k, each in read.items() if not each["reversed_unread"]
-        }
+    parsed = {name: exact for name, exact in exact_marks.items() if not exact["unread"]}
+    right = {name: bool(exact["all_right"]) for name, exact in parsed.items()}
+    dimensions = ("correctness", "overall")
+    found = {name: agreement(marks["quality"], right, name, _PASS_MARK) for name in dimensions}
+    if "reversibility" in marks:
+        both = {k: bool(m["reversible"]) for k, m in parsed.items() if not m["reversed_unread"]}
         found["reversible"] = agreement(marks["reversibility"], both, "reversible", 1)
     return found

@@ -12,46 +12,66 @@ from clevr_change.plumbing.terminal import printable, table_text
 from clevr_change.storage.folder import FORMAT_VERSION
 
 Runs = Sequence[Mapping[str, Mark | None]]
-"""For each run, each pair's mark. None where the reply could not be read."""
+"""For each run of the judge, each pair's mark by id. None stands for an unreadable reply."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Spread:
+    """A judge's mean score on one dimension, and how much it varies between runs."""
+
     mean: float
+    """The mean of the runs' means: from 1 to 10, or from 0 to 1 for `reversible`."""
     sd: float | None
-    """Between the runs' means. None if only one run has a score."""
+    """The standard deviation of the runs' means, or None if only one run has a score."""
     replies: int
+    """The number of readable replies behind the mean."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Agreement:
+    """How far a judge's verdicts agree with the exact scores. An undefined figure is None."""
+
     replies: int
-    """Those that were read, about captions that the exact scoring could read too."""
+    """The number of readable replies about captions that the exact scoring could parse."""
     share: float | None = None
+    """The share of those replies with the same verdict, right or wrong, as the exact score."""
     kappa: float | None = None
+    """Cohen's kappa: that share, corrected for agreement by chance."""
     auc: float | None = None
+    """The chance that the judge scores a right caption above a wrong one, with ties as half."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Judgement:
+    """The result of `judge_predictions`: a language model's grades for one model's captions."""
+
     judge: str
+    """The name of the judging model."""
     runs: int
+    """How often each caption was judged."""
     pairs: dict[str, int]
-    """In each group: `all`, then by type, or by domain and topic."""
+    """The number of pairs in each group: `all`, then each change type, or domain and topic."""
     scores: dict[str, dict[str, Spread]]
-    """By group, then by dimension. One that no readable reply gave is absent."""
+    """The scores by group, then by dimension. One that no readable reply gave is absent."""
     errors: dict[str, dict[str, dict[str, int]]]
-    """Replies by question (`quality`, `reversibility`), by group, and by kind or `unread`."""
+    """The number of replies by aspect (`quality`, `reversibility`), group and error named."""
     agreement: dict[str, Agreement]
+    """The agreement with the exact scores, by dimension. It is empty without scene records."""
     tokens: Tokens
+    """The tokens of all replies."""
     tokens_now: Tokens
+    """The tokens of this call alone, without the replies kept from an earlier one."""
 
     def to_json(self) -> Json:
+        """Returns the judgement as a dict for `json.dumps`, as `judge --json` prints it."""
         return {"format_version": FORMAT_VERSION} | asdict(self)
 
 
 def spreads(runs: Runs, members: Sequence[str]) -> dict[str, Spread]:
-    """Empty captions keep their share of the pairs, however many of the replies are unread."""
+    """Returns each dimension's mean and spread over the runs, for the pair ids in `members`.
+
+    Empty captions keep their share of the pairs, however many of the replies are unreadable.
+    """
     means: dict[str, list[float]] = {}
     replies = 0
     for run in runs:
@@ -71,34 +91,42 @@ def spreads(runs: Runs, members: Sequence[str]) -> dict[str, Spread]:
     }
 
 
-def error_counts(runs: Runs, members: Sequence[str], kinds: Iterable[str]) -> dict[str, int]:
+def error_counts(runs: Runs, members: Sequence[str], errors: Iterable[str]) -> dict[str, int]:
+    """Counts the marks of the pair ids in `members` by the error named, over all runs.
+
+    Beside `errors`, the keys are `none`, `unnamed`, `no_answer` and `unread`.
+    """
     counts = Counter(m.error if (m := run[name]) else "unread" for run in runs for name in members)
-    return {kind: counts[kind] for kind in ("none", *kinds, "unnamed", NO_ANSWER, "unread")}
+    return {error: counts[error] for error in ("none", *errors, "unnamed", NO_ANSWER, "unread")}
 
 
-def agreement(runs: Runs, exact: Mapping[str, bool], dimension: str, least: float) -> Agreement:
-    """The judge counts as saying "right" from the score `least` up."""
+def agreement(runs: Runs, exact: Mapping[str, bool], dimension: str, pass_mark: float) -> Agreement:
+    """Returns how far the judge's scores on one dimension agree with exact verdicts by pair id.
+
+    The judge counts as saying "right" from the score `pass_mark` up.
+    """
     rows = [(m.scores[dimension], exact[k]) for run in runs for k in exact if (m := run[k])]
     if not rows:
         return Agreement(replies=0)
-    share = fmean((score >= least) == right for score, right in rows)
-    passed, true = fmean(score >= least for score, _ in rows), fmean(right for _, right in rows)
+    share = fmean((score >= pass_mark) == right for score, right in rows)
+    passed, true = fmean(score >= pass_mark for score, _ in rows), fmean(right for _, right in rows)
     chance = passed * true + (1 - passed) * (1 - true)
     good, bad = (Counter(s for s, right in rows if right is side) for side in (True, False))
     wins = sum(m * n * ((a > b) + (a == b) / 2) for a, m in good.items() for b, n in bad.items())
-    return Agreement(
-        replies=len(rows),
-        share=share,
-        kappa=(share - chance) / (1 - chance) if chance < 1 else None,
-        auc=wins / (good.total() * bad.total()) if good and bad else None,
-    )
+    kappa = (share - chance) / (1 - chance) if chance < 1 else None
+    auc = wins / (good.total() * bad.total()) if good and bad else None
+    return Agreement(replies=len(rows), share=share, kappa=kappa, auc=auc)
 
 
 def judgement_text(result: Judgement) -> str:
+    """Returns a judgement as tables for a terminal: scores, errors, agreement and tokens."""
+
     def number(value: float | None) -> str:
+        """Formats a number with two decimals, and None as "-"."""
         return "-" if value is None else f"{value:.2f}"
 
     def cell(spread: Spread | None) -> str:
+        """Formats a spread as "mean ± sd", and None as "-"."""
         return f"{spread.mean:.2f} ± {number(spread.sd)}".removesuffix(" ± -") if spread else "-"
 
     blocks, names = [], list(result.scores["all"])
@@ -109,16 +137,15 @@ def judgement_text(result: Judgement) -> str:
             rows.append([printable(group), result.pairs[group], *cells])
         title = f"Judged by {printable(result.judge)}: mean ± sd over {result.runs} runs"
         blocks.append(f"{title}\n{table_text(rows)}")
-    for question, groups in result.errors.items():
+    for aspect, groups in result.errors.items():
         rows = [["", *groups["all"]]]
         rows += [[printable(group), *counts.values()] for group, counts in groups.items()]
         unread, total = groups["all"]["unread"], sum(groups["all"].values())
-        blocks.append(
-            f"Replies on {question}, by the error that they name\n{table_text(rows)}\n"
-            f"{unread:,} of the {total:,} could not be read, and have no score."
-            + " An empty caption (no_answer) gets the lowest."
-            * bool(groups["all"][NO_ANSWER])
-        )
+        remark = f"{unread:,} of the {total:,} could not be read, and have no score."
+        if groups["all"][NO_ANSWER]:
+            remark += " An empty caption (no_answer) gets the lowest."
+        title = f"Replies on {aspect}, by the error that they name"
+        blocks.append(f"{title}\n{table_text(rows)}\n{remark}")
     if result.agreement:
         rows = [["", "replies", "same verdict", "kappa", "AUC"]]
         for name, each in result.agreement.items():

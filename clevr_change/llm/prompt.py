@@ -10,29 +10,35 @@ from clevr_change.captions.templates import CONDITION_ROLES, Templates
 from clevr_change.core.changes import CHANGE_TYPES
 from clevr_change.core.scene import Json
 from clevr_change.errors import UsageError
-from clevr_change.llm.questions import Question
+from clevr_change.llm.questions import PairQuestion
 
 PARTS = ("criteria", "detect", "ignore", "tone", "tags")
 
 
 def read_parts(given: str | Iterable[str]) -> frozenset[str]:
+    """Returns the prompt parts named in a list or a comma-separated string, checked for typos."""
     names = given.replace(",", " ").split() if isinstance(given, str) else given
     parts = frozenset(name.strip().lower() for name in names)
-    for part in sorted(parts.difference(PARTS)):
-        raise UsageError(f"--without: {schemas.unknown('part', part, PARTS)}")
+    if unknown := parts.difference(PARTS):
+        raise UsageError(f"--without: {schemas.unknown('part', min(unknown), PARTS)}")
     return parts
 
 
 @dataclass(frozen=True)
 class Prompt:
-    without: frozenset[str]
-    reverse: bool
-    """The pair is swapped: the later picture is called the before."""
-    after_first: bool
-    """Only the order in which the pictures are shown. The question stays the same."""
-    grammar: str | None
+    """The options that shape the prompt for every pair, and the messages built from them."""
 
-    def messages(self, question: Question) -> list[Json]:
+    without: frozenset[str]
+    """The `PARTS` to leave out."""
+    reverse: bool
+    """Whether the pair is swapped, so that the later picture is called the before."""
+    after_first: bool
+    """Whether the after picture is shown first. The question stays the same."""
+    grammar: str | None
+    """The text that asks for fixed sentence forms, or None for a free answer."""
+
+    def messages(self, question: PairQuestion) -> list[Json]:
+        """Returns the chat messages for one pair: the instructions, then the two pictures."""
         files = question.pngs()[:: -1 if self.reverse else 1]
         shown = list(zip(("<before>", "<after>"), files, strict=True))
         content: list[Json] = []
@@ -41,13 +47,12 @@ class Prompt:
                 content.append({"type": "text", "text": tag})
             url = f"data:image/png;base64,{base64.b64encode(png).decode()}"
             content.append({"type": "image_url", "image_url": {"url": url}})
-        return [
-            {"role": "system", "content": self.instructions(question.criteria)},
-            {"role": "user", "content": content},
-        ]
+        system = self.instructions(question.criteria)
+        return [{"role": "system", "content": system}, {"role": "user", "content": content}]
 
     def instructions(self, criteria: Criteria | str) -> str:
-        rules = self._criteria(criteria)
+        """Returns the system prompt: the task, the criteria and the form of the answer."""
+        rules = self._criteria_text(criteria)
         if "tags" not in self.without:
             old, new = "the <before> picture", "the <after> picture"
         else:
@@ -65,20 +70,23 @@ class Prompt:
         }
         return "\n\n".join(f"# {title}\n{text}" for title, text in sections.items() if text)
 
-    def _criteria(self, criteria: Criteria | str) -> str:
+    def _criteria_text(self, criteria: Criteria | str) -> str:
+        """Returns the criteria as text, less the parts that are left out."""
         if "criteria" in self.without:
             return ""
         if not isinstance(criteria, str):
-            return Criteria(
-                **{k: v for k, v in criteria._asdict().items() if k not in self.without}
-            ).text()
+            kept = {k: v for k, v in criteria._asdict().items() if k not in self.without}
+            return Criteria(**kept).text()
         if self.without.intersection(Criteria._fields):
             raise UsageError("To leave a part out, give criteria as detect, ignore and tone.")
         return criteria
 
 
 def grammar_request(templates: Templates) -> str:
-    """The forms that exact scoring reads. They are the same for every pair, and give none away."""
+    """Returns the instructions to answer in the sentence forms that exact scoring can parse.
+
+    They are the same for every pair, and so give no answer away.
+    """
     patterns, words = templates.written.patterns, templates.written.words
     slots = {name: f"[{name}]" for name in ("size", "color", "material", "shape", "relation")}
     slots |= dict.fromkeys(("referent", "phrase"), "[object]")
@@ -97,6 +105,6 @@ def grammar_request(templates: Templates) -> str:
         f"If another looks the same, write: {patterns['relational'][0].fill(slots)}.",
     ]
     for name in ("size", "color", "material", "shape", "relation"):
-        known = (synonyms[0] for (kind, value), synonyms in words.items() if kind == name and value)
+        known = (synonyms[0] for (slot, value), synonyms in words.items() if slot == name and value)
         lines.append(f"[{name}] is one of: {', '.join(known)}.")
     return "\n".join(lines)

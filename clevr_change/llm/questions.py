@@ -24,16 +24,19 @@ MAX_SIDE = 512
 
 
 @dataclass(frozen=True)
-class Question:
+class PairQuestion:
+    """One pair to ask a model about: its id, the criteria for an answer, and its two pictures."""
+
     id: str
     groups: tuple[str, ...]
-    """The rows of a report that it counts in."""
+    """The rows of a report that the pair counts in."""
     criteria: Criteria | str
     paths: tuple[Path, Path]
     pictures: Callable[[], Sequence[Image.Image]]
+    """Loads the before and after pictures, which would not all fit in memory at once."""
 
     def pngs(self) -> list[bytes]:
-        """Before and after, scaled down to fit `MAX_SIDE`."""
+        """Returns the before and after pictures as PNG bytes, scaled down to fit `MAX_SIDE`."""
         files = []
         for picture in self.pictures():
             picture.thumbnail((MAX_SIDE, MAX_SIDE), Image.Resampling.LANCZOS)
@@ -44,67 +47,63 @@ class Question:
 
 @dataclass(frozen=True)
 class Questions:
+    """All the pairs to ask about, with their ground truth and the criteria that apply."""
+
     truth: GroundTruth
-    by_id: dict[str, Question]
+    by_id: dict[str, PairQuestion]
     context: str | None
-    """None for C3-Bench's data."""
+    """The name of the context, or None for C3-Bench's data."""
     criteria: str
-    """A hash, since a file can be edited under its name."""
+    """A hash of the criteria, since a file can be edited under its name."""
 
 
 def read_questions(
     source: PathLike, split: str | None, context: PathLike | None, criteria: PathLike | None
 ) -> Questions:
+    """Returns the pairs of a dataset's split, or of C3-Bench's list if `source` is a file.
+
+    A dataset takes `split` and `context`, and C3-Bench's list takes `criteria`.
+    """
     if not (path := user_path(source)).is_file():
         folder = Folder.existing(source)
         if criteria is not None:
             raise UsageError("--criteria goes with C3-Bench's data. A dataset takes --context.")
-        return _ours(GroundTruth.of_dataset(folder, split, context))
+        return _dataset_questions(GroundTruth.of_dataset(folder, split, context))
     if criteria is None or split is not None or context is not None:
         raise UsageError(
             f"{path} is a file, so it is read as C3-Bench's data. That takes --criteria FILE, "
             "and no --split or --context."
         )
-    rows = c3.read_pairs(path, user_path(criteria))
-    by_id = {
-        name: Question(
-            name,
-            (row.domain, f"{row.domain} / {row.topic}"),
-            row.criteria,
-            row.paths,
-            partial(_photos, row.paths),
-        )
-        for name, row in rows.items()
-    }
-    references = {name: row.captions for name, row in rows.items()}
-    truth = GroundTruth(path.name, ALL, list(rows), default_language(), references=references)
-    return Questions(truth, by_id, None, digest([row.criteria for row in rows.values()]))
+    pairs = c3.read_pairs(path, user_path(criteria))
+    by_id = {}
+    for name, pair in pairs.items():
+        groups = pair.domain, f"{pair.domain} / {pair.topic}"
+        pictures = partial(_load_photos, pair.paths)
+        by_id[name] = PairQuestion(name, groups, pair.criteria, pair.paths, pictures)
+    references = {name: pair.captions for name, pair in pairs.items()}
+    truth = GroundTruth(path.name, ALL, list(pairs), default_language(), references=references)
+    return Questions(truth, by_id, None, digest([pair.criteria for pair in pairs.values()]))
 
 
-def _ours(truth: GroundTruth) -> Questions:
+def _dataset_questions(truth: GroundTruth) -> Questions:
+    """Returns a question for each pair of a dataset's split, with its context's criteria."""
     context = truth.stated_context
     assert context
     assert truth.source
-    by_id = {
-        name: Question(
-            name,
-            (pair.type,),
-            context.criteria,
-            (pair.before.path, pair.after.path),
-            partial(_renders, truth.source, pair),
-        )
-        for name, pair in truth.pairs.items()
-    }
+    by_id = {}
+    for name, pair in truth.pairs.items():
+        paths = pair.before.path, pair.after.path
+        pictures = partial(_load_renders, truth.source, pair)
+        by_id[name] = PairQuestion(name, (pair.type,), context.criteria, paths, pictures)
     return Questions(truth, by_id, context.name, digest(context.data))
 
 
-def _renders(source: LabelSource, pair: Pair) -> list[Image.Image]:
-    """Checked against the record, and not kept: a whole split would not fit in memory."""
-    pixels = (
-        source.pixels(pair.sample, view.name, view.path) for view in (pair.before, pair.after)
-    )
-    return [Image.fromarray(np.asarray(each)).convert("RGB") for each in pixels]
+def _load_renders(source: LabelSource, pair: Pair) -> list[Image.Image]:
+    """Returns a pair's before and after pictures in RGB, checked against its record."""
+    arrays = (source.pixels(pair.sample, v.name, v.path) for v in (pair.before, pair.after))
+    return [Image.fromarray(np.asarray(array)).convert("RGB") for array in arrays]
 
 
-def _photos(paths: Sequence[Path]) -> list[Image.Image]:
+def _load_photos(paths: Sequence[Path]) -> list[Image.Image]:
+    """Returns the photographs in the given files."""
     return [read_photo(path) for path in paths]

@@ -14,14 +14,16 @@ _REQUIREMENTS = {
 }
 
 
-def import_extra(module: str, user: str = "This format") -> ModuleType:
+def import_extra(module: str, needed_by: str = "This format") -> ModuleType:
+    """Imports an optional module, or raises an error with the command that installs it.
+
+    `needed_by` names the feature that needs the module, and starts the message.
+    """
     try:
         return importlib.import_module(module)
     except ImportError as cause:
         package = module.partition(".")[0]
-        command = shlex.join(
-            [sys.executable, "-m", "pip", "install", *_REQUIREMENTS.get(package, [package])]
-        )
-        raise ClevrChangeError(
-            f"{user} needs {package} ({cause}). Install it with:\n  {command}"
-        ) from None
+        requirements = _REQUIREMENTS.get(package, [package])
+        command = shlex.join([sys.executable, "-m", "pip", "install", *requirements])
+        message = f"{needed_by} needs {package} ({cause}). Install it with:\n  {command}"
+        raise ClevrChangeError(message) from None

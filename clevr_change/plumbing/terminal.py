@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Sequence
-from types import TracebackType
 
 from rich.console import Console
 from rich.progress import BarColumn, TextColumn
@@ -13,15 +12,17 @@ _LOG_EVERY_S = 30.0
 
 
 def notice(message: str) -> None:
+    """Prints a message for the user on stderr, which keeps stdout for results."""
     print(message, file=sys.stderr, flush=True)
 
 
 def printable(text: str) -> str:
-    """With control characters spelt out, so that text from outside cannot steer the terminal."""
+    """Returns the text with unprintable characters escaped, so it cannot steer a terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def duration(seconds: float) -> str:
+    """Returns a number of seconds as short text in a fitting unit, such as "2.5 h"."""
     for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:.1f} {unit}"
@@ -29,16 +30,18 @@ def duration(seconds: float) -> str:
 
 
 def table_text(rows: Sequence[Sequence[object]]) -> str:
-    """The first column flush left, the others flush right."""
+    """Returns rows as an aligned text table: the first column flush left, the others right."""
     cells = [[f"{c:,}" if isinstance(c, int) else str(c) for c in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in cells
-    )
+    lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in cells)
+    return "\n".join("  ".join(line) for line in lines)
 
 
 class Progress:
-    """A bar on a terminal, and an occasional line in a log."""
+    """A progress display on stderr: a bar on a terminal, and an occasional line in a log.
+
+    Use it in a `with` block. `total` is the number of steps, and `unit` their name in the plural.
+    """
 
     def __init__(self, label: str, total: int, unit: str) -> None:
         self._label, self._total, self._unit = label, total, unit
@@ -49,25 +52,28 @@ class Progress:
         if total and sys.stderr.isatty():
             columns = (TextColumn(label), BarColumn(30), TextColumn("{task.description}"))
             self._bar = Bar(*columns, console=Console(stderr=True), redirect_stdout=False)
-            self._task = self._bar.add_task(self._state(), total=total)
+            self._task = self._bar.add_task(self._status_text(), total=total)
 
     @property
     def seconds_each(self) -> float | None:
+        """The mean number of seconds per finished step, or None before the first."""
         return (time.monotonic() - self._started) / self._done if self._done else None
 
     def advance(self, steps: int = 1) -> None:
+        """Counts more steps as done, and updates the display."""
         self._done += steps
         if self._bar:
-            self._bar.update(self._task, completed=self._done, description=self._state())
+            self._bar.update(self._task, completed=self._done, description=self._status_text())
         elif time.monotonic() >= self._next_line:
             self._next_line = time.monotonic() + _LOG_EVERY_S
-            notice(f"{self._label} {self._state()}")
+            notice(f"{self._label} {self._status_text()}")
 
-    def _state(self) -> str:
+    def _status_text(self) -> str:
+        """Returns the steps done, the rate and the time left, as text."""
         state = f"{self._done:,}/{self._total:,} {self._unit}"
-        if each := self.seconds_each:
-            rate = f"{each:.1f} s each" if each >= 1 else f"{1 / each:,.1f}/s"
-            state += f", {rate}, {duration(each * (self._total - self._done))} left"
+        if seconds := self.seconds_each:
+            rate = f"{seconds:.1f} s each" if seconds >= 1 else f"{1 / seconds:,.1f}/s"
+            state += f", {rate}, {duration(seconds * (self._total - self._done))} left"
         return state
 
     def __enter__(self) -> "Progress":
@@ -75,8 +81,6 @@ class Progress:
             self._bar.start()
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, _: BaseException | None, __: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         if self._bar:
             self._bar.stop()

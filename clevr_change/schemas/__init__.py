@@ -4,59 +4,103 @@ import difflib
 import json
 import textwrap
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-import jsonschema_rs
-
 from clevr_change.errors import ClevrChangeError, UsageError
+
+_INDEX_FILES = ("splits", "type_mapping", "iou", "boxes", "changes", "captions", "coco")
+_BULK_SCHEMAS = {"record#record", "asking#reply", *(f"folder#{name}" for name in _INDEX_FILES)}
+"""The schemas of data that programs write, and that grows with the number of samples."""
+
+_SIZE_FAULTS = {
+    "minItems": "has fewer than {} items",
+    "maxItems": "has more than {} items",
+    "maxProperties": "has more than {} keys",
+    "maxLength": "is longer than {} characters",
+}
+"""Messages that name the limit, which jsonschema's own do not."""
+
+
+def _schema(name: str) -> Any:
+    """Loads the schema called `file` or `file#definition` from this folder."""
+    file, _, definition = name.partition("#")
+    schema = json.loads((Path(__file__).parent / f"{file}.json").read_bytes())
+    return schema | {"$ref": f"#/$defs/{definition}"} if definition else schema
 
 
 @cache
-def _load(name: str) -> tuple[Any, jsonschema_rs.Draft202012Validator]:
-    file, _, definition = name.partition("#")
-    schema = json.loads((Path(__file__).parent / f"{file}.json").read_bytes())
-    if definition:
-        schema["$ref"] = f"#/$defs/{definition}"
-    return schema, jsonschema_rs.Draft202012Validator(schema)
+def _bulk_validator(name: str) -> Any:
+    """Returns a compiled validator for one of the `_BULK_SCHEMAS`."""
+    # Measured: jsonschema takes 15 ms for a record, or ten minutes for 40,000. This is over 200
+    # times as fast on records and journals, and 600 times on a file of captions.
+    import jsonschema_rs
+
+    return jsonschema_rs.Draft202012Validator(_schema(name))
+
+
+@cache
+def _validator(name: str) -> Any:
+    """Returns jsonschema's validator for a schema."""
+    import jsonschema  # takes a tenth of a second, so it waits until it is needed
+
+    # At the end of a pattern, Python's $ would let a final line break through.
+    schema = json.loads(json.dumps(_schema(name)).replace('$"', r'\\Z"'))
+    return jsonschema.Draft202012Validator(schema)
 
 
 def violation(data: Any, name: str) -> str | None:
-    """Why `data` does not fit the schema `file` or `file#definition`; None if it does."""
-    schema, validator = _load(name)
+    """Returns why `data` does not fit the schema `file` or `file#definition`; None if it fits."""
     try:
-        if validator.is_valid(data):
+        if name in _BULK_SCHEMAS and _bulk_validator(name).is_valid(data):
             return None
-        errors = list(validator.iter_errors(data))
-    except ValueError as cause:
+        return _violation_in_json(json.dumps(data), name)
+    except (TypeError, ValueError, RecursionError) as cause:
         return f"it holds a value that JSON cannot express ({cause})"
+
+
+@lru_cache(maxsize=64)
+def _violation_in_json(text: str, name: str) -> str | None:
+    """Returns the `violation` of data that is given as JSON text.
+
+    Text can be a cache key, and the same settings and templates are checked again and again.
+    """
+    data = json.loads(text, parse_constant=lambda _: None)  # NaN would pass every range
+    if not (errors := list(_validator(name).iter_errors(data))):
+        return None
     # A misspelt key is often also a missing one, and the misspelling is the better clue.
-    error = min(errors, key=lambda e: e.schema_path[-1] != "additionalProperties")
-    message = error.message
+    error = min(errors, key=lambda e: e.validator != "additionalProperties")
+    value = json.dumps(error.instance, ensure_ascii=False)
+    message: str = error.message
+    if message.startswith(as_python := repr(error.instance)):  # the user wrote true, not True
+        message = value + message.removeprefix(as_python)
+    if error.validator in _SIZE_FAULTS:
+        message = f"{value} {_SIZE_FAULTS[error.validator].format(error.validator_value)}"
     if len(message) > 200:
         message = f"{message[:60]} ... {message[-120:]}"
-    *steps, keyword = error.schema_path
-    for step in steps if keyword in ("enum", "additionalProperties") else ():
-        schema = schema[step]
-    if keyword == "enum":
-        message = unknown("value", str(error.instance), schema["enum"])
-    elif keyword == "additionalProperties" and isinstance(error.instance, dict):
-        known = schema["properties"]
+    if error.validator == "enum":
+        message = unknown("value", str(error.instance), error.validator_value)
+    elif error.validator == "additionalProperties":
+        known = error.schema["properties"]
         message = unknown("key", next(key for key in error.instance if key not in known), known)
-    where = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in error.instance_path)
+    where = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in error.absolute_path)
     return f"{where.lstrip('.')}: {message}" if where else message
 
 
 def require(
     data: Any, name: str, source: object, error: type[ClevrChangeError] = UsageError
 ) -> None:
+    """Raises `error` unless `data` fits the schema called `name`. The message names `source`."""
     if (problem := violation(data, name)) is not None:
         raise error(f"{source}: {problem}")
 
 
 def unknown(kind: str, given: str, known: Iterable[str]) -> str:
-    """Words for a name that is not one of the known ones."""
+    """Returns the message for a name that is not a known one, with the nearest or all choices.
+
+    `kind` says what was named, such as "key" or "metric".
+    """
     choices, given = list(known), textwrap.shorten(given, 60) or given[:60]
     close = difflib.get_close_matches(given, choices, n=1)
     hint = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(choices)}."

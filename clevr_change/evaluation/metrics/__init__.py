@@ -14,39 +14,49 @@ Texts = Sequence[str]
 
 
 class TextMetrics(ExitStack):
-    """Scores models against one set of references. Its measures work until it is closed."""
+    """A scorer of BLEU, METEOR, ROUGE-L, CIDEr and SPICE against one set of references.
+
+    Use it in a `with` block. Its measures work until the block ends, which stops METEOR's process.
+    """
 
     def __init__(self, references: Mapping[str, Texts]) -> None:
         super().__init__()
-        self._raw = references
+        self._raw_references = references
 
     @cached_property
     def _references(self) -> list[list[str]]:
-        if lacking := [name for name, texts in self._raw.items() if not texts]:
+        """The tokenized references of each pair. Raises NotRun if a pair has none."""
+        if lacking := [name for name, texts in self._raw_references.items() if not texts]:
             raise NotRun(f"The folder has no reference captions for {some(lacking)}.")
-        flat = iter(tokenize([text for texts in self._raw.values() for text in texts]))
-        return [[next(flat) for _ in texts] for texts in self._raw.values()]
+        flat = iter(tokenize([text for texts in self._raw_references.values() for text in texts]))
+        return [[next(flat) for _ in texts] for texts in self._raw_references.values()]
 
     @cached_property
     def _meteor(self) -> Meteor:
+        """The METEOR process, started on first use."""
         self.callback((meteor := Meteor()).close)
         return meteor
 
     def measures(
         self, captions: Texts, wanted: set[str]
     ) -> tuple[dict[str, Measure], dict[str, str]]:
-        """The wanted measures, and the reason for each that cannot run."""
+        """Returns the `wanted` measures that can run, and the reason for each that cannot.
+
+        `captions` are one model's, in the order of the references.
+        """
         names = [name for name in TITLES["text"] if name in wanted]
+        if not names:
+            return {}, {}
         try:
-            references, said = (self._references, tokenize(captions)) if names else ([], [])
+            references, tokenized = self._references, tokenize(captions)
         except NotRun as reason:
             return {}, dict.fromkeys(names, str(reason))
-        bleu = overlap.bleu(references, said) if any("bleu" in name for name in names) else {}
+        bleu = overlap.bleu(references, tokenized) if any("bleu" in name for name in names) else {}
         makers: Mapping[str, Callable[[], Measure]] = {
-            "meteor": lambda: self._meteor.measure(references, said),
-            "rouge_l": lambda: overlap.rouge_l(references, said),
-            "cider": lambda: overlap.cider(references, said),
-            "spice": lambda: spice.measure(references, said),
+            "meteor": lambda: self._meteor.measure(references, tokenized),
+            "rouge_l": lambda: overlap.rouge_l(references, tokenized),
+            "cider": lambda: overlap.cider(references, tokenized),
+            "spice": lambda: spice.measure(references, tokenized),
         }
         measures, not_run = {}, {}
         for name in names:

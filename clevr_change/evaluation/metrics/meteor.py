@@ -17,6 +17,8 @@ _LENGTHS, _CHUNKS, _MATCHED = np.s_[:2], -3, np.s_[-2:]
 
 
 class Meteor:
+    """A running METEOR process. Creating it raises NotRun without Java or pycocoevalcap."""
+
     def __init__(self) -> None:
         jar = package.folder_of(_WRAPPER) / package.module(_WRAPPER).METEOR_JAR
         if not (java := package.java()):
@@ -29,11 +31,12 @@ class Meteor:
             stderr=self._log,
         )
 
-    def measure(self, references: Sequence[list[str]], said: Sequence[str]) -> Measure:
+    def measure(self, references: Sequence[list[str]], captions: Sequence[str]) -> Measure:
+        """Returns METEOR as a measure, for tokenized captions and each one's references."""
         rows = []
-        for texts, caption in zip(references, said, strict=True):
+        for texts, caption in zip(references, captions, strict=True):
             fields = [text.replace("|||", "").replace("  ", " ") for text in (*texts, caption)]
-            rows += self._ask(["SCORE", *fields], 1)
+            rows += self._query(["SCORE", *fields], 1)
         table = np.array(rows)
         # In a corpus, METEOR counts no chunk for a sentence that matches whole and in order.
         whole = (table[:, _LENGTHS] == table[:, _MATCHED]).all(axis=1) & (table[:, _CHUNKS] == 1)
@@ -41,29 +44,32 @@ class Meteor:
         return Measure.of(table, self._scores)
 
     def _scores(self, sums: Floats) -> Floats:
+        """Returns (n,) METEOR scores for (n, k) sums of its alignment statistics."""
         fields = [" ".join(map(str, row)) for row in sums.tolist()]
-        return np.array(self._ask(["EVAL", *fields], len(fields) + 1))[:-1, 0]
+        return np.array(self._query(["EVAL", *fields], len(fields) + 1))[:-1, 0]
 
-    def _ask(self, fields: list[str], lines: int) -> list[list[float]]:
-        questions, answers = self._process.stdin, self._process.stdout
-        assert questions
-        assert answers
+    def _query(self, fields: list[str], line_count: int) -> list[list[float]]:
+        """Sends one command to METEOR, and returns the numbers on each line of its reply.
+
+        Raises NotRun if the process stops before it has given `line_count` lines.
+        """
+        stdin, stdout = self._process.stdin, self._process.stdout
+        assert stdin and stdout
         with suppress(OSError, ValueError):
-            questions.write((" ||| ".join(fields) + "\n").encode())
-            questions.flush()
+            stdin.write((" ||| ".join(fields) + "\n").encode())
+            stdin.flush()
             rows: list[list[float]] = []
-            while len(rows) < lines and (numbers := answers.readline().split()):
+            while len(rows) < line_count and (numbers := stdout.readline().split()):
                 rows.append([float(number) for number in numbers])
-            if len(rows) == lines:
+            if len(rows) == line_count:
                 return rows
         self._process.kill()
         self._log.seek(0)
-        raise NotRun(
-            f"METEOR stopped ({self._log.read(300).decode(errors='replace')!r}). "
-            "It needs a working Java and 2 GB of memory."
-        )
+        log = self._log.read(300).decode(errors="replace")
+        raise NotRun(f"METEOR stopped ({log!r}). It needs a working Java and 2 GB of memory.")
 
     def close(self) -> None:
+        """Ends the Java process."""
         self._process.kill()
         with suppress(OSError):
             self._process.communicate()

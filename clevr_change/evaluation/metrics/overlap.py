@@ -15,36 +15,49 @@ _ORDERS = 4
 _TINY, _SMALL = 1e-15, 1e-9  # pycocoevalcap's guards against a division by zero
 
 
-def bleu(references: References, said: Sequence[str]) -> dict[str, Measure]:
+def bleu(references: References, captions: Sequence[str]) -> dict[str, Measure]:
+    """Returns the measures `bleu_1` to `bleu_4`, for tokenized captions and their references."""
     scorer, rows = package.module("bleu.bleu_scorer"), []
-    for texts, caption in zip(references, said, strict=True):
+    for texts, caption in zip(references, captions, strict=True):
         counts = scorer.cook_test(caption, scorer.cook_refs(texts), eff="closest")
         rows.append([counts["testlen"], counts["reflen"], *counts["correct"], *counts["guess"]])
     table = np.array(rows, dtype=float)
-    return {f"bleu_{n}": Measure.of(table, partial(_bleu, n)) for n in range(1, _ORDERS + 1)}
+    return {
+        f"bleu_{n}": Measure.of(table, partial(_bleu_from_sums, n)) for n in range(1, _ORDERS + 1)
+    }
 
 
-def _bleu(order: int, sums: Floats) -> Floats:
+def _bleu_from_sums(order: int, sums: Floats) -> Floats:
+    """Returns (n,) corpus BLEU scores of the given n-gram order, from (n, 10) summed counts.
+
+    The columns are the caption's length, the reference's, four counts of matching n-grams, and four
+    of all n-grams.
+    """
     correct, guessed = sums[:, 2:][:, :order], sums[:, 2 + _ORDERS :][:, :order]
     precision = np.prod((correct + _TINY) / (guessed + _SMALL), axis=1) ** (1 / order)
     length_ratio = np.minimum((sums[:, 0] + _TINY) / (sums[:, 1] + _SMALL), 1)
     return np.asarray(precision * np.exp(1 - 1 / length_ratio))
 
 
-def rouge_l(references: References, said: Sequence[str]) -> Measure:
+def rouge_l(references: References, captions: Sequence[str]) -> Measure:
+    """Returns ROUGE-L as a measure, for tokenized captions and their references."""
     score = package.module("rouge.rouge").Rouge().calc_score
-    return Measure.mean(score([c], texts) for texts, c in zip(references, said, strict=True))
+    return Measure.mean(score([c], texts) for texts, c in zip(references, captions, strict=True))
 
 
-def cider(references: References, said: Sequence[str]) -> Measure:
-    """Each subset gives its own document frequencies, as in the paper's code."""
+def cider(references: References, captions: Sequence[str]) -> Measure:
+    """Returns CIDEr as a measure, for tokenized captions and their references.
+
+    Each subset gives its own document frequencies, as in the paper's code.
+    """
     scorer = package.module("cider.cider").Cider()
 
     def statistics(members: Sequence[int]) -> Floats:
+        """Returns a row (CIDEr, 1) for each pair of the subset at the positions `members`."""
         scores = np.zeros(len(members))
         if any(text for k in members for text in references[k]):  # it fails on no words at all
             _, scores = scorer.compute_score(
-                {k: references[k] for k in members}, {k: [said[k]] for k in members}
+                {k: references[k] for k in members}, {k: [captions[k]] for k in members}
             )
         return np.column_stack([scores, np.ones(len(members))])
 

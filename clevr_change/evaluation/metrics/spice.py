@@ -19,18 +19,18 @@ print("\\n" + json.dumps([score["All"]["f"] for score in scores]))
 """
 
 
-def measure(references: Sequence[list[str]], said: Sequence[str]) -> Measure:
+def measure(references: Sequence[list[str]], captions: Sequence[str]) -> Measure:
+    """Returns SPICE as a measure, for tokenized captions and their references.
+
+    Raises NotRun if its parser is not downloaded, or its program fails.
+    """
     downloader = package.module(_DOWNLOADER)
     parser = package.folder_of(_DOWNLOADER) / downloader.SPICELIB / f"{downloader.JAR}.jar"
     if not parser.exists():
         command = package.python_command(f"pycocoevalcap.{_DOWNLOADER}")
         raise NotRun(f"It needs Java 8, and Stanford's parser, which `{command}` downloads.")
-    done = subprocess.run(
-        [sys.executable, "-P", "-c", _PROGRAM],
-        input=json.dumps([references, said]).encode(),
-        capture_output=True,
-        check=False,
-    )
+    texts = json.dumps([references, captions]).encode()
+    done = subprocess.run([sys.executable, "-P", "-c", _PROGRAM], input=texts, capture_output=True)
     if done.returncode:
         reason = done.stderr.decode(errors="replace")[-300:]
         raise NotRun(f"SPICE stopped ({reason!r}). It needs Java 8 and 8 GB of memory.")

@@ -1,4 +1,4 @@
-"""pycocoevalcap's tokens.
+"""Tokenizes captions as pycocoevalcap does.
 
 Its own wrapper writes into the installed package, and hands every later caption to the wrong pair
 once one holds a carriage return or another rare line break. So its program is called directly.
@@ -16,22 +16,21 @@ _WRAPPER = "tokenizer.ptbtokenizer"
 
 
 def tokenize(texts: Sequence[str]) -> list[str]:
+    """Returns each text as lower-case tokens joined by spaces, without punctuation.
+
+    It needs Java only for words outside the default templates, and raises NotRun if that fails.
+    """
     wrapper = package.module(_WRAPPER)
     lines = [" ".join(text.split()) for text in texts]
     if plain_words().issuperset(" ".join(lines).split()):
         return lines
     if not (java := package.java()):
-        raise NotRun(
-            f"Words outside the default templates need a tokenizer in Java. {package.JAVA_REMEDY}"
-        )
+        reason = "Words outside the default templates need a tokenizer in Java."
+        raise NotRun(f"{reason} {package.JAVA_REMEDY}")
     jar = package.folder_of(_WRAPPER) / wrapper.STANFORD_CORENLP_3_4_1_JAR
     program = "edu.stanford.nlp.process.PTBTokenizer"
-    done = subprocess.run(
-        [*java, "-cp", str(jar), program, "-preserveLines", "-lowerCase"],
-        input="\n".join([*lines, ""]).encode(),
-        capture_output=True,
-        check=False,
-    )
+    command = [*java, "-cp", str(jar), program, "-preserveLines", "-lowerCase"]
+    done = subprocess.run(command, input="\n".join([*lines, ""]).encode(), capture_output=True)
     tokenized = done.stdout.decode(errors="replace").split("\n")[:-1]
     if done.returncode or len(tokenized) != len(lines):
         raise NotRun(
@@ -44,7 +43,7 @@ def tokenize(texts: Sequence[str]) -> list[str]:
 
 @cache
 def plain_words() -> frozenset[str]:
-    """The words of the default captions, which the tokenizer leaves as they are."""
+    """Returns the words of the default captions, which the tokenizer leaves as they are."""
     grammar = load_templates(None).written
     texts = [word for words in grammar.words.values() for word in words]
     texts += [text for role in grammar.patterns.values() for p in role for text in p.parts[::2]]

@@ -21,16 +21,20 @@ _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 def usable_cores() -> list[int]:
-    """Their numbers. By affinity, since a scheduler gives a job only some of a node's cores."""
+    """Returns the numbers of the CPU cores that this process may run on.
+
+    It goes by affinity, since a scheduler gives a job only some of a node's cores.
+    """
     if hasattr(os, "sched_getaffinity"):
         return sorted(os.sched_getaffinity(0))
     return list(range(os.cpu_count() or 1))
 
 
 class Child:
-    """Runs `function(connection, *args)` in a new interpreter.
+    """A child process that runs `function(connection, *args)` in a new interpreter.
 
-    An exception in the child arrives as the message `("error", exception)`.
+    Its output is appended to the file `log`, if given, and `env` is added to its environment. An
+    exception in the child arrives as the message `("error", exception)`.
     """
 
     def __init__(
@@ -40,28 +44,29 @@ class Child:
         log: Path | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
-        self.connection, theirs = Pipe()
+        self.connection, child_end = Pipe()
         with ExitStack() as stack:
-            stack.callback(theirs.close)
+            stack.callback(child_end.close)
             output = stack.enter_context(log.open("ab")) if log else None
-            boot = [_BOOT, str(PACKAGE.parent), str(theirs.fileno()), str(os.getpid())]
+            boot = [_BOOT, str(PACKAGE.parent), str(child_end.fileno()), str(os.getpid())]
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", *boot],
                 stdin=subprocess.DEVNULL,
                 stdout=output or subprocess.DEVNULL,
                 stderr=output,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[child_end.fileno()],
                 env={**os.environ, **_ONE_THREAD, **(env or {})},
                 start_new_session=True,  # Ctrl-C goes to the parent, which then ends its children
             )
         self.send((function, args))
 
     def send(self, message: Any) -> None:
+        """Sends a picklable message to the child, or does nothing if the child has died."""
         with suppress(OSError):  # a dead child is noticed at the next `receive`
             self.connection.send(message)
 
     def receive(self) -> tuple[Any, ...]:
-        """The next message, or `("died", how)`."""
+        """Waits for the child's next message and returns it, or `("died", how)` if it has ended."""
         try:
             message: tuple[Any, ...] = self.connection.recv()
         except (EOFError, OSError):
@@ -74,7 +79,10 @@ class Child:
         return message
 
     def stop(self) -> None:
-        """Kills it. Its files are written atomically, and Blender can hang on a gentler exit."""
+        """Kills the child and closes the connection.
+
+        Killing is safe, since files are written atomically, and Blender can hang on a gentler exit.
+        """
         self._process.kill()
         with suppress(subprocess.TimeoutExpired):  # stuck in a driver: it cannot be waited for
             self._process.wait(5)

@@ -19,26 +19,29 @@ _MAX_CHILDREN = 16
 def map_samples(
     function: Callable[[int], Result], indices: Sequence[int], label: str
 ) -> list[Result]:
-    """Results in the order of `indices`. `function` has to be picklable."""
+    """Returns `function(index)` for each index, in order, using child processes if that pays.
+
+    `function` has to be picklable. `label` names the work in the progress display.
+    """
     batches = [indices[start : start + _BATCH] for start in range(0, len(indices), _BATCH)]
-    count = min(_MAX_CHILDREN, len(usable_cores()), len(batches) // _BATCHES_PER_CHILD)
+    child_count = min(_MAX_CHILDREN, len(usable_cores()), len(batches) // _BATCHES_PER_CHILD)
     results: dict[int, list[Result]] = {}
     with Progress(label, len(indices), "samples") as progress, ExitStack() as stack:
-        if count < 2:
+        if child_count < 2:
             for number, batch in enumerate(batches):
                 results[number] = [function(index) for index in batch]
                 progress.advance(len(batch))
         else:
             pending = enumerate(batches)
             children: dict[Any, Child] = {}
-            for _ in range(count):
-                child = Child(_serve, function)
+            for _ in range(child_count):
+                child = Child(_serve_batches, function)
                 stack.callback(child.stop)
                 children[child.connection] = child
                 child.send(next(pending))
             while len(results) < len(batches):
                 for connection in wait(list(children)):
-                    number, batch_results = _result(children[connection], label)
+                    number, batch_results = _receive_batch(children[connection], label)
                     results[number] = batch_results
                     progress.advance(len(batch_results))
                     if task := next(pending, None):
@@ -46,17 +49,19 @@ def map_samples(
     return [result for number in range(len(batches)) for result in results[number]]
 
 
-def _result(child: Child, label: str) -> tuple[int, list[Any]]:
-    kind, content = child.receive()
-    if kind == "error":
+def _receive_batch(child: Child, label: str) -> tuple[int, list[Any]]:
+    """Returns the number and results of a child's finished batch, or raises the child's error."""
+    status, content = child.receive()
+    if status == "error":
         raise content
-    if kind == "died":
+    if status == "died":
         raise ClevrChangeError(f"{label} stopped: a helper process {content}. Run it again.")
     number, results = content
     return number, results
 
 
-def _serve(connection: Connection, function: Callable[[int], Any]) -> None:
+def _serve_batches(connection: Connection, function: Callable[[int], Any]) -> None:
+    """Runs in a child: applies `function` to each batch of indices that the parent sends."""
     while True:
         number, batch = connection.recv()
         connection.send(("done", (number, [function(index) for index in batch])))
