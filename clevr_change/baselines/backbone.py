@@ -1,4 +1,4 @@
-"""A pretrained ResNet through layer3: from a picture to a grid of features."""
+"""The pretrained ResNet, through layer3, that turns a picture into a grid of features."""
 
 import hashlib
 from collections.abc import Sequence
@@ -20,25 +20,30 @@ from clevr_change.storage.photos import read_photo
 DEFAULT = "resnet101.tv_in1k"
 SIDE, GRID, CHANNELS = 224, 14, 1024
 ROW = (GRID * GRID, CHANNELS + 3)
-"""A picture's cells, row by row: the features, then the picture itself at that size, as RGB."""
+"""The shape of a picture's features: for each grid cell, the channels and then its RGB colour."""
 
 Rows = NDArray[np.float16]
+"""The features of several pictures, with shape (pictures, *ROW)."""
 
 
-class Origin(NamedTuple):
-    """What made a set of features. A model is of no use with any others."""
+class BackboneId(NamedTuple):
+    """The name of a backbone and the hash of its weights. A model needs its own one's features."""
 
     backbone: str
     weights: str
 
 
-def plain_name(backbone: str) -> str:
+def timm_name(backbone: str) -> str:
+    """Returns a backbone's name as timm lists it, without the hub's `timm/` prefix."""
     return backbone.strip().removeprefix("hf-hub:timm/").removeprefix("timm/")
 
 
 class Backbone:
+    """A frozen, pretrained ResNet that extracts a 14x14 grid of features from each picture."""
+
     def __init__(self, name: str, device: torch.device) -> None:
-        timm, name = import_extra("timm", "Extracting features"), plain_name(name)
+        """Loads the timm model `name`, from the hub or its cache, and checks its output's shape."""
+        timm, name = import_extra("timm", "Extracting features"), timm_name(name)
         try:
             if not name.startswith(("hf-hub:", "local-dir:")) and not timm.is_model(name):
                 raise UsageError(
@@ -63,34 +68,35 @@ class Backbone:
         for _, values in sorted(network.state_dict().items()):
             if values.is_floating_point():
                 weights.update(values.numpy().tobytes())
-        self.origin, self._device = Origin(name, weights.hexdigest()[:16]), device
+        self.id, self._device = BackboneId(name, weights.hexdigest()[:16]), device
         self._network = network.eval().to(device, memory_format=torch.channels_last)
         self._mean, self._std = (
             torch.tensor(network.pretrained_cfg[key], device=device).view(3, 1, 1)
             for key in ("mean", "std")
         )
 
-    def rows(self, pictures: Sequence[NDArray[np.uint8]]) -> Rows:
-        """(n, *ROW), from what `resized` gives."""
+    def extract(self, pictures: Sequence[NDArray[np.uint8]]) -> Rows:
+        """Returns the features, (pictures, *ROW), of pictures that `load_rgb` has read."""
         with torch.inference_mode():
             rgb = torch.from_numpy(np.stack(pictures)).to(self._device).permute(0, 3, 1, 2) / 255
             (features,) = self._network((rgb - self._mean) / self._std)
             cells = torch.cat([features, pyramid_reduce(rgb)], dim=1).flatten(2).transpose(1, 2)
             rows = cells.to(torch.float16).contiguous()
             if not rows.isfinite().all():
-                raise ClevrChangeError(
-                    f"{self.origin.backbone} gives values too large for float16."
-                )
+                raise ClevrChangeError(f"{self.id.backbone} gives values too large for float16.")
             return rows.cpu().numpy()
 
 
-def resized(path: Path) -> NDArray[np.uint8]:
+def load_rgb(path: Path) -> NDArray[np.uint8]:
+    """Reads a picture file as RGB at the backbone's input size: (SIDE, SIDE, 3)."""
     return np.asarray(read_photo(path).resize((SIDE, SIDE), Image.Resampling.BICUBIC))
 
 
 def pyramid_reduce(rgb: Tensor) -> Tensor:
-    """Blurs and halves (n, 3, SIDE, SIDE) down to the grid. It is linear, so the difference of two
-    reduced pictures is their reduced difference."""
+    """Blurs and halves pictures of shape (n, 3, SIDE, SIDE) until they are (n, 3, GRID, GRID).
+
+    It is linear, so the difference of two reduced pictures is their reduced difference.
+    """
     taps = torch.tensor([1.0, 3, 3, 1], device=rgb.device) / 8
     kernel = torch.outer(taps, taps).expand(3, 1, 4, 4)
     while rgb.shape[-1] > GRID:

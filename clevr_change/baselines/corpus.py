@@ -1,8 +1,8 @@
-"""Pictures and captions to learn from: one of our datasets, the release, or Spot-the-Diff."""
+"""Reads the samples to train on, from our datasets, the release, or Spot-the-Diff."""
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -25,30 +25,49 @@ _IMAGE_FOLDERS = (".", "images", "resized_images", "data/resized_images")
 
 
 class Sample(NamedTuple):
+    """One sample of a corpus: its name, its split and its picture files."""
+
     name: str
-    """What its attention maps are called."""
+    """Its index in six digits, or Spot-the-Diff's `img_id`. Its attention maps are named so."""
     number: int | None
-    """None outside the released layout."""
+    """Its index, or None in Spot-the-Diff's layout."""
     split: str | None
     paths: dict[str, Path]
-    """By view. Spot-the-Diff has no `distractor`."""
+    """The picture file of each view. Spot-the-Diff has no `distractor`."""
 
     def pair_id(self, second_view: str) -> str:
+        """Returns the id in predictions of its pair with the `after` or the `distractor` view."""
         return self.name if self.number is None else pair_id(self.number, second_view != "after")
+
+
+class Scan(NamedTuple):
+    """What one pass over some samples has read. It holds no records."""
+
+    hashes: dict[Path, bytes]
+    """The SHA-256 hash of each picture file, in the order of the samples."""
+    identities: dict[str, str]
+    """By sample name, a hash that recognises the sample in another split or dataset."""
+    captions: dict[str, dict[str, list[str]]]
+    """By sample name, the captions of each kind of pair, if they were asked for."""
 
 
 @dataclass
 class Corpus:
+    """The samples of a dataset in any layout that the baselines can train on."""
+
     root: Path
     samples: list[Sample]
     source: LabelSource | None = None
+    """The labels of a dataset in CLEVR-Change's layout. None for Spot-the-Diff."""
     sentences: dict[str, list[str]] = field(default_factory=dict)
+    """Spot-the-Diff's captions, by sample name."""
 
     @classmethod
     def at(cls, path: PathLike) -> "Corpus":
+        """Lists the samples of the dataset at a path, in whichever layout it has."""
         folder = Folder.at(path)
         if folder.root.is_dir() and not (folder.has(names.MANIFEST) or folder.has(names.TYPES)):
-            return _spot_the_diff(folder.root)
+            return _read_spot_the_diff(folder.root)
         source = LabelSource(path)
         series = {view: source.folder.images(view) for view in VIEWS}
         samples = [
@@ -58,6 +77,7 @@ class Corpus:
         return cls(folder.root, samples, source)
 
     def split(self, given: str) -> list[Sample]:
+        """Returns the samples of the split that a user named, or every sample for `all`."""
         if given.strip().lower() == "all":
             return self.samples
         name = read_split(given)
@@ -65,59 +85,56 @@ class Corpus:
             self.source.require_split()
         return [sample for sample in self.samples if sample.split == name]
 
-    def captions(self, sample: Sample) -> dict[str, list[str]]:
-        """For the `change`, and where there are any, the `distractor` and the `reverse`."""
-        if self.source is None or sample.number is None:
-            return {"change": self.sentences[sample.name]}
-        found = {
-            k: self.source.captions(sample.number, k) for k in ("change", "distractor", "reverse")
-        }
-        if not (found["change"] and found["distractor"]):
-            raise ClevrChangeError(f"{self.root} lacks captions for sample {sample.number}.")
-        return {kind: captions for kind, captions in found.items() if captions}
-
-    def _record(self, sample: Sample) -> Record | None:
-        if self.source is None or sample.number is None:
-            return None
-        return self.source.record(sample.number)
-
-    def identity(self, sample: Sample, fingerprints: Mapping[Path, bytes]) -> str:
-        """The same for the same sample in another split or, with records, at another quality."""
-        if record := self._record(sample):
-            return digest([item.to_json() for item in record.scenes["before"].objects])
-        return digest([fingerprints[path].hex() for path in sample.paths.values()])
-
-    def fingerprints(self, samples: Sequence[Sample]) -> dict[Path, bytes]:
-        """A hash of each picture, after checking that it is the picture of its record."""
-        found = {}
+    def scan(self, samples: Sequence[Sample], with_captions: bool = False) -> Scan:
+        """Checks and hashes the samples' pictures, and reads each sample's record only once."""
+        scan = Scan({}, {}, {})
         with Progress("Checking pictures", len(samples), "samples") as progress:
             for sample in samples:
+                record = self.source.record(int(sample.name)) if self.source else None
                 for view, path in sample.paths.items():
-                    found[path] = self._fingerprint(sample, view, path)
+                    scan.hashes[path] = fingerprint(self._read_picture(path, view, record))
+                # With a record, the identity is the same at any render quality.
+                scan.identities[sample.name] = digest(
+                    [item.to_json() for item in record.scenes["before"].objects]
+                    if record
+                    else [scan.hashes[path].hex() for path in sample.paths.values()]
+                )
+                if with_captions:
+                    scan.captions[sample.name] = self._captions(sample)
                 progress.advance()
-        return found
+        return scan
 
-    def _fingerprint(self, sample: Sample, view: str, path: Path) -> bytes:
-        record = self._record(sample)
+    def _captions(self, sample: Sample) -> dict[str, list[str]]:
+        """Returns a sample's `change` captions, and its `distractor` and `reverse` ones if any."""
+        if self.source is None:
+            return {"change": self.sentences[sample.name]}
+        index, kinds = int(sample.name), ("change", "distractor", "reverse")
+        found = {kind: self.source.captions(index, kind) for kind in kinds}
+        if not (found["change"] and found["distractor"]):
+            raise ClevrChangeError(f"{self.root} lacks captions for sample {index}.")
+        return {kind: captions for kind, captions in found.items() if captions}
+
+    def _read_picture(self, path: Path, view: str, record: Record | None) -> bytes:
+        """Returns a picture file's bytes. With a record, it must show that view's scene."""
         if not path.is_file():
-            remedy = (
-                f" Run {self.source.folder.command('render')}." if self.source and record else ""
-            )
-            raise ClevrChangeError(f"{path} is missing.{remedy}")
-        if record:
-            content, stamp = read_undecoded(path)
-            require_scene(path, stamp, record.views[view].scene)
-            return fingerprint(content)
-        return fingerprint(path.read_bytes())
+            render = self.source and record and self.source.folder.command("render")
+            raise ClevrChangeError(f"{path} is missing." + (f" Run {render}." if render else ""))
+        if record is None:
+            return path.read_bytes()
+        content, stamp = read_undecoded(path)
+        require_scene(path, stamp, record.views[view].scene)
+        return content
 
 
 def fingerprint(content: bytes) -> bytes:
+    """Returns the SHA-256 hash of a file's content, by which a picture's features are found."""
     return hashlib.sha256(content).digest()
 
 
-def _spot_the_diff(root: Path) -> Corpus:
+def _read_spot_the_diff(root: Path) -> Corpus:
+    """Reads a folder in Spot-the-Diff's layout: a JSON file for each split, and the images."""
     lists: dict[str, Path] = {}
-    for path in (path for place in _LIST_FOLDERS for path in sorted((root / place).glob("*"))):
+    for path in (path for name in _LIST_FOLDERS for path in sorted((root / name).glob("*"))):
         split = path.stem.lower()
         if path.suffix.lower() != ".json" or split not in SPLIT_NAMES or "model" in read_info(path):
             continue  # with a "model", it holds predictions
@@ -142,11 +159,11 @@ def _spot_the_diff(root: Path) -> Corpus:
     if not any(sentences.values()):
         raise UsageError(f"{root}: no pair has a sentence.")
     example = f"{next(iter(sentences))}.png"
-    home = next((root / p for p in _IMAGE_FOLDERS if (root / p / example).is_file()), None)
-    if home is None:
+    images = next((root / p for p in _IMAGE_FOLDERS if (root / p / example).is_file()), None)
+    if images is None:
         raise ClevrChangeError(f"{root} has no {example}, nor has its images or resized_images.")
     samples = [
-        Sample(k, None, split_of[k], {"before": home / f"{k}.png", "after": home / f"{k}_2.png"})
-        for k in sentences
+        Sample(k, None, split, {"before": images / f"{k}.png", "after": images / f"{k}_2.png"})
+        for k, split in split_of.items()
     ]
     return Corpus(root, samples, sentences=sentences)

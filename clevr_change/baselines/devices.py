@@ -1,4 +1,4 @@
-"""Where a model runs."""
+"""Chooses the device that a model runs on."""
 
 import re
 
@@ -8,6 +8,7 @@ from clevr_change.errors import ClevrChangeError, UsageError
 
 
 def torch_device(given: str) -> torch.device:
+    """Returns the device for `auto`, `cpu`, `cuda` or `cuda:N`, and raises if it is not there."""
     name = given.strip().lower().replace("gpu", "cuda")
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"

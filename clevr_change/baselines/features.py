@@ -1,6 +1,5 @@
 """`features`: runs the backbone over every picture that has no features yet."""
 
-import io
 import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -8,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from clevr_change.baselines.backbone import CHANNELS, DEFAULT, GRID, Backbone, plain_name, resized
+from clevr_change.baselines.backbone import CHANNELS, DEFAULT, GRID, Backbone, load_rgb, timm_name
 from clevr_change.baselines.corpus import Corpus, fingerprint
 from clevr_change.baselines.devices import torch_device
-from clevr_change.baselines.store import ROW_BYTES, Store
+from clevr_change.baselines.store import ROW_BYTES, FeatureStore, write_npy
 from clevr_change.core.scene import VIEWS
 from clevr_change.errors import StorageError, UsageError
 from clevr_change.plumbing.reading import PathLike
 from clevr_change.plumbing.terminal import Progress
-from clevr_change.storage import atomic, locks
+from clevr_change.storage import locks
 from clevr_change.storage.dependents import file_hash
 from clevr_change.storage.folder import FEATURES_RECEIPT, FORMAT_VERSION, Folder
 
@@ -33,36 +32,57 @@ def extract_features(
     released: bool = False,
     device: str = "auto",
 ) -> Path:
-    """Stores each picture's features, and returns the folder that holds them.
+    """Runs a pretrained ResNet over every picture that has no features yet, and stores them.
 
-    `backbone` is a timm name: by default the store's own, or else the paper's ResNet-101.
-    `released` also writes them into the dataset, one file a picture, as DUDA's code reads them.
+    `train_model` and `predict_split` need them. A stopped run continues where it was.
+
+    Args:
+        folder: A rendered dataset, or one in the layout of CLEVR-Change or Spot-the-Diff.
+        backbone: The timm name of a ResNet-50, -101 or -152, or `local-dir:FOLDER`. The default is
+            the one that the store was begun with, or else the paper's ResNet-101.
+        to: The folder of the feature store. The default is `feature_store` in the dataset.
+        released: Also writes one `.npy` file for each picture into the dataset, for DUDA's code.
+        device: `auto`, `cpu`, `cuda` or `cuda:N`.
+
+    Returns:
+        The folder of the feature store.
+
+    Raises:
+        UsageError: An argument is not valid, or the store holds another backbone's features.
+        ClevrChangeError: A picture is missing or damaged, the weights cannot be loaded, the disk is
+            too full, or PyTorch is not installed.
+
+    Example:
+        >>> from clevr_change import extract_features
+        >>> extract_features("data").name  # doctest: +SKIP
+        'feature_store'
     """
-    where, corpus = torch_device(device), Corpus.at(folder)
-    store = Store(corpus.root, to)
+    target_device, corpus = torch_device(device), Corpus.at(folder)
+    store = FeatureStore(corpus.root, to)
     store.require_own_folder()
     if released and corpus.source is None:
         raise UsageError("--released is for a dataset in CLEVR-Change's layout.")
-    hashes = corpus.fingerprints(corpus.samples)
+    hashes = corpus.scan(corpus.samples).hashes
     dataset = corpus.source.folder if corpus.source and released else None
     files = _released_files(dataset) if dataset else {}
     hashes |= {path: fingerprint(path.read_bytes()) for path in files if path not in hashes}
-    with locks.own_folder(store.root):
-        known, origin = store.positions(), store.origin()
-        due = list({key: path for path, key in hashes.items() if key not in known}.items())
-        new_files = sum(not file.exists() for file in files.values())
-        _require_space([(store.root, len(due) * ROW_BYTES), (corpus.root, new_files * _FILE_BYTES)])
-        name = plain_name(backbone) if backbone else origin.backbone if origin else DEFAULT
-        if due or not origin or name != origin.backbone:
-            network = Backbone(name, where)
-            store.begin(network.origin)
-            _extract(network, store, due, _BATCH[where.type])
+    with locks.exclusive_directory(store.root):
+        known, stored = store.positions(), store.backbone_id()
+        missing = {key: path for path, key in hashes.items() if key not in known}
+        file_bytes = _FILE_BYTES * sum(not file.exists() for file in files.values())
+        _require_space([(store.root, len(missing) * ROW_BYTES), (corpus.root, file_bytes)])
+        name = timm_name(backbone or (stored.backbone if stored else DEFAULT))
+        if missing or not stored or name != stored.backbone:
+            network = Backbone(name, target_device)
+            store.begin(network.id)
+            _extract(network, store, list(missing.items()), _BATCH[target_device.type])
         if dataset:
             _write_released(dataset, store, files, hashes)
     return store.root
 
 
 def _require_space(needs: list[tuple[Path, int]]) -> None:
+    """Raises `StorageError` unless the disks have room for each (folder, bytes) to be written."""
     by_disk: Counter[int] = Counter()
     for path, size in needs:
         by_disk[disk := path.stat().st_dev] += size
@@ -73,18 +93,25 @@ def _require_space(needs: list[tuple[Path, int]]) -> None:
             )
 
 
-def _extract(network: Backbone, store: Store, due: list[tuple[bytes, Path]], size: int) -> None:
-    with Progress("Features", len(due), "pictures") as progress, ThreadPoolExecutor(8) as pool:
-        for start in range(0, len(due), 64):
-            hashes, paths = zip(*due[start : start + 64], strict=True)
-            pictures = list(pool.map(resized, paths))
-            rows = [network.rows(pictures[k : k + size]) for k in range(0, len(pictures), size)]
+def _extract(
+    network: Backbone, store: FeatureStore, missing: list[tuple[bytes, Path]], size: int
+) -> None:
+    """Adds the features of each (hash, picture file) to the store, in batches of `size`."""
+    with Progress("Features", len(missing), "pictures") as progress, ThreadPoolExecutor(8) as pool:
+        for start in range(0, len(missing), 64):
+            hashes, paths = zip(*missing[start : start + 64], strict=True)
+            pictures = list(pool.map(load_rgb, paths))
+            rows = [network.extract(pictures[k : k + size]) for k in range(0, len(paths), size)]
             store.add(hashes, np.concatenate(rows))
             progress.advance(len(paths))
 
 
 def _released_files(folder: Folder) -> dict[Path, Path]:
-    """For every picture: readers go by position, and the release has some beyond its samples."""
+    """Returns the released layout's feature file for each image file in the dataset.
+
+    That includes images of no sample: readers go by position, and the release has some. Raises if
+    the dataset already has features from elsewhere.
+    """
     for series in map(folder.features, VIEWS):
         if any(series.scan()) and not folder.has(FEATURES_RECEIPT):
             raise UsageError(f"{series.folder} holds features from elsewhere. Move it away first.")
@@ -96,28 +123,29 @@ def _released_files(folder: Folder) -> dict[Path, Path]:
 
 
 def _write_released(
-    folder: Folder, store: Store, files: dict[Path, Path], hashes: dict[Path, bytes]
+    folder: Folder, store: FeatureStore, files: dict[Path, Path], hashes: dict[Path, bytes]
 ) -> None:
-    origin, positions, rows = store.require_origin(), store.find(hashes), store.array()
-    earlier = folder.read(FEATURES_RECEIPT) if folder.has(FEATURES_RECEIPT) else {}
-    made_from = earlier["pictures"] if earlier.get("weights") == origin.weights else {}
-    vouched = {
-        path.name: entry
-        for path, file in files.items()
-        if file.exists()
-        and (entry := made_from.get(path.name)) == [hashes[path].hex(), file_hash(file)]
-    }
-    due = [path for path in files if path.name not in vouched]
-    receipt = {"format_version": FORMAT_VERSION} | origin._asdict()
-    with Progress("Writing features", len(due), "files") as progress:
-        # Until a file is written the receipt does not vouch for it, whenever the run stops.
-        folder.write(FEATURES_RECEIPT, receipt | {"pictures": vouched})
+    """Copies features from the store into the released layout's `.npy` files, with a receipt.
+
+    `files` and `hashes` have each image's feature file and hash. Files that are up to date stay.
+    """
+    backbone_id, positions, rows = store.require_backbone(), store.find(hashes), store.array()
+    earlier = folder.read_optional(FEATURES_RECEIPT)
+    recorded = earlier["pictures"] if earlier.get("weights") == backbone_id.weights else {}
+    written = {}
+    for path, file in files.items():
+        if file.exists() and recorded.get(path.name) == [hashes[path].hex(), file_hash(file)]:
+            written[path.name] = recorded[path.name]
+    missing = [path for path in files if path.name not in written]
+    receipt = {"format_version": FORMAT_VERSION} | backbone_id._asdict()
+    with Progress("Writing features", len(missing), "files") as progress:
+        # Until a file is written the receipt does not list it, whenever the run stops.
+        folder.write(FEATURES_RECEIPT, receipt | {"pictures": written})
         try:
-            for path in due:
+            for path in missing:
                 grid = rows[positions[path], :, :CHANNELS].T.reshape(CHANNELS, GRID, GRID)
-                np.save(buffer := io.BytesIO(), np.ascontiguousarray(grid, dtype=np.float32))
-                atomic.write_bytes(files[path], buffer.getvalue(), folder.work)
-                vouched[path.name] = [hashes[path].hex(), fingerprint(buffer.getvalue()).hex()]
+                write_npy(files[path], np.ascontiguousarray(grid, dtype=np.float32), folder.work)
+                written[path.name] = [hashes[path].hex(), file_hash(files[path])]
                 progress.advance()
         finally:
-            folder.write(FEATURES_RECEIPT, receipt | {"pictures": dict(sorted(vouched.items()))})
+            folder.write(FEATURES_RECEIPT, receipt | {"pictures": dict(sorted(written.items()))})

@@ -13,23 +13,31 @@ from clevr_change.baselines.vocabulary import END, NULL, START
 
 
 class Terms(NamedTuple):
-    """Of equation (17), each summed within a pair and averaged over the batch."""
+    """The terms of the loss, equation (17), each summed within a pair and averaged over a batch."""
 
     cross_entropy: Tensor
     l1: Tensor
+    """The L1 norm of the attention maps."""
     entropy: Tensor
+    """The entropy of the Dynamic Speaker's attention weights."""
 
 
-class Spoken(NamedTuple):
+class Decoded(NamedTuple):
+    """The result of greedy decoding for a batch of pairs."""
+
     words: Tensor
-    """(batch, steps)."""
+    """The token ids: (batch, steps)."""
     maps: Tensor | None
+    """The attention maps, if the model has any: (batch, 2, cells)."""
     weights: Tensor | None
-    """(batch, steps, 3)."""
+    """The Dynamic Speaker's attention weights, if the model has one: (batch, steps, 3)."""
 
 
 class Model(nn.Module):
+    """One of the paper's five captioning models: an input layer, an encoder and a speaker."""
+
     def __init__(self, recipe: Recipe, words: int) -> None:
+        """Builds the model that `recipe.model` names, for a vocabulary of `words` tokens."""
         super().__init__()
         name, sizes = recipe.model, (Inputs.width, recipe.attention_size, recipe.dropout)
         self.inputs = Inputs()
@@ -43,23 +51,24 @@ class Model(nn.Module):
         )
 
     def forward(self, before: EncodedPicture, after: EncodedPicture, target: Tensor) -> Terms:
-        """With the true words as the speaker's input."""
+        """Returns the loss terms for the token ids `target`, (batch, steps), by teacher forcing."""
         vectors, maps = self.encoder(before, after)
         state, previous = self.speaker.start(vectors), torch.full_like(target[:, 0], START)
         cross_entropy = entropy = zero = vectors.new_zeros(())
-        for word in target.T:
+        for target_word in target.T:
             logits, state = self.speaker(previous, state)
             cross_entropy = cross_entropy + functional.cross_entropy(
-                logits, word, ignore_index=NULL, reduction="sum"
+                logits, target_word, ignore_index=NULL, reduction="sum"
             )
             if (weights := state.weights) is not None:
-                spread = -(weights * weights.clamp_min(1e-12).log()).sum(dim=1)
-                entropy = entropy + (spread * (word != NULL)).sum()
-            previous = word
+                step_entropy = -(weights * weights.clamp_min(1e-12).log()).sum(dim=1)
+                entropy = entropy + (step_entropy * (target_word != NULL)).sum()
+            previous = target_word
         l1 = zero if maps is None else maps.sum()
         return Terms(cross_entropy / len(target), l1 / len(target), entropy / len(target))
 
-    def speak(self, before: EncodedPicture, after: EncodedPicture, max_words: int) -> Spoken:
+    def speak(self, before: EncodedPicture, after: EncodedPicture, max_words: int) -> Decoded:
+        """Decodes a caption of at most `max_words` tokens for each pair, greedily."""
         vectors, maps = self.encoder(before, after)
         state, weights = self.speaker.start(vectors), []
         words: list[Tensor] = []
@@ -68,17 +77,19 @@ class Model(nn.Module):
         while len(words) < max_words and not ended.all():
             logits, state = self.speaker(word, state)
             words.append(word := logits[:, END:].argmax(dim=1) + END)  # a word, or the end
-            weights += [] if state.weights is None else [state.weights]
+            if state.weights is not None:
+                weights.append(state.weights)
             ended |= word == END
-        return Spoken(torch.stack(words, 1), maps, torch.stack(weights, 1) if weights else None)
+        return Decoded(torch.stack(words, 1), maps, torch.stack(weights, 1) if weights else None)
 
 
 def objective(change: Terms, distractor: Terms | None, recipe: Recipe) -> tuple[Tensor, Tensor]:
-    """The loss, and its cross-entropy alone. Only the change pair is regularised."""
+    """Returns the training loss, and its cross-entropy part alone.
+
+    Change and distractor pairs count half each. Only the change pairs are regularised.
+    """
     cross_entropy = change.cross_entropy
     if distractor:
         cross_entropy = 0.5 * cross_entropy + 0.5 * distractor.cross_entropy
-    return (
-        cross_entropy + recipe.l1_weight * change.l1 - recipe.entropy_weight * change.entropy,
-        cross_entropy,
-    )
+    loss = cross_entropy + recipe.l1_weight * change.l1 - recipe.entropy_weight * change.entropy
+    return loss, cross_entropy

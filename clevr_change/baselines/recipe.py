@@ -1,4 +1,4 @@
-"""A training run's settings. The defaults are the paper's."""
+"""The hyperparameters of a training run."""
 
 from dataclasses import asdict, dataclass
 
@@ -7,14 +7,16 @@ from clevr_change import schemas
 
 @dataclass(frozen=True)
 class Recipe:
+    """The model and hyperparameters of a training run. The defaults are the paper's."""
+
     model: str = "duda"
     seed: int = 0
     epochs: int = 40
     batch_size: int = 128
-    """In samples, each with its two pairs."""
+    """The number of samples in a batch. Each has two pairs."""
     learning_rate: float = 0.001
     decay_every: int = 15
-    """Epochs after which the learning rate falls tenfold."""
+    """The number of epochs after which the learning rate falls tenfold."""
     l1_weight: float = 0.0025
     entropy_weight: float = 0.0001
     hidden_size: int = 512
@@ -28,5 +30,5 @@ class Recipe:
         schemas.require(asdict(self), "baselines#recipe", "The training settings")
 
     def rate(self, epoch: int) -> float:
-        """For an epoch counted from 0."""
+        """Returns the learning rate for an epoch, counted from 0."""
         return self.learning_rate * 0.1 ** (epoch // self.decay_every)

@@ -1,4 +1,4 @@
-"""Words as numbers."""
+"""Converts between captions and token ids."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,12 +15,15 @@ MAX_WORDS = 500
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """The words that a model knows. Their token ids follow those of the four special tokens."""
+
     words: tuple[str, ...]
     max_words: int
-    """In a caption."""
+    """The number of words in the longest training caption."""
 
     @classmethod
     def of(cls, captions: Iterable[str]) -> "Vocabulary":
+        """Returns the vocabulary of the training captions, in alphabetical order."""
         words: set[str] = set()
         longest = 1
         for caption in captions:
@@ -33,14 +36,16 @@ class Vocabulary:
         return END + 1 + len(self.words)
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.words, start=END + 1)}
+    def _ids(self) -> dict[str, int]:
+        """The token id of each word."""
+        return {word: token_id for token_id, word in enumerate(self.words, start=END + 1)}
 
     def encode(self, captions: Sequence[str]) -> Tensor:
-        """(captions, steps): the words, END, and NULL up to the longest."""
-        rows = [[*(self._numbers.get(w, UNKNOWN) for w in c.split()), END] for c in captions]
+        """Returns the token ids, (captions, steps): each caption, END, and NULL as padding."""
+        rows = [[*(self._ids.get(w, UNKNOWN) for w in c.split()), END] for c in captions]
         steps = max(map(len, rows))
         return torch.tensor([row + [NULL] * (steps - len(row)) for row in rows])
 
-    def decode(self, numbers: Sequence[int]) -> list[str]:
-        return [self.words[n - END - 1] for n in numbers[: [*numbers, END].index(END)]]
+    def decode(self, ids: Sequence[int]) -> list[str]:
+        """Returns the words for token ids, up to the first END."""
+        return [self.words[n - END - 1] for n in ids[: [*ids, END].index(END)]]

@@ -1,1 +1,4 @@
-"""Other formats. Each module has one `write(job, folder)`, and `run.FORMATS` lists them."""
+"""Writes a dataset in other formats.
+
+Each format is a module with a `write(job, target)`, and an entry in `run.FORMATS`.
+"""

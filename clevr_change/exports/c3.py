@@ -1,4 +1,4 @@
-"""Our pairs in the form of C3-Bench's data, with the criteria that their captions follow."""
+"""The `c3` format: pairs as C3-Bench has them, with the criteria that their captions follow."""
 
 from pathlib import Path
 
@@ -10,19 +10,17 @@ DOMAIN = "clevr-change"
 
 
 def write(job: ExportJob, target: Path) -> None:
+    """Writes a JSON file for each split, the images and `criteria.json` into `target`."""
     context = job.source.stated_context
     (target / "images").mkdir()
     for split, pairs in job.splits():
         rows = []
         for pair in pairs:
-            row = {
-                "index": 2 * pair.sample + is_distractor(pair),
-                "domain": DOMAIN,
-                "topic": context.name,
-            }
+            index = 2 * pair.sample + is_distractor(pair)
+            row = {"index": index, "domain": DOMAIN, "topic": context.name}
             for key, view in (("image_t0_path", pair.before), ("image_t1_path", pair.after)):
                 row[key] = name = f"images/{view.path.name}"
-                (target / name).write_bytes(job.checked(pair, view, view.path))
+                (target / name).write_bytes(job.read_checked(pair, view, view.path))
             rows.append(row | {"captions": pair.captions})
         (target / f"{split}.json").write_bytes(encode_json(rows, indent=1))
     criteria = {context.name: context.criteria._asdict()}

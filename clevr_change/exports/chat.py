@@ -1,4 +1,4 @@
-"""Two-image conversations as JSON Lines, for fine-tuning a vision-language model."""
+"""The `chat` format: two-image conversations as JSON Lines, to fine-tune a model on."""
 
 import json
 from pathlib import Path
@@ -12,29 +12,30 @@ PROMPT = (
     "moved, and the light may differ; ignore that. Say in one sentence what changed, or "
     "that nothing did."
 )
-_IN_CONTEXT = (
+_CONTEXT_PROMPT = (
     "The first image shows a scene before, and the second shows it after. Say what changed, by "
     "these criteria, or that nothing did.\n\n"
 )
-_NESTED = ("before_box", "after_box", "changes", "ignored")
+_NESTED_LABELS = ("before_box", "after_box", "changes", "ignored")
 
 
 def write(job: ExportJob, target: Path) -> None:
+    """Writes `SPLIT.jsonl` for each split into `target`, with one conversation for each pair."""
     # Every part has the same keys, since Arrow-based loaders need one type for a list's items.
     image = {"type": "image", "text": None}
     context = job.source.context
-    prompt = _IN_CONTEXT + context.criteria.text() if context else PROMPT
+    prompt = _CONTEXT_PROMPT + context.criteria.text() if context else PROMPT
     question = {"role": "user", "content": [image, image, {"type": "text", "text": prompt}]}
     for split, pairs in job.splits():
         with (target / f"{split}.jsonl").open("wb") as file:
             for pair in pairs:
-                answer = {
-                    "role": "assistant",
-                    "content": [{"type": "text", "text": pair.captions[0]}],
-                }
-                images = [job.relative(pair, pair.before), job.relative(pair, pair.after)]
+                caption = {"type": "text", "text": pair.captions[0]}
+                answer = {"role": "assistant", "content": [caption]}
+                images = [job.image_path(pair, pair.before), job.image_path(pair, pair.after)]
                 labels = labels_of(pair)
                 # As text, since no loader can infer the type of a box that is null throughout.
-                boxes = json.dumps({key: labels.pop(key) for key in _NESTED if key in labels})
+                boxes = json.dumps(
+                    {key: labels.pop(key) for key in _NESTED_LABELS if key in labels}
+                )
                 row = {"messages": [question, answer], "images": images, **labels, "boxes": boxes}
                 file.write(encode_json(row))

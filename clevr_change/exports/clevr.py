@@ -1,4 +1,4 @@
-"""CLEVR's scenes file, as its question generator reads it: one for each split and view."""
+"""The `clevr` format: scene files as CLEVR's question generator reads them."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -6,20 +6,19 @@ from pathlib import Path
 from clevr_change._version import __version__
 from clevr_change.core.scene import VIEWS
 from clevr_change.exports.job import ExportJob
-from clevr_change.exports.streaming import json_with_lists
+from clevr_change.exports.streaming import stream_json
 
 
 def write(job: ExportJob, target: Path) -> None:
+    """Writes `CLEVR_SPLIT_VIEW_scenes.json` for each split and view into `target`."""
     for split, pairs in job.splits():
-        head = {
-            "info": {"split": split, "version": "1.0", "generator": f"clevr-change {__version__}"}
-        }
+        info = {"split": split, "version": "1.0", "generator": f"clevr-change {__version__}"}
         with ExitStack() as stack:
-            paths = {view: target / f"CLEVR_{split}_{view}_scenes.json" for view in VIEWS}
-            files = {
-                v: stack.enter_context(json_with_lists(p, head, ["scenes"]))
-                for v, p in paths.items()
-            }
+            appenders = {}
+            for view in VIEWS:
+                path = target / f"CLEVR_{split}_{view}_scenes.json"
+                appenders[view] = stack.enter_context(stream_json(path, {"info": info}, ["scenes"]))
             for pair in pairs:
-                for view, add in files.items() if pair.type != "no_change" else ():
-                    add("scenes", {"split": split} | job.record(pair).views[view].to_json())
+                if pair.type != "no_change":
+                    for view, append in appenders.items():
+                        append("scenes", {"split": split} | job.record(pair).views[view].to_json())

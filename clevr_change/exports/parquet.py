@@ -1,4 +1,4 @@
-"""Hugging Face's layout: Parquet files with the images inside, and a dataset card."""
+"""The `parquet` format: Parquet files with the images inside, and a Hugging Face dataset card."""
 
 import itertools
 import json
@@ -14,17 +14,16 @@ from clevr_change.reader.pair import Pair
 
 _GROUP_ROWS, _GROUP_BYTES = 100, 32_000_000
 _FILE_BYTES = 450_000_000
-_SEVERAL = (
+_MULTI_CHANGE_NOTE = (
     "`type` can also be `replace`, or `2_changes` and so on. `changes` lists each change with its\n"
     "boxes; with more than one, `before_box` and `after_box` are null.\n"
 )
 
 
 def write(job: ExportJob, target: Path) -> None:
+    """Writes each split's Parquet files into `target/data`, and the dataset card `README.md`."""
     arrow, parquet = import_extra("pyarrow"), import_extra("pyarrow.parquet")
-    schema = _schema(
-        arrow, with_records=job.source.manifest is not None, several=job.source.multi_change
-    )
+    schema = _schema(arrow, job.source.manifest is not None, job.source.multi_change)
     (target / "data").mkdir()
     counts = {}
     for split, pairs in job.splits():
@@ -37,27 +36,21 @@ def write(job: ExportJob, target: Path) -> None:
                     counts[split] += len(rows)
                     if path.stat().st_size > _FILE_BYTES:
                         break
-    (target / "README.md").write_text(_card(job, counts), encoding="utf-8")
+    (target / "README.md").write_text(_dataset_card(job, counts), encoding="utf-8")
 
 
-def _schema(arrow: Any, with_records: bool, several: bool) -> Any:
+def _schema(arrow: Any, with_records: bool, multi_change: bool) -> Any:
+    """Returns the Arrow schema of a row, which is one pair. `arrow` is the module `pyarrow`."""
     text, box = arrow.string(), arrow.list_(arrow.int32())
-    pictures = ["before", "after", *["before_mask", "after_mask"] * with_records]
+    pictures = ["before", "after"] + (["before_mask", "after_mask"] if with_records else [])
     columns = {"id": text, "sample": arrow.int32(), "type": text}
     columns |= dict.fromkeys(pictures, arrow.struct({"bytes": arrow.binary(), "path": text}))
-    columns |= {
-        "captions": arrow.list_(text),
-        "iou": arrow.float64(),
-        "before_box": box,
-        "after_box": box,
-    }
+    columns |= {"captions": arrow.list_(text), "iou": arrow.float64()}
+    columns |= {"before_box": box, "after_box": box}
     if with_records:
-        columns |= {
-            "reverse_captions": arrow.list_(text),
-            "before_scene": text,
-            "after_scene": text,
-        }
-    if several:
+        columns["reverse_captions"] = arrow.list_(text)
+        columns |= {"before_scene": text, "after_scene": text}
+    if multi_change:
         change = arrow.struct({"type": text, "before_box": box, "after_box": box})
         columns["changes"] = arrow.list_(change)
     features = {name: {"_type": "Image"} for name in pictures}
@@ -65,6 +58,7 @@ def _schema(arrow: Any, with_records: bool, several: bool) -> Any:
 
 
 def _row_groups(job: ExportJob, pairs: Iterator[Pair]) -> Iterator[list[Json]]:
+    """Yields the pairs' rows in groups that are limited in both number and bytes."""
     rows, size = [], 0
     for pair in pairs:
         pictures = job.pictures(pair)
@@ -78,7 +72,8 @@ def _row_groups(job: ExportJob, pairs: Iterator[Pair]) -> Iterator[list[Json]]:
         yield rows
 
 
-def _card(job: ExportJob, counts: dict[str, int]) -> str:
+def _dataset_card(job: ExportJob, counts: dict[str, int]) -> str:
+    """Returns the text of the dataset card. `counts` has the number of pairs in each split."""
     files = "".join(f"  - split: {split}\n    path: data/{split}-*.parquet\n" for split in counts)
     sizes = ", ".join(f"{count:,} in `{split}`" for split, count in counts.items())
     origin = "The source folder is in the released layout, and does not say how it was made."
@@ -107,7 +102,7 @@ Captioning", 2019). Each row is a pair of pictures: {sizes}.
 `type` is `color`, `material`, `add`, `drop` or `move`, or `no_change` where no object changed.
 A box is the changed object's `[x, y, width, height]`, or null where it is absent. A low `iou` means
 a large camera shift. Where present, masks hold object ids, and scenes are CLEVR scenes as JSON.
-{_SEVERAL * job.source.multi_change}
+{_MULTI_CHANGE_NOTE * job.source.multi_change}
 ## Origin
 
 Exported by clevr-change {__version__}. {origin}

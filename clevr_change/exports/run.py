@@ -1,4 +1,4 @@
-"""`export`: writes a format into a folder that appears whole."""
+"""`export`: the table of formats, and writing one of them into its folder atomically."""
 
 import shutil
 import uuid
@@ -10,7 +10,7 @@ from clevr_change.errors import UsageError
 from clevr_change.exports import c3, chat, clevr, coco, duda, parquet, webdataset
 from clevr_change.exports.job import ExportJob
 from clevr_change.plumbing.reading import PathLike, user_path
-from clevr_change.storage import atomic, listings, locks
+from clevr_change.storage import atomic, holdings, listings, locks
 from clevr_change.storage.contexts import find_context
 from clevr_change.storage.folder import Folder
 
@@ -23,23 +23,43 @@ FORMATS: dict[str, Callable[[ExportJob, Path], None]] = {
     "clevr": clevr.write,
     "c3": c3.write,
 }
-_TAKE_A_CONTEXT = ("chat", "c3")
+"""For each format, the function that writes it into an empty folder."""
 
 
 def export_dataset(
     folder: PathLike, format: str, *, to: PathLike | None = None, context: PathLike | None = None
 ) -> Path:
-    """Writes a finished dataset in another format, and returns the folder that holds it.
+    """Writes a finished dataset in another format.
 
-    That is `to`, by default `exports/FORMAT` in the dataset. `duda` adds to the dataset itself.
-    `chat` and `c3` take a `context`, and then go to `exports/FORMAT-CONTEXT`.
+    Args:
+        folder: The dataset: one that is fully rendered and split, or one in the released layout.
+        format: `duda`, `parquet`, `webdataset`, `coco`, `chat`, `clevr` or `c3`.
+        to: The folder to write. It must be new, empty, or an unedited export of the same format.
+            The default is `exports/FORMAT` in the dataset, or `exports/FORMAT-CONTEXT`. `duda`
+            takes none, since it adds its files to the dataset itself.
+        context: For `chat` and `c3`, the name or file of a context. Captions then describe the
+            changes that it asks for.
+
+    Returns:
+        The folder that holds the export.
+
+    Raises:
+        UsageError: The format is unknown or does not take an option, or `to` holds other files.
+        ClevrChangeError: The dataset is unfinished or damaged, or the format needs a package that
+            is not installed.
+
+    Example:
+        >>> from clevr_change import export_dataset
+        >>> export_dataset("data", "chat").name
+        'chat'
     """
     name = str(format).strip().lower()
     if name not in FORMATS:
         raise UsageError(f"--format: {schemas.unknown('format', name, FORMATS)}")
     dataset = Folder.existing(folder)
-    if context is not None and name not in _TAKE_A_CONTEXT:
-        raise UsageError(f"--context works with the formats {' and '.join(_TAKE_A_CONTEXT)}.")
+    with_context = [each for each in FORMATS if holdings.CRITERIA in holdings.parts_of(each)]
+    if context is not None and name not in with_context:
+        raise UsageError(f"--context works with the formats {' and '.join(with_context)}.")
     if name == "duda":
         if to is not None:
             raise UsageError("--format duda adds its files to the dataset folder. Leave --to out.")
@@ -48,52 +68,57 @@ def export_dataset(
         return dataset.root
 
     context_name = None if context is None else find_context(dataset, context).name
-    usual = listings.usual_place(dataset, name, context_name)
-    target = usual if to is None else user_path(to)
-    place = target.resolve()
-    own = [series.folder for series in (dataset.records, *dataset.picture_series())]
-    own.append(dataset.exported_to)
-    if any(place.is_relative_to(path.resolve()) for path in own):
+    default = listings.default_export_dir(dataset, name, context_name)
+    target = default if to is None else user_path(to)
+    path = target.resolve()
+    reserved = [series.folder for series in (dataset.records, *dataset.picture_series())]
+    reserved.append(dataset.exported_to)
+    if any(path.is_relative_to(each.resolve()) for each in reserved):
         raise UsageError(f"--to: {target} is among the dataset's own files. Name another folder.")
-    _require_replaceable(place, name)
-    with locks.reading(dataset, f"export-{usual.name}"):
-        _write(ExportJob(dataset, context), name, place)
+    _require_replaceable(path, name)
+    with locks.reading(dataset, f"export-{default.name}"):
+        _write_atomically(ExportJob(dataset, context), name, path)
         if to is not None:
-            listings.remember(dataset, place)
+            listings.note_export(dataset, path)
     return target
 
 
-def _write(job: ExportJob, name: str, place: Path) -> None:
-    draft, old = (place.with_name(f".tmp-{place.name}-{uuid.uuid4().hex}") for _ in range(2))
+def _write_atomically(job: ExportJob, format: str, path: Path) -> None:
+    """Writes an export with its listing beside `path`, and then renames it to `path`."""
+    draft, old = (path.with_name(f".tmp-{path.name}-{uuid.uuid4().hex}") for _ in range(2))
     try:
-        with atomic.storage_errors(place):
+        with atomic.storage_errors(path):
             draft.mkdir(parents=True)
-            FORMATS[name](job, draft)
-            listings.write_listing(draft, name, job.folder, job.source.context)
-            _require_replaceable(place, name)
-            if place.exists():
-                place.rename(old)
-            draft.rename(place)
+            FORMATS[format](job, draft)
+            listings.write_listing(draft, format, job.folder, job.source.context)
+            _require_replaceable(path, format)
+            if path.exists():
+                path.rename(old)
+            draft.rename(path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     shutil.rmtree(old, ignore_errors=True)
 
 
-def _require_replaceable(place: Path, name: str) -> None:
-    """An empty folder, or one that holds an untouched export of this format and nothing else."""
-    if not place.exists():
+def _require_replaceable(path: Path, format: str) -> None:
+    """Raises `UsageError` unless an export in this format may replace the folder at `path`.
+
+    It may if that is absent, empty, or holds an unedited export of the same format and nothing
+    else.
+    """
+    if not path.exists():
         return
-    if not place.is_dir():
-        raise UsageError(f"--to: {place} is a file. An export needs a folder.")
-    if place == Path.cwd():
+    if not path.is_dir():
+        raise UsageError(f"--to: {path} is a file. An export needs a folder.")
+    if path == Path.cwd():
         raise UsageError("--to: an export replaces its folder, so it cannot be the current one.")
-    foreign: Iterator[str] = (path.name for path in place.iterdir())
-    if (place / listings.LISTING).exists():
-        listing = listings.read_listing(place)
-        known = listing["files"] if listing["format"] == name else {}
-        foreign = listings.foreign_files(place, known)
+    foreign: Iterator[str] = (entry.name for entry in path.iterdir())
+    if (path / listings.LISTING).exists():
+        listing = listings.read_listing(path)
+        hashes = listing["files"] if listing["format"] == format else {}
+        foreign = listings.added_or_edited_files(path, hashes)
     if example := next(foreign, None):
         raise UsageError(
-            f"{place} holds {example}, which is edited or not from a {name} export. "
+            f"{path} holds {example}, which is edited or not from a {format} export. "
             "Name a new or empty folder."
         )

@@ -11,10 +11,14 @@ from clevr_change.storage.atomic import encode_json
 
 
 @contextmanager
-def json_with_lists(
+def stream_json(
     path: Path, head: Json, keys: Sequence[str]
 ) -> Iterator[Callable[[str, Json], None]]:
-    """Yields a function that appends to the list under one of `keys`. `head` must not be empty."""
+    """Writes a JSON object with the entries of `head`, and a long list under each of `keys`.
+
+    Yields a function `append(key, item)`. The file is written when the block ends. `head` must not
+    be empty.
+    """
     with ExitStack() as stack:
         lists = {key: stack.enter_context(tempfile.TemporaryFile(dir=path.parent)) for key in keys}
 

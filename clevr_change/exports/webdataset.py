@@ -1,4 +1,4 @@
-"""WebDataset: tar shards in which a pair's files share a name."""
+"""The `webdataset` format: tar shards in which the files of one pair share a name."""
 
 import io
 import itertools
@@ -12,12 +12,13 @@ _SHARD_BYTES = 256_000_000
 
 
 def write(job: ExportJob, target: Path) -> None:
+    """Writes each split's pairs into `target`, as tar shards of about 256 MB."""
     for split, pairs in job.splits():
         for number, first in enumerate(pairs):
             with tarfile.open(target / f"{split}-{number:06d}.tar", "w") as shard:
                 for pair in itertools.chain([first], pairs):
                     # The format takes everything after a name's first dot for the field.
-                    key = f"{pair.sample:06d}" + "_n" * (pair.type == "no_change")
+                    key = f"{pair.sample:06d}" + ("_n" if pair.type == "no_change" else "")
                     files = {f"{name}.png": png for name, png in job.pictures(pair).items()}
                     for field, content in (files | {"json": encode_json(job.labels(pair))}).items():
                         entry = tarfile.TarInfo(f"{key}.{field}")

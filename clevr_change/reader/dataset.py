@@ -1,4 +1,4 @@
-"""The sequence of pairs, and its filters."""
+"""`Dataset`, the sequence of a dataset's pairs, with its filters."""
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,18 +7,40 @@ from typing import overload
 from clevr_change.core.changes import pair_type, parse_pair_type
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.plumbing.reading import PathLike
-from clevr_change.reader.batches import teach_torch
+from clevr_change.reader.batches import register_collate
 from clevr_change.reader.pair import Pair, make_pair
 from clevr_change.reader.source import LabelSource
 from clevr_change.storage.folder import IOU
 
 
 class Dataset(Sequence[Pair]):
-    """A dataset's pairs: for each sample its change, then its distractor.
+    """A dataset's pairs as a lazy sequence: each sample's change pair, then its distractor.
 
-    `types` keeps the pairs with a change of those types (`no_change` is the distractors), and
-    `iou` the pairs from a lowest to a highest IoU. `reverse` shows each pair backwards. In a
-    `context`, a name or a file, captions, types and boxes are those of the changes it detects.
+    It reads datasets that this toolkit made, also before they are rendered, and the released
+    CLEVR-Change. Each item is a `Pair`, and PyTorch's `DataLoader` can batch them as they are.
+
+    Args:
+        folder: The dataset folder.
+        split: `train`, `val` or `test`. None takes every sample.
+        types: Keeps the pairs with a change of one of these types, given as a list or with commas.
+            `no_change` is the distractors.
+        iou: Keeps the pairs whose IoU is within `(lowest, highest)`. A low IoU means a large camera
+            shift.
+        reverse: Shows each pair backwards, with the captions and the type of the reverse change.
+        context: The name or file of a context. Captions, types and boxes are then those of the
+            changes that it asks for.
+
+    Raises:
+        UsageError: The folder is no dataset, or an argument is not valid.
+        ClevrChangeError: The dataset is unfinished or damaged.
+
+    Example:
+        >>> from clevr_change import Dataset
+        >>> pairs = Dataset("data")
+        >>> len(pairs), pairs[1].id, pairs[1].type
+        (20, '000000.png_n', 'no_change')
+        >>> Dataset("data", types="color")[0].type
+        'color'
     """
 
     def __init__(
@@ -33,25 +55,23 @@ class Dataset(Sequence[Pair]):
     ) -> None:
         self._source = source = LabelSource(folder, context)
         self._reverse = reverse
-        wanted = None
+        # A pair's code is twice its sample's index, plus one for the distractor.
+        codes = [2 * index + k for index in source.samples(split) for k in (0, 1)]
         if types is not None:
-            wanted = set(
-                map(parse_pair_type, types.split(",") if isinstance(types, str) else types)
-            )
-        # Twice the sample's index, plus one for its distractor.
-        self._pairs = [
-            code
-            for index in source.samples(split)
-            for code in (2 * index, 2 * index + 1)
-            if wanted is None or not wanted.isdisjoint(self._types(code))
-        ]
+            names = types.split(",") if isinstance(types, str) else types
+            wanted = {parse_pair_type(name) for name in names}
+            codes = [code for code in codes if not wanted.isdisjoint(self._types(code))]
         if iou is not None:
             low, high = self._checked_range(iou)
-            self._pairs = [
-                c for c in self._pairs if (v := self._iou(c)) is not None and low <= v <= high
-            ]
+            ious = {code: source.iou(code // 2, bool(code % 2)) for code in codes}
+            codes = [code for code, v in ious.items() if v is not None and low <= v <= high]
+        self._codes = codes
 
     def _checked_range(self, iou: tuple[float, float]) -> tuple[float, float]:
+        """Returns the `iou` filter as two floats.
+
+        Raises if it is no range, or there are no IoUs.
+        """
         try:
             low, high = map(float, iou)
             if not 0 <= low <= high <= 1:
@@ -63,27 +83,25 @@ class Dataset(Sequence[Pair]):
         return low, high
 
     def _types(self, code: int) -> list[str]:
-        """The pair's own type, and that of each of its changes."""
-        own = self._source.changes(code // 2, bool(code % 2), self._reverse).types
-        return [pair_type(own), *own]
-
-    def _iou(self, code: int) -> float | None:
-        return self._source.iou(code // 2, bool(code % 2))
+        """Returns the type of the pair with that code, and then the type of each of its changes."""
+        types = self._source.changes(code // 2, bool(code % 2), self._reverse).types
+        return [pair_type(types), *types]
 
     def __len__(self) -> int:
-        return len(self._pairs)
+        return len(self._codes)
 
     @overload
     def __getitem__(self, position: int) -> Pair: ...
     @overload
     def __getitem__(self, position: slice) -> "Dataset": ...
     def __getitem__(self, position: int | slice) -> "Pair | Dataset":
+        """Returns the pair at a position, or for a slice a `Dataset` of those pairs."""
         if isinstance(position, slice):
             part = copy.copy(self)
-            part._pairs = self._pairs[position]
+            part._codes = self._codes[position]
             return part
-        teach_torch()
-        index, distractor = divmod(self._pairs[position], 2)
+        register_collate()
+        index, distractor = divmod(self._codes[position], 2)
         return make_pair(self._source, index, bool(distractor), self._reverse)
 
     def __iter__(self) -> Iterator[Pair]:

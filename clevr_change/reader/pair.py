@@ -18,59 +18,73 @@ from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.visibility import Box
 from clevr_change.reader.source import LabelSource, PairChanges
 from clevr_change.storage import folder as names
-from clevr_change.storage.folder import pair_id
 from clevr_change.storage.passes import Arrays
 from clevr_change.storage.pictures import Pixels
 
 
 @dataclass(frozen=True)
 class View:
-    """One picture of a pair. What the folder cannot give, as in the release, is None."""
+    """One picture of a `Pair`, with its labels.
+
+    Each is read from disk when it is asked for.
+
+    What the folder cannot give is None: the released CLEVR-Change has no masks, scenes or cameras.
+    A missing or damaged file raises `ClevrChangeError`.
+
+    Example:
+        >>> from clevr_change import Dataset
+        >>> view = Dataset("data")[0].before
+        >>> view.path.name, view.image.shape[:2] == view.mask.shape
+        ('CLEVR_default_000000.png', True)
+    """
 
     _source: LabelSource = field(repr=False, compare=False)
     _index: int = field(repr=False)
     name: str = field(repr=False)
     """`before`, `distractor` or `after`: which of its sample's three pictures it is."""
     _changes: list[int | None] = field(repr=False, compare=False)
+    """The position of each of the pair's changes in its record. None for camera and lights."""
     path: Path
+    """The image file."""
 
     @cached_property
     def image(self) -> Pixels:
-        """(height, width, 3) RGB."""
+        """The picture as 8-bit RGB, with shape (height, width, 3)."""
         pixels = self._source.pixels(self._index, self.name, self.path)
         return np.array(Image.fromarray(pixels).convert("RGB"))
 
     @cached_property
     def mask(self) -> Pixels | None:
-        """(height, width) object ids; 0 is the floor."""
+        """The id of the object at each pixel, with shape (height, width). The floor is 0."""
         path = self._source.folder.masks(self.name)[self._index]
-        return (
-            self._source.pixels(self._index, self.name, path).copy()
-            if self._source.manifest
-            else None
-        )
+        if self._source.manifest is None:
+            return None
+        return self._source.pixels(self._index, self.name, path).copy()
 
     @property
     def change_mask(self) -> NDArray[np.bool_] | None:
-        """Where the changed object shows. All false where it is absent, or nothing changed."""
+        """Whether each pixel shows a changed object, with shape (height, width).
+
+        It is all false if the object is absent from this picture, or nothing changed.
+        """
         record = self._source.record(self._index)
         if record is None or self.mask is None:
             return None
-        told = [record.changes[k] for k in self._changes if k is not None]
-        return np.isin(self.mask, [k for change in told for k in change.object_ids])
+        changes = [record.changes[k] for k in self._changes if k is not None]
+        return np.isin(self.mask, [k for change in changes for k in change.object_ids])
 
     @property
     def box(self) -> Box | None:
-        """The changed object's x, y, width and height, if this picture has it.
+        """The changed object's `[x, y, width, height]` in pixels, or None if it is absent.
 
-        With several changed objects there is no one box: see `boxes`.
+        It is None too unless exactly one object changed: see `boxes`.
         """
         # Objects come before the camera and the lights, which have no box.
         return self.boxes[0] if sum(k is not None for k in self._changes) == 1 else None
 
     @property
     def boxes(self) -> list[Box | None]:
-        """One for each of the pair's `changes`; None where this picture lacks the object."""
+        """The box of each of the pair's `changes`, or None where this picture lacks the object."""
         if not self._changes:
             return []
         if record := self._source.record(self._index):
@@ -84,48 +98,66 @@ class View:
 
     @property
     def scene(self) -> Json | None:
-        """The CLEVR scene, as `CaptionEngine` takes it."""
+        """The scene as a dict in CLEVR's format, which `CaptionEngine` takes."""
         record = self._source.record(self._index)
         return record.views[self.name].to_json() if record else None
 
     @property
     def camera(self) -> dict[str, NDArray[np.float64]] | None:
-        """`position`, and OpenCV's `K`, `R` and `t`."""
+        """The camera's `position`, and its matrices `K`, `R` and `t` as OpenCV defines them."""
         scene = self.scene
-        return (
-            {name: np.array(values) for name, values in scene["camera"].items()} if scene else None
-        )
+        return {key: np.array(values) for key, values in scene["camera"].items()} if scene else None
 
     @cached_property
     def depth(self) -> NDArray[np.float32]:
-        """(height, width), along the camera's axis. It needs the `depth` pass."""
+        """Each pixel's distance along the camera's axis, in scene units: (height, width).
+
+        The dataset needs the `depth` pass.
+        """
         return self._source.pass_arrays(self._index, self.name, "depth")["depth"]
 
     @cached_property
     def normal(self) -> NDArray[np.float32]:
-        """(height, width, 3), in world coordinates. It needs the `normal` pass."""
-        return self._source.pass_arrays(self._index, self.name, "normal")["normal"].astype(
-            np.float32
-        )
+        """Each pixel's surface normal in world coordinates: (height, width, 3).
+
+        The dataset needs the `normal` pass.
+        """
+        arrays = self._source.pass_arrays(self._index, self.name, "normal")
+        return arrays["normal"].astype(np.float32)
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two pictures, and what changed from `before` to `after`."""
+    """Two pictures, and the labels of what changed from `before` to `after`.
+
+    It is an item of a `Dataset`. In a notebook it shows as both pictures with their boxes.
+
+    Example:
+        >>> from clevr_change import Dataset
+        >>> pair = Dataset("data", types="add")[0]
+        >>> pair.changes, pair.before.box, len(pair.after.box)
+        (['add'], None, 4)
+    """
 
     _source: LabelSource = field(repr=False, compare=False)
     _changes: PairChanges = field(repr=False, compare=False)
     id: str
-    """`000017.png`, or `000017.png_n` for the distractor, as predictions name them."""
+    """Its name in predictions: `000017.png`, or `000017.png_n` for a distractor."""
     sample: int
+    """The index of its sample."""
     split: str | None
+    """`train`, `val` or `test`, or None if its sample is in no split."""
     type: str
     """`color`, `material`, `add`, `drop`, `move` or `no_change`, in the order shown. Harder
     datasets also have `replace`, and `2_changes` and so on; contexts `camera` and `lighting`."""
     iou: float | None
+    """The mean IoU of the unchanged objects' boxes, or None if the folder lacks it. Low is hard."""
     reversed: bool
+    """Whether it is shown backwards, so that `before` is the later picture."""
     before: View = field(repr=False)
+    """The first picture shown."""
     after: View = field(repr=False)
+    """The second picture shown."""
 
     @property
     def changes(self) -> list[str]:
@@ -139,34 +171,42 @@ class Pair:
 
     @property
     def captions(self) -> list[str]:
-        kinds = (
-            ("distractor", "reverse_distractor") if is_distractor(self) else ("change", "reverse")
-        )
-        return self._source.captions(self.sample, kinds[self.reversed])
+        """The reference captions, for the order in which the pair is shown."""
+        if is_distractor(self):
+            kind = "reverse_distractor" if self.reversed else "distractor"
+        else:
+            kind = "reverse" if self.reversed else "change"
+        return self._source.captions(self.sample, kind)
 
     @property
     def flow(self) -> NDArray[np.float32]:
-        """(height, width, 2): the step in x and y from a `before` pixel to its `after` place."""
-        return self._correspondence["flow"]
+        """The step in x and y from each `before` pixel to its place in `after`, in pixels.
+
+        Its shape is (height, width, 2). It needs the `flow` pass, and a pair that is not reversed.
+        """
+        return self._flow_pass["flow"]
 
     @property
     def occluded(self) -> NDArray[np.bool_]:
-        """(height, width): the `before` pixels whose point `after` does not show."""
-        return self._correspondence["occluded"]
+        """Whether the point at each `before` pixel is out of sight in `after`: (height, width).
+
+        It needs the `flow` pass, and a pair that is not reversed.
+        """
+        return self._flow_pass["occluded"]
 
     @cached_property
-    def _correspondence(self) -> Arrays:
+    def _flow_pass(self) -> Arrays:
+        """The arrays `flow` and `occluded` of the pair's flow pass. Raises for a reversed pair."""
         if self.reversed:
             raise ClevrChangeError("Flow is stored for pairs in their own order, not reversed.")
         return self._source.pass_arrays(self.sample, self.after.name, "flow")
 
     def _repr_png_(self) -> bytes:
-        """For a notebook: both pictures with their boxes, over a caption."""
+        """Returns a PNG for notebooks: both pictures with their boxes, above a caption."""
         height, width = self.before.image.shape[:2]
         text, font = f"{self.id}: {(self.captions or [self.type])[0]}", ImageFont.load_default(14)
-        sheet = Image.new(
-            "RGB", (max(2 * width + 4, int(font.getlength(text)) + 4), height + 22), "white"
-        )
+        sheet_width = max(2 * width + 4, int(font.getlength(text)) + 4)
+        sheet = Image.new("RGB", (sheet_width, height + 22), "white")
         pen = ImageDraw.Draw(sheet)
         for left, view in ((0, self.before), (width + 4, self.after)):
             sheet.paste(Image.fromarray(view.image), (left, 0))
@@ -179,17 +219,15 @@ class Pair:
 
 def make_pair(source: LabelSource, index: int, distractor: bool, reverse: bool = False) -> Pair:
     """Returns a sample's change pair or its distractor pair, forwards or in reverse."""
-    changes, shown = (
-        source.changes(index, distractor, reverse),
-        "distractor" if distractor else "after",
-    )
+    changes = source.changes(index, distractor, reverse)
+    second = "distractor" if distractor else "after"
     before, after = (
         View(source, index, name, changes.positions, source.folder.images(name)[index])
-        for name in ((shown, "before") if reverse else ("before", shown))
+        for name in ((second, "before") if reverse else ("before", second))
     )
-    name, split = pair_id(index, distractor), source.split_of.get(index)
-    kind, iou = pair_type(changes.types), source.iou(index, distractor)
-    return Pair(source, changes, name, index, split, kind, iou, reverse, before, after)
+    name, split = names.pair_id(index, distractor), source.split_of.get(index)
+    type_name, iou = pair_type(changes.types), source.iou(index, distractor)
+    return Pair(source, changes, name, index, split, type_name, iou, reverse, before, after)
 
 
 def pairs_of(source: LabelSource, samples: Iterable[int]) -> Iterator[Pair]:
@@ -212,10 +250,8 @@ def picture_size(pair: Pair) -> tuple[int, int]:
 
 
 def labels_of(pair: Pair) -> Json:
-    """Returns what batches and exports carry of a pair besides its pixels."""
-    labels: Json = {
-        name: getattr(pair, name) for name in ("id", "sample", "type", "iou", "captions")
-    }
+    """Returns a pair's id, sample, type, IoU, captions and boxes, for batches and exports."""
+    labels = {name: getattr(pair, name) for name in ("id", "sample", "type", "iou", "captions")}
     labels |= {"before_box": pair.before.box, "after_box": pair.after.box}
     if pair._source.multi_change:
         rows = zip(pair.changes, pair.before.boxes, pair.after.boxes, strict=True)

@@ -1,4 +1,4 @@
-"""A folder's labels, each file read when it is first needed."""
+"""`LabelSource`, which reads and checks the labels and pictures behind a dataset's pairs."""
 
 from functools import cached_property
 from pathlib import Path
@@ -18,45 +18,50 @@ from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.contexts import find_context
 from clevr_change.storage.derived import read_change_types, read_ious
 from clevr_change.storage.folder import Folder
-from clevr_change.storage.manifest import read_manifest
+from clevr_change.storage.manifest import find_manifest
 from clevr_change.storage.passes import Arrays, pass_stamp, read_pass
 from clevr_change.storage.pictures import Pixels, read_png, require_scene
 from clevr_change.storage.records import read_record
 
 
 class PairChanges(NamedTuple):
-    """The changes of a pair, in the order in which it is shown."""
+    """The changes of a pair, in the direction in which it is shown."""
 
     types: list[str]
+    """The type of each change that its captions describe."""
     positions: list[int | None]
-    """Of each among the record's changes. None for the camera and the lights."""
+    """The position of each among the record's changes. None for the camera and the lights."""
     ignored: list[str]
+    """The type of each change that the context leaves out."""
 
 
 class LabelSource:
     """The labels of one dataset folder, in one context. Each file is read when first needed."""
 
     def __init__(self, folder: PathLike, context: PathLike | None = None) -> None:
-        self.folder = home = Folder(Folder.existing(folder).root.absolute())
-        self.context = None if context is None else find_context(home, context)
-        self.manifest = read_manifest(home) if home.has(names.MANIFEST) else None
+        self.folder = Folder(Folder.existing(folder).root.absolute())
+        self.context = None if context is None else find_context(self.folder, context)
+        self.manifest = find_manifest(self.folder)
         self._files: dict[str, Any] = {}
-        self._latest: Record | None = None
+        self._last_record: Record | None = None
         if self.context:
             _ = self.captioner  # building it refuses a context that does not fit the dataset
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without what was read, so that a pair is small when it is sent between processes."""
+        """Returns the state to pickle.
+
+        It leaves out the caches, so that a pickled pair is small.
+        """
         kept = {name: getattr(self, name) for name in ("folder", "manifest", "context")}
-        return kept | {"_files": {}, "_latest": None}
+        return kept | {"_files": {}, "_last_record": None}
 
     @cached_property
     def change_types(self) -> dict[int, tuple[str, ...]]:
         """The types of each sample's changes, by index, as the index files list them."""
         types = read_change_types(self.folder, self.manifest)
         # A filter by type reads no record, so only this check can notice an edited index file.
-        if manifest := self.manifest:
-            for index in (k for k in types if types[k] != planned_types(manifest.settings, k)):
+        for index in types:
+            if self.manifest and types[index] != planned_types(self.manifest.settings, index):
                 raise ClevrChangeError(
                     f"{self.folder.root / names.TYPES} gives sample {index} the wrong type. "
                     f"Run {self.folder.command('plan')}, which writes it again from the records."
@@ -75,19 +80,19 @@ class LabelSource:
         """Returns the changes of one of a sample's pairs. Only a context makes it read a record."""
         if not (self.context and (record := self.record(index))):
             types = () if distractor else self.change_types[index]
-            return PairChanges(
-                [reverse_of(t) if reverse else t for t in types], [*range(len(types))], []
-            )
+            shown = [reverse_of(name) if reverse else name for name in types]
+            return PairChanges(shown, list(range(len(types))), [])
         views = [record.views["before"], record.views["distractor" if distractor else "after"]]
         first, second = views[::-1] if reverse else views
-        due, ignored = self.captioner.language.changes(first, second)
+        described, ignored = self.captioner.language.changes(first, second)
         position_of = {k: n for n, change in enumerate(record.changes) for k in change.object_ids}
-        objects = {
-            position_of[(second if c.type == "add" else first).scene.objects[c.target].id]: c.type
-            for c in due
-            if c.objects
-        }
-        conditions = [change.type for change in due if not change.objects]
+        objects, conditions = {}, []
+        for change in described:
+            if change.objects:
+                scene = second.scene if change.type == "add" else first.scene
+                objects[position_of[scene.objects[change.target].id]] = change.type
+            else:
+                conditions.append(change.type)
         return PairChanges(
             [objects[position] for position in sorted(objects)] + conditions,
             [*sorted(objects), *[None] * len(conditions)],
@@ -121,27 +126,30 @@ class LabelSource:
 
     @cached_property
     def captioner(self) -> Captioner:
+        """The captioner for this context, with the dataset's templates. It needs a manifest."""
         assert self.manifest
         return Captioner.of(self.folder, self.manifest.settings, self.context)
 
     @cached_property
     def stated_context(self) -> Context:
-        """With no context, the one that the dataset's own captions follow."""
+        """The context that captions follow: the given one, or else the default, `objects`."""
         return self.context or load_context("objects")
 
     @property
     def multi_change(self) -> bool:
-        """Whether a pair may have more than one change to tell."""
+        """Whether a pair may have more than one change to describe."""
         return bool(self.context or (self.manifest and self.manifest.settings.multi_change))
 
     @cached_property
     def split_of(self) -> dict[int, str]:
-        stored = (
-            read_assignment(self.folder, self.change_types) if self.folder.has(names.SPLITS) else {}
-        )
+        """The name of each sample's split, by index. It is empty if the dataset is not split."""
+        if not self.folder.has(names.SPLITS):
+            return {}
+        stored = read_assignment(self.folder, self.change_types)
         return {index: SPLIT_NAMES[number] for index, number in stored.items()}
 
     def require_split(self) -> None:
+        """Raises `ClevrChangeError` unless every sample is in a split."""
         if unsplit := self.change_types.keys() - self.split_of.keys():
             raise ClevrChangeError(
                 f"{self.folder.root / names.SPLITS} gives no split for sample {min(unsplit)}. "
@@ -149,7 +157,10 @@ class LabelSource:
             )
 
     def captions(self, index: int, kind: str) -> list[str]:
-        """`kind` is a key of `CAPTION_FILES`."""
+        """Returns the captions of one of a sample's pairs, or `[]` if the folder has none.
+
+        `kind` is `change`, `distractor`, `reverse` or `reverse_distractor`.
+        """
         record = self.record(index)
         if record and self.context:
             return list(self.captioner.describe(record, kind))
@@ -160,7 +171,10 @@ class LabelSource:
 
     @cached_property
     def ious(self) -> dict[str, dict[int, float]]:
-        """For `change` and `distractor` pairs. The release has none for distractors."""
+        """The IoUs by sample index, under `change` and `distractor`.
+
+        The release lacks the latter.
+        """
         files = {"change": names.IOU, "distractor": names.NO_CHANGE_IOU}
         return {
             kind: read_ious(self.folder, name) if self.manifest or self.folder.has(name) else {}
@@ -168,16 +182,17 @@ class LabelSource:
         }
 
     def record(self, index: int) -> Record | None:
+        """Returns a sample's record, or None if the dataset has none. The last one is cached."""
         if self.manifest is None:
             return None
-        record = self._latest
+        record = self._last_record
         if record is None or record.index != index:
-            self._latest = record = read_record(self.folder, self.manifest, index)
+            self._last_record = record = read_record(self.folder, self.manifest, index)
         return record
 
     def table(self, name: str) -> Json:
-        """One of the released layout's files, or nothing if the folder lacks it."""
+        """Returns the cached content of a top-level JSON file, or `{}` if the folder lacks it."""
         if name not in self._files:
-            self._files[name] = self.folder.read(name) if self.folder.has(name) else {}
+            self._files[name] = self.folder.read_optional(name)
         table: Json = self._files[name]
         return table

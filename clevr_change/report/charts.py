@@ -1,4 +1,4 @@
-"""The page's charts, as SVG."""
+"""Draws the report's charts, as SVG."""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -16,27 +16,36 @@ _EDGES = np.linspace(0, 1, IOU_BINS + 1)
 
 
 def iou_against_release(groups: Json) -> bytes:
-    """The paper's Figure 10. The release is scaled to this dataset's number of pairs."""
+    """Draws the histogram of the dataset's IoUs over the release's, as the paper's Figure 10.
+
+    `groups` has a `histogram` and a `count` under `all` and `release`. The release is scaled to
+    this dataset's number of pairs. Returns SVG.
+    """
     figure = Figure(figsize=(9, 3.2), layout="constrained")
-    axes, own, theirs = figure.subplots(), groups["all"], groups["release"]
+    axes, own, released = figure.subplots(), groups["all"], groups["release"]
     axes.stairs(own["histogram"], _EDGES, fill=True, color=_BLUE, label="this dataset")
-    scaled = np.array(theirs["histogram"]) * own["count"] / theirs["count"]
+    scaled = np.array(released["histogram"]) * own["count"] / released["count"]
     axes.stairs(scaled, _EDGES, color=_ORANGE, linewidth=2, label="CLEVR-Change, scaled")
-    _iou_axes(axes, "change pairs")
+    _label_iou_axes(axes, "change pairs")
     return svg(figure)
 
 
 def iou_by_group(groups: Json, panels: Sequence[Sequence[str]]) -> bytes:
+    """Draws the cumulative distribution of each group's IoUs, and returns SVG.
+
+    `groups` has a `histogram` and a `count` for each name, and `panels` the names in each plot.
+    """
     figure = Figure(figsize=(9, 3), layout="constrained")
     for axes, names in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         for name in names:
             shares = np.cumsum([0, *groups[name]["histogram"]]) / groups[name]["count"]
             axes.plot(_EDGES, shares, label=name, linewidth=1.3)
-        _iou_axes(axes, "share of pairs up to it")
+        _label_iou_axes(axes, "share of pairs up to it")
     return svg(figure)
 
 
 def attribute_bars(attributes: Mapping[str, Mapping[str, int]]) -> bytes:
+    """Draws a bar chart for each attribute from the count of each value, and returns SVG."""
     figure = Figure(figsize=(9, 2.6), layout="constrained")
     widths = [len(counts) + 1 for counts in attributes.values()]
     panels = figure.subplots(1, len(attributes), width_ratios=widths)
@@ -49,13 +58,15 @@ def attribute_bars(attributes: Mapping[str, Mapping[str, int]]) -> bytes:
     return svg(figure)
 
 
-def _iou_axes(axes: Axes, label: str) -> None:
+def _label_iou_axes(axes: Axes, label: str) -> None:
+    """Gives a plot over IoU its axis labels, range and legend. `label` is that of the y axis."""
     axes.set(xlabel="IoU (low is hard)", ylabel=label, xlim=(0, 1))
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, fontsize=9)
 
 
 def svg(figure: Figure) -> bytes:
+    """Returns a figure as SVG. The same figure always gives the same bytes."""
     buffer = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "clevr-change"}):  # the same data, the same bytes
         figure.savefig(buffer, format="svg", metadata={"Date": None})

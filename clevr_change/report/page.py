@@ -21,12 +21,32 @@ from clevr_change.verify.text import verdict_text
 
 
 def write_report(folder: PathLike, *, to: PathLike | None = None) -> Path:
-    """Writes `report.html` into the dataset, or the `.html` file `to`, whatever the verdict."""
+    """Verifies a dataset, and writes the findings, statistics and a gallery as one HTML file.
+
+    The page needs no other file. It is written whether or not the dataset passes.
+
+    Args:
+        folder: The dataset, planned or rendered, or one in the released layout.
+        to: The `.html` file to write. The default is `report.html` in the dataset.
+
+    Returns:
+        The path of the page.
+
+    Raises:
+        UsageError: The folder is no dataset, or `to` is not the name of an HTML file.
+        ClevrChangeError: The page cannot be written, or the dataset is from a later release.
+
+    Example:
+        >>> from clevr_change import write_report
+        >>> write_report("data").name
+        'report.html'
+    """
     dataset = Folder.existing(folder)
     return write_page(dataset, examine(dataset), page_path(dataset, to))
 
 
 def page_path(folder: Folder, to: PathLike | None = None) -> Path:
+    """Returns where the report goes: `to`, which must name an HTML file, or else the dataset."""
     path = folder.root / REPORT if to is None else user_path(to)
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise UsageError(f"--to: {path} has to be the name of an .html file.")
@@ -34,6 +54,10 @@ def page_path(folder: Folder, to: PathLike | None = None) -> Path:
 
 
 def write_page(folder: Folder, examination: Examination, path: Path | None = None) -> Path:
+    """Writes the report on a dataset that has been examined, and returns the file's path.
+
+    With no `path`, that is `report.html` in the dataset.
+    """
     verification, evidence = examination
     page = render_page(
         Path(__file__).with_name("report.html"),
@@ -45,9 +69,7 @@ def write_page(folder: Folder, examination: Examination, path: Path | None = Non
         groups=grouped(verification.findings),
         figures=verification.statistics,
         release=release(),
-        paper_names={
-            name: each.paper_name for name, each in CHANGE_TYPES.items() if each.paper_name
-        },
+        paper_names={t.name: t.paper_name for t in CHANGE_TYPES.values() if t.paper_name},
         charts=_charts(verification.statistics),
         cards=build_cards(evidence),
         filters={
@@ -61,19 +83,15 @@ def write_page(folder: Folder, examination: Examination, path: Path | None = Non
     return path
 
 
-def _charts(figures: Json) -> dict[str, str]:
+def _charts(statistics: Json) -> dict[str, str]:
+    """Returns each chart that the verification's statistics allow, as a data URI by name."""
     drawn = {}
-    if figures["iou"]:
-        groups = figures["iou"]["groups"]
-        panels = [
-            [n for n in names if n in groups]
-            for names in (
-                SPLIT_NAMES,
-                (*table_types(figures["table"].keys() - {"distractor"}), "distractor"),
-            )
-        ]
+    if statistics["iou"]:
+        groups = statistics["iou"]["groups"]
+        types = (*table_types(statistics["table"].keys() - {"distractor"}), "distractor")
+        panels = [[name for name in names if name in groups] for names in (SPLIT_NAMES, types)]
         drawn["iou"] = charts.iou_against_release(groups)
         drawn["groups"] = charts.iou_by_group(groups, [panel for panel in panels if panel])
-    if figures["attributes"]:
-        drawn["attributes"] = charts.attribute_bars(figures["attributes"])
+    if statistics["attributes"]:
+        drawn["attributes"] = charts.attribute_bars(statistics["attributes"])
     return {name: data_uri(svg, "svg+xml") for name, svg in drawn.items()}

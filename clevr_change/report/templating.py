@@ -7,6 +7,7 @@ import jinja2
 
 
 def render_page(template: Path, /, **values: Any) -> str:
+    """Fills the Jinja template in a file with `values`, escapes each, and returns the HTML."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
         autoescape=True,

@@ -18,20 +18,26 @@ _MAX_SIDE = 480
 
 @dataclass(frozen=True)
 class Picture:
+    """A thumbnail of one view for an HTML page, with its mask and boxes. Images are data URIs."""
+
     view: str
     size: tuple[int, int]
-    """Of the original, which is what `boxes` refer to."""
+    """The width and height of the original picture, which `boxes` refer to."""
     image: str
     mask: str | None
     boxes: list[Box]
 
 
-def data_uri(content: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+def data_uri(content: bytes, subtype: str) -> str:
+    """Returns an image file's content as a data URI. `subtype` is `png`, `jpeg` or `svg+xml`."""
+    return f"data:image/{subtype};base64,{base64.b64encode(content).decode()}"
 
 
 def sketch(scene: Scene, settings: Settings) -> tuple[Pixels, Pixels | None]:
-    """A planned view in flat colours. Metal is striped."""
+    """Draws a scene in flat colours without Blender, with metal striped.
+
+    Returns the RGB pixels, (height, width, 3), and the object ids, (height, width).
+    """
     ids = find_visibility(scene.objects, scene.camera, settings.judging_size).ids
     colors = np.full((2, 256, 3), 0.2, dtype=np.float32)
     for item in scene.objects:
@@ -42,6 +48,7 @@ def sketch(scene: Scene, settings: Settings) -> tuple[Pixels, Pixels | None]:
 
 
 def photo(pixels: Pixels) -> str:
+    """Returns an image's pixels as a JPEG thumbnail in a data URI."""
     image = Image.fromarray(pixels).convert("RGB")
     image.thumbnail((_MAX_SIDE, _MAX_SIDE))
     buffer = io.BytesIO()
@@ -49,8 +56,11 @@ def photo(pixels: Pixels) -> str:
     return data_uri(buffer.getvalue(), "jpeg")
 
 
-def overlay(ids: Pixels | None) -> str | None:
-    """The mask with a hue for each id, the same in all three views, and a clear floor."""
+def mask_overlay(ids: Pixels | None) -> str | None:
+    """Returns a mask of object ids as a PNG data URI, with a hue for each id and a clear floor.
+
+    Returns None if there is no mask, or it is not an 8-bit one.
+    """
     if ids is None or ids.ndim != 2 or ids.dtype != np.uint8:
         return None
     hues = np.full((1, 256, 3), 255, dtype=np.uint8)

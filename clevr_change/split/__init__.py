@@ -7,7 +7,7 @@ SPLIT_NAMES = ("train", "val", "test")
 
 
 def read_split(given: str) -> str:
-    """A split's name as a user may type it."""
+    """Returns `train`, `val` or `test` for a name that a user typed, or raises `UsageError`."""
     name = str(given).strip().lower()
     if (name := "val" if name == "validation" else name) not in SPLIT_NAMES:
         raise UsageError(f"split: {schemas.unknown('split', name, SPLIT_NAMES)}")

@@ -1,4 +1,4 @@
-"""Decides which sample goes where."""
+"""Assigns samples to splits, stratified by change type and by IoU."""
 
 import math
 from collections import Counter, defaultdict
@@ -11,7 +11,7 @@ from clevr_change.core.changes import table_types
 from clevr_change.plumbing.seeds import stream
 from clevr_change.split.ratios import Ratios
 
-Table = dict[str, list[int]]
+Counts = dict[str, list[int]]
 """For each change type, a count for each split."""
 
 _FLOOR_RULE_FROM = 200  # samples of each type; below it, rounding down type by type is too coarse
@@ -24,25 +24,29 @@ def assign(
     seed: int,
     kept: Mapping[int, int],
 ) -> dict[int, int]:
-    """Each sample's split, as a position in `ratios`. Samples in `kept` stay where they are."""
+    """Returns the split of each sample, as a position in `ratios`, by sample index.
+
+    `types` and `ious` have each sample's change type and IoU. The samples in `kept` stay in the
+    split that it gives them.
+    """
     rng = stream(seed, len(kept), "split")
     sizes = Counter(types.values())
-    kinds = table_types(sizes)
-    order = [kinds[k] for k in np.argsort(rng.random(len(kinds)))]
-    held: Table = {kind: [0] * len(ratios) for kind in order if sizes[kind]}
+    type_names = table_types(sizes)
+    order = [type_names[k] for k in np.argsort(rng.random(len(type_names)))]
+    placed: Counts = {name: [0] * len(ratios) for name in order if sizes[name]}
     new: dict[str, list[int]] = defaultdict(list)
-    for index, kind in sorted(types.items()):
+    for index, type_name in sorted(types.items()):
         if index in kept:
-            held[kind][kept[index]] += 1
+            placed[type_name][kept[index]] += 1
         else:
-            new[kind].append(index)
+            new[type_name].append(index)
 
-    quotas = _targets(sizes, ratios, held)
+    quotas = _target_counts(sizes, ratios, placed)
     if kept:
-        quotas = _fill_deficits(quotas, held, {kind: len(new[kind]) for kind in held}, ratios)
+        quotas = _fill_deficits(quotas, placed, {name: len(new[name]) for name in placed}, ratios)
     result = dict(kept)
-    for kind, quota in quotas.items():
-        pool = sorted(new[kind], key=lambda index: ious.get(index, 0.0))
+    for type_name, quota in quotas.items():
+        pool = sorted(new[type_name], key=lambda index: ious.get(index, 0.0))
         for split in sorted(range(len(ratios)), key=quota.__getitem__):
             picked = _one_from_each_stratum(pool, quota[split], rng)
             result |= dict.fromkeys(picked, split)
@@ -51,7 +55,10 @@ def assign(
 
 
 def _one_from_each_stratum(pool: list[int], count: int, rng: np.random.Generator) -> list[int]:
-    """`pool` is sorted by difficulty, so the pick has the pool's own distribution."""
+    """Cuts `pool` into `count` equal runs, and returns one random sample from each.
+
+    `pool` is sorted by difficulty, so the picks are as difficult as the pool.
+    """
     if not count:
         return []
     edges = np.arange(count + 1) * len(pool) // count
@@ -59,23 +66,33 @@ def _one_from_each_stratum(pool: list[int], count: int, rng: np.random.Generator
     return [pool[k] for k in picks]
 
 
-def _targets(sizes: Mapping[str, int], ratios: Ratios, held: Table) -> Table:
+def _target_counts(sizes: Mapping[str, int], ratios: Ratios, placed: Counts) -> Counts:
+    """Returns how many samples of each change type each split should have.
+
+    `sizes` has the number of samples of each type, and `placed` how many each split has already.
+    """
     if min(sizes.values()) >= _FLOOR_RULE_FROM:
         last = max(split for split, share in enumerate(ratios) if share)
-        table = {kind: [math.floor(share * sizes[kind]) for share in ratios] for kind in held}
-        for kind, row in table.items():
-            row[last] += sizes[kind] - sum(row)
-        if all(total or not share for total, share in zip(_totals(table), ratios, strict=True)):
+        table = {name: [math.floor(share * sizes[name]) for share in ratios] for name in placed}
+        for name, row in table.items():
+            row[last] += sizes[name] - sum(row)
+        if all(
+            total or not share for total, share in zip(_split_totals(table), ratios, strict=True)
+        ):
             return table
-    return _spread(_nearest_totals(sum(sizes.values()), ratios), sizes, held)
+    return _share_among_types(_nearest_totals(sum(sizes.values()), ratios), sizes, placed)
 
 
-def _totals(table: Table) -> list[int]:
+def _split_totals(table: Counts) -> list[int]:
+    """Returns the number of samples in each split, summed over the change types."""
     return [sum(column) for column in zip(*table.values(), strict=True)]
 
 
 def _nearest_totals(count: int, ratios: Ratios) -> list[int]:
-    """Largest remainders, then one sample for each split that was asked for and got none."""
+    """Returns the size of each split for `count` samples, rounded by largest remainders.
+
+    A split with a share above 0 gets at least one sample, if another can spare it.
+    """
     splits = sorted((s for s, share in enumerate(ratios) if share), key=lambda s: -ratios[s])
     totals = [math.floor(share * count) for share in ratios]
     while sum(totals) < count:
@@ -88,39 +105,49 @@ def _nearest_totals(count: int, ratios: Ratios) -> list[int]:
     return totals
 
 
-def _spread(totals: list[int], sizes: Mapping[str, int], held: Table) -> Table:
-    """Each split's total, shared among the types in proportion, to within one sample."""
+def _share_among_types(totals: list[int], sizes: Mapping[str, int], placed: Counts) -> Counts:
+    """Divides each split's total among the change types, in proportion to their `sizes`.
+
+    Each count is within one sample of its exact share. Ties favour what is already `placed`.
+    """
     count = sum(totals)
-    ideal = {kind: [Fraction(total * sizes[kind], count) for total in totals] for kind in held}
-    table = {kind: [math.floor(share) for share in row] for kind, row in ideal.items()}
-    for split, missing in enumerate(np.subtract(totals, _totals(table))):
+    ideal = {name: [Fraction(total * sizes[name], count) for total in totals] for name in placed}
+    table = {name: [math.floor(share) for share in row] for name, row in ideal.items()}
+    for split, missing in enumerate(np.subtract(totals, _split_totals(table))):
         # Serving the types with most left to place first never runs into a dead end.
         urgency = {
-            kind: (sizes[kind] - sum(row), held[kind][split] > row[split], ideal[kind][split] % 1)
-            for kind, row in table.items()
+            name: (sizes[name] - sum(row), placed[name][split] > row[split], ideal[name][split] % 1)
+            for name, row in table.items()
         }
-        for kind in sorted(table, key=urgency.__getitem__, reverse=True)[:missing]:
-            table[kind][split] += 1
+        for name in sorted(table, key=urgency.__getitem__, reverse=True)[:missing]:
+            table[name][split] += 1
     return table
 
 
-def _fill_deficits(targets: Table, held: Table, waiting: dict[str, int], ratios: Ratios) -> Table:
-    """Places new samples one at a time where the most is missing."""
-    added: Table = {kind: [0] * len(ratios) for kind in held}
-    totals, wanted = _totals(held), _totals(targets)
+def _fill_deficits(
+    targets: Counts, placed: Counts, waiting: dict[str, int], ratios: Ratios
+) -> Counts:
+    """Returns how many new samples of each type go to each split, to get nearest to `targets`.
+
+    `waiting` has the number of new samples of each type, and is counted down to 0. Each sample goes
+    where most is missing, given those already `placed`.
+    """
+    added: Counts = {name: [0] * len(ratios) for name in placed}
+    totals, wanted = _split_totals(placed), _split_totals(targets)
     splits = [split for split, share in enumerate(ratios) if share]
 
     def need(cell: tuple[str, int]) -> tuple[bool, int, int]:
-        kind, split = cell
-        deficit = targets[kind][split] - held[kind][split] - added[kind][split]
+        """Returns a key that is highest for the (type, split) that most needs a sample."""
+        name, split = cell
+        deficit = targets[name][split] - placed[name][split] - added[name][split]
         overall = wanted[split] - totals[split]
         # The type's own deficit comes before the split's: types take turns, and so could splits.
         return not totals[split] and overall > 0, deficit, overall
 
     for _ in range(sum(waiting.values())):
-        cells = ((kind, split) for kind in held if waiting[kind] for split in splits)
-        kind, split = max(cells, key=need)
-        waiting[kind] -= 1
-        added[kind][split] += 1
+        cells = ((name, split) for name in placed if waiting[name] for split in splits)
+        name, split = max(cells, key=need)
+        waiting[name] -= 1
+        added[name][split] += 1
         totals[split] += 1
     return added

@@ -1,4 +1,4 @@
-"""The shares of train, val and test, as people type them."""
+"""Parses and formats the shares of train, val and test."""
 
 import re
 from collections.abc import Sequence
@@ -14,12 +14,14 @@ _NUMBER = re.compile(r"([0-9]{1,9}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})%?")
 
 
 def parse_ratios(given: str | Sequence[float]) -> Ratios:
-    """Two numbers are train and test. They add up to 1, 10 or 100, so that a typo is caught."""
-    parts = (
-        re.split(r"\s*[/,:;]\s*|\s+", given.strip())
-        if isinstance(given, str)
-        else [f"{float(part):.12f}" for part in given]
-    )
+    """Returns the shares of train, val and test, from text such as `85/5/10` or from numbers.
+
+    Two numbers are train and test. They must add up to 1, 10 or 100, so that a typo is caught.
+    """
+    if isinstance(given, str):
+        parts = re.split(r"\s*[/,:;]\s*|\s+", given.strip())
+    else:
+        parts = [f"{float(part):.12f}" for part in given]
     matches = [_NUMBER.fullmatch(part) for part in parts]
     if len(parts) not in (2, 3) or not all(matches):
         raise UsageError(
@@ -32,13 +34,14 @@ def parse_ratios(given: str | Sequence[float]) -> Ratios:
         raise UsageError(f"--ratios {given} adds up to {float(total):g}, not to 1, 10 or 100.")
     if len(shares) == 2:
         shares.insert(1, Fraction(0))
-    return exact([float(share / total) for share in shares])
+    return as_fractions([float(share / total) for share in shares])
 
 
-def exact(shares: Sequence[float]) -> Ratios:
-    """As fractions, since a float's 0.85 n can fall just short of a whole number."""
+def as_fractions(shares: Sequence[float]) -> Ratios:
+    """Converts shares to exact fractions. As a float, 0.85 n can fall just short of an integer."""
     return tuple(Fraction(share).limit_denominator(10**7) for share in shares)
 
 
-def show(ratios: Ratios) -> str:
+def as_text(ratios: Ratios) -> str:
+    """Returns the shares as percentages in the form `85/5/10`."""
     return "/".join(f"{float(share * 100):.4g}" for share in ratios)

@@ -1,4 +1,4 @@
-"""How many samples of each type each split has."""
+"""Counts the samples of each change type in each split, and prints that table."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,18 +11,18 @@ from clevr_change.split import SPLIT_NAMES
 def types_by_split(
     types: Mapping[int, str], splits: Mapping[str, Sequence[int]]
 ) -> dict[str, dict[str, int]]:
-    cells = Counter(
-        (types.get(index), name) for name, members in splits.items() for index in members
-    )
-    return {
-        kind: {name: cells[kind, name] for name in SPLIT_NAMES}
-        for kind in table_types(types.values())
-    }
+    """Returns the number of samples by change type and then by split.
+
+    `types` has each sample's type by index, and `splits` the indices in each split.
+    """
+    counts = {name: Counter(map(types.get, splits.get(name, ()))) for name in SPLIT_NAMES}
+    rows = table_types(types.values())
+    return {row: {name: counts[name][row] for name in SPLIT_NAMES} for row in rows}
 
 
 def split_text(table: Mapping[str, Mapping[str, int]]) -> str:
+    """Returns the counts from `types_by_split` as a text table, with totals."""
     totals = {name: sum(row[name] for row in table.values()) for name in SPLIT_NAMES}
-    rows = [
-        [kind, *row.values(), sum(row.values())] for kind, row in {**table, "all": totals}.items()
-    ]
+    with_totals = {**table, "all": totals}
+    rows = [[name, *row.values(), sum(row.values())] for name, row in with_totals.items()]
     return table_text([["", *SPLIT_NAMES, "all"], *rows])

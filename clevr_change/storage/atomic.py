@@ -1,4 +1,4 @@
-"""Writes that either happen whole or not at all, for one file and for many."""
+"""Atomic writes, for one file or for many: each happens completely or not at all."""
 
 import errno
 import json
@@ -14,13 +14,17 @@ from clevr_change.errors import StorageError
 
 
 def encode_json(data: Any, indent: int | None = None) -> bytes:
-    """ASCII only, since readers of the released layout open files in their locale's encoding."""
+    """Returns data as JSON with a final newline, compact unless `indent` is given.
+
+    It is ASCII only, since readers of the released layout open files in their locale's encoding.
+    """
     separators = None if indent else (",", ":")
     return json.dumps(data, indent=indent, separators=separators, allow_nan=False).encode() + b"\n"
 
 
 @contextmanager
 def storage_errors(path: Path) -> Iterator[None]:
+    """Turns an `OSError` in the block into a `StorageError` that says `path` cannot be written."""
     try:
         yield
     except OSError as cause:
@@ -31,9 +35,10 @@ def storage_errors(path: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path, staging: Path | None = None) -> Iterator[Path]:
-    """Yields a temporary name, and moves that file to `path` if the block ends well.
+    """Yields a temporary path to write to, and moves that file to `path` if the block succeeds.
 
-    `staging` is where it is kept meanwhile, for folders that must hold nothing but their own files.
+    The temporary file is in the folder `staging`, by default beside `path`. Give `staging` for
+    folders that must hold nothing but their own files.
     """
     name = f".tmp-{uuid.uuid4().hex}{path.suffix}"
     temporary = (staging or path.parent) / name
@@ -53,15 +58,17 @@ def replacing(path: Path, staging: Path | None = None) -> Iterator[Path]:
 
 
 def write_bytes(path: Path, content: bytes, staging: Path | None = None) -> None:
+    """Writes a file atomically, through a temporary file in `staging` or beside `path`."""
     with replacing(path, staging) as temporary:
         temporary.write_bytes(content)
 
 
 @contextmanager
 def transaction(root: Path, work: Path) -> Iterator[Path]:
-    """Yields an empty folder whose files then replace those of the same name under `root`.
+    """Yields an empty folder whose files all move to `root` if the block succeeds.
 
-    One rename commits them. If the process dies after it, `finish_transactions` does the rest.
+    They replace files of the same relative path. The folder is made in `work`, and one rename
+    commits it. If the process dies after that, `finish_transactions` does the rest.
     """
     name = uuid.uuid4().hex
     draft = work / f".tmp-{name}"
@@ -76,6 +83,7 @@ def transaction(root: Path, work: Path) -> Iterator[Path]:
 
 
 def finish_transactions(root: Path, work: Path) -> None:
+    """Moves the files of every committed transaction from the folder `work` to `root`."""
     for commit in work.glob("commit-*"):
         for source in [path for path in commit.rglob("*") if path.is_file()]:
             target = root / source.relative_to(commit)
@@ -86,7 +94,10 @@ def finish_transactions(root: Path, work: Path) -> None:
 
 
 def remove_leftovers(work: Path) -> None:
-    """What killed runs left half written. Only for a caller that has the folder to itself."""
+    """Deletes the temporary files that killed runs left in the folder `work`.
+
+    The caller must have the dataset to itself.
+    """
     for path in work.glob(".tmp-*"):
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)

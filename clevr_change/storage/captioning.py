@@ -1,4 +1,4 @@
-"""A record's captions, and the folder's own copy of the templates."""
+"""Writes and checks a record's captions, and stores the dataset's copy of the templates."""
 
 import itertools
 import json
@@ -24,7 +24,7 @@ from clevr_change.storage import atomic
 from clevr_change.storage.folder import Folder
 
 # Trainers swap the before and distractor images at random, so captions hold from both cameras.
-_PAIRS = {
+_VIEWS_OF_PAIR = {
     "change": ("before", "after"),
     "distractor": ("before", "distractor"),
     "reverse": ("after", "before"),
@@ -33,62 +33,67 @@ _PAIRS = {
 
 
 class Captioner:
+    """Writes and checks the captions of records, with one dataset's templates and settings."""
+
     def __init__(
         self, templates: Path | None, settings: Settings, context: Context | None = None
     ) -> None:
-        words = {
-            attribute: {
-                name: entry["words"] for name, entry in settings.tables[table].items() if entry
-            }
-            for attribute, table in TABLES.items()
-        }
+        """Loads the templates from a folder, or the default ones for None, and checks them.
+
+        With a `context`, captions describe only the changes that it asks for.
+        """
+        words = {}
+        for attribute, table in TABLES.items():
+            entries = settings.tables[table].items()
+            words[attribute] = {name: entry["words"] for name, entry in entries if entry}
         extra_types = settings.extra_types if settings.multi_change or context else ()
-        loaded = load_templates(
-            templates, extra_types, words, shared_words(settings.world), context is not None
-        )
+        ambiguous = shared_words(settings.world)
+        loaded = load_templates(templates, extra_types, words, ambiguous, context is not None)
         self.language = CaptionLanguage(loaded, context, settings.rules)
         self.templates, self._settings, self.context = self.language.templates, settings, context
         if lacking := [name for name in settings.changes if not loaded.written.patterns.get(name)]:
             raise TemplateError(f"{loaded.paths['several']} has no sentences for {lacking[0]!r}.")
         # A distractor reads the same both ways, unless a context asks how the camera moved.
-        self._kinds = [kind for kind in _PAIRS if context or kind != "reverse_distractor"]
+        self._pair_kinds = [
+            kind for kind in _VIEWS_OF_PAIR if context or kind != "reverse_distractor"
+        ]
         for attribute in TABLES:
             for value in settings.world.values(attribute):
                 self.templates.words(attribute, value)  # a missing word is named before any work
 
     @classmethod
     def of(cls, folder: Folder, settings: Settings, context: Context | None = None) -> "Captioner":
+        """Returns a captioner that uses the templates stored in a dataset folder."""
         if not folder.templates.is_dir():
-            raise ClevrChangeError(
-                f"{folder.templates} is missing. Restore it, or run "
-                f"{folder.command('caption', '--templates default')}."
-            )
+            remedy = folder.command("caption", "--templates default")
+            raise ClevrChangeError(f"{folder.templates} is missing. Restore it, or run {remedy}.")
         return cls(folder.templates, settings, context)
 
     def same_templates(self, other: "Captioner") -> bool:
+        """Tells whether another captioner's templates have the same content."""
         return self.templates.data == other.templates.data
 
     def store_templates(self, folder: Folder) -> None:
-        """Every file, defaults too, so that the folder does not depend on a release's defaults."""
+        """Writes every template file into the dataset folder.
+
+        That includes the default ones, so that the folder does not depend on a release's defaults.
+        """
         for name, content in self.templates.data.items():
             text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
             atomic.write_bytes(folder.templates / f"{name}.json", text.encode())
 
     def describe(self, record: Record, kind: str) -> tuple[str, ...]:
         """Writes the captions of one of a record's pairs, such as `change` or `reverse`."""
-        first, second = (record.views[view] for view in _PAIRS[kind])
-        seed, also_from = (
-            subseed(self._settings.seed, record.index, kind),
-            record.views["distractor"],
-        )
-        return tuple(
-            self.language.describe(first, second, seed, [also_from], self._settings.relations)
-        )
+        first, second = (record.views[view] for view in _VIEWS_OF_PAIR[kind])
+        seed = subseed(self._settings.seed, record.index, kind)
+        also_from, relations = [record.views["distractor"]], self._settings.relations
+        return tuple(self.language.describe(first, second, seed, also_from, relations))
 
     def captioned(self, record: Record) -> Record:
         """Returns the record with new captions, each of which has been read back and judged."""
         try:
-            record = replace(record, captions={k: self.describe(record, k) for k in self._kinds})
+            captions = {kind: self.describe(record, kind) for kind in self._pair_kinds}
+            record = replace(record, captions=captions)
             if fault := next(self.faults(record), None):
                 raise CaptionError(f"the templates give a caption that fails its check: {fault}")
         except CaptionError as cause:
@@ -98,22 +103,20 @@ class Captioner:
     def faults(self, record: Record) -> Iterator[str]:
         """Yields a message for each of the record's captions that is false or breaks a limit."""
         limit, tone = self.templates.limits["max_words"], self.language.tone
-        for kind in self._kinds:
-            captions, (first, second) = (
-                record.captions[kind],
-                map(record.views.__getitem__, _PAIRS[kind]),
-            )
-            pairs, ignored = self.language.changes(first, second, [record.views["distractor"]])
+        for kind in self._pair_kinds:
+            captions = record.captions[kind]
+            first, second = (record.views[view] for view in _VIEWS_OF_PAIR[kind])
+            changes, ignored = self.language.changes(first, second, [record.views["distractor"]])
             if len(set(captions)) < len(captions):
                 yield f"a {kind} caption is there twice"
             for caption in captions:
                 claim = self.language.parse(caption)
-                verdict = judge_all(claim, pairs, RELATION_MARGIN, ignored)
+                verdict = judge_all(claim, changes, RELATION_MARGIN, ignored)
                 if not verdict.ok:
                     yield f"{kind} caption {caption!r} is {verdict.reason}: {verdict.explanation}"
                 elif any(
-                    hides_landmark(clause, pair) and judge(clause, pair, RELATION_MARGIN)
-                    for clause, pair in itertools.product(clauses_of(claim), pairs)
+                    hides_landmark(clause, change) and judge(clause, change, RELATION_MARGIN)
+                    for clause, change in itertools.product(clauses_of(claim), changes)
                 ):
                     yield f"{kind} caption {caption!r} has a landmark that is over half hidden"
                 elif not tone.has_frame(caption):
@@ -124,7 +127,7 @@ class Captioner:
                     yield f"{kind} caption {caption!r} has a relation, though the camera goes round"
 
     def _longest_clause(self, caption: str, claim: Claim) -> int:
+        """Returns the number of words in a caption's longest clause. `claim` is its parse."""
         joiners = "|".join(map(re.escape, self.templates.written.joiners))
-        return max(
-            len(c.split()) for c in (re.split(joiners, caption) if claim.clauses else [caption])
-        )
+        clauses = re.split(joiners, caption) if claim.clauses else [caption]
+        return max(len(clause.split()) for clause in clauses)

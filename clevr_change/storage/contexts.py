@@ -1,4 +1,4 @@
-"""The contexts that a folder has been captioned for: a copy of each, and its caption files."""
+"""Finds and writes the contexts stored in a dataset: a copy of each, and its caption files."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -14,15 +14,19 @@ from clevr_change.storage.folder import FORMAT_VERSION, Folder, read_stored
 from clevr_change.storage.manifest import Manifest
 from clevr_change.storage.records import read_record
 
-_COPY = "context.json"
+_CONTEXT_FILE = "context.json"
 
 
 def stored_contexts(folder: Folder) -> dict[str, Path]:
-    return {path.parent.name: path for path in sorted(folder.contexts.glob(f"*/{_COPY}"))}
+    """Returns the file of each context that the dataset has been captioned for, by name."""
+    return {path.parent.name: path for path in sorted(folder.contexts.glob(f"*/{_CONTEXT_FILE}"))}
 
 
 def find_context(folder: Folder, given: PathLike) -> Context:
-    """A name means the folder's own copy, if it has one."""
+    """Loads the context that a user gave as a name or a file.
+
+    A name means the dataset's own copy if it has one, and otherwise a shipped context.
+    """
     if not folder.has(names.MANIFEST):
         raise UsageError(f"A context needs scene records, and {folder.root} has none.")
     stored = stored_contexts(folder)
@@ -32,21 +36,27 @@ def find_context(folder: Folder, given: PathLike) -> Context:
 
 
 def write_context(folder: Folder, draft: Folder, manifest: Manifest, captioner: Captioner) -> int:
-    """Captions the records of `folder`, writes to `draft`, and counts the forward captions."""
+    """Captions every record of `folder` in the captioner's context, and writes that to `draft`.
+
+    Returns the number of captions, not counting those of reversed pairs.
+    """
     context = captioner.context
     assert context
-    work = partial(_captions, folder, manifest, captioner)
-    samples = map_samples(work, range(manifest.count), f"Captioning for {context.name}")
-    home = draft.contexts / context.name
+    caption_sample = partial(_captions, folder, manifest, captioner)
+    samples = map_samples(caption_sample, range(manifest.count), f"Captioning for {context.name}")
+    target = draft.contexts / context.name
     for kind, name in names.CAPTION_FILES.items():
         table = {names.image_name(index): captions[kind] for index, captions in enumerate(samples)}
-        draft.write(home / name, table)
-    draft.write(home / _COPY, {"format_version": FORMAT_VERSION} | context.data, indent=2)
+        draft.write(target / name, table)
+    draft.write(target / _CONTEXT_FILE, {"format_version": FORMAT_VERSION} | context.data, indent=2)
     return sum(len(captions["change"]) + len(captions["distractor"]) for captions in samples)
 
 
 def renew_contexts(folder: Folder, draft: Folder, manifest: Manifest, templates: Path) -> None:
-    """After new samples or new templates, so that no context's files go stale."""
+    """Writes the caption files of every stored context of `folder` anew, to `draft`.
+
+    Call it after samples were added or the templates have changed.
+    """
     for name in stored_contexts(folder):
         captioner = Captioner(templates, manifest.settings, find_context(folder, name))
         write_context(folder, draft, manifest, captioner)
@@ -55,4 +65,5 @@ def renew_contexts(folder: Folder, draft: Folder, manifest: Manifest, templates:
 def _captions(
     folder: Folder, manifest: Manifest, captioner: Captioner, index: int
 ) -> Mapping[str, tuple[str, ...]]:
+    """Reads a sample's record, and returns new captions for each of its pairs."""
     return captioner.captioned(read_record(folder, manifest, index)).captions

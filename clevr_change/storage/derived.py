@@ -1,4 +1,4 @@
-"""The JSON files of the released layout, which all follow from the records."""
+"""Builds and reads the JSON files of the released layout, which are derived from the records."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +10,7 @@ from clevr_change.core.record import ChangeBoxes, PairIous, Record
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
 from clevr_change.storage import folder as names
-from clevr_change.storage.folder import (
-    FORMAT_VERSION,
-    Folder,
-    image_name,
-    pair_id,
-)
+from clevr_change.storage.folder import FORMAT_VERSION, Folder, image_name, pair_id
 from clevr_change.storage.manifest import Manifest
 from clevr_change.storage.records import read_record
 
@@ -41,11 +36,13 @@ def read_labels(folder: Folder, manifest: Manifest, index: int) -> SampleLabels:
     return SampleLabels.of(read_record(folder, manifest, index))
 
 
-def _types(samples: Sequence[SampleLabels]) -> Json:
-    return {kind: [pair_id(s.index) for s in samples if s.type == kind] for kind in CLASSIC_TYPES}
+def _type_mapping(samples: Sequence[SampleLabels]) -> Json:
+    """Returns the content of `type_mapping.json`: the pair ids of each classic change type."""
+    return {name: [pair_id(s.index) for s in samples if s.type == name] for name in CLASSIC_TYPES}
 
 
-def _boxes(samples: Sequence[SampleLabels]) -> Json:
+def _box_table(samples: Sequence[SampleLabels]) -> Json:
+    """Returns the changed object's boxes by sample index, for the samples with one change."""
     return {
         str(sample.index): {k: v for k, v in sample.boxes[0].to_json().items() if k != "type"}
         for sample in samples
@@ -53,16 +50,19 @@ def _boxes(samples: Sequence[SampleLabels]) -> Json:
     }
 
 
-def _changes(samples: Sequence[SampleLabels]) -> Json:
+def _change_table(samples: Sequence[SampleLabels]) -> Json:
+    """Returns the content of `changes.json`: the type and boxes of each sample's changes."""
     listed = {str(s.index): [boxes.to_json() for boxes in s.boxes] for s in samples}
     return {"format_version": FORMAT_VERSION, "samples": listed}
 
 
-def _captions(kind: str, samples: Sequence[SampleLabels]) -> Json:
+def _caption_table(kind: str, samples: Sequence[SampleLabels]) -> Json:
+    """Returns the captions of one kind of pair, such as `change`, by before image name."""
     return {image_name(sample.index): list(sample.captions[kind]) for sample in samples}
 
 
-def _coco(samples: Sequence[SampleLabels]) -> Json:
+def _coco_captions(samples: Sequence[SampleLabels]) -> Json:
+    """Returns the captions of all change and distractor pairs in COCO's caption format."""
     images: list[Json] = []
     annotations: list[Json] = []
     for sample in samples:
@@ -81,25 +81,30 @@ def _coco(samples: Sequence[SampleLabels]) -> Json:
 
 
 Builders = dict[str, Callable[[Sequence[SampleLabels]], Json]]
+"""For each file name, the function that builds its content from all samples' labels."""
 
 DERIVED: Builders = {
-    names.TYPES: _types,
+    names.TYPES: _type_mapping,
     names.IOU: lambda samples: {str(sample.index): sample.iou.change for sample in samples},
     names.NO_CHANGE_IOU: lambda samples: {str(s.index): s.iou.distractor for s in samples},
-    names.BOXES: _boxes,
-    names.CAPTIONS: partial(_captions, "change"),
-    names.NO_CHANGE_CAPTIONS: partial(_captions, "distractor"),
-    names.REVERSE_CAPTIONS: partial(_captions, "reverse"),
-    names.COCO_CAPTIONS: _coco,
+    names.BOXES: _box_table,
+    names.CAPTIONS: partial(_caption_table, "change"),
+    names.NO_CHANGE_CAPTIONS: partial(_caption_table, "distractor"),
+    names.REVERSE_CAPTIONS: partial(_caption_table, "reverse"),
+    names.COCO_CAPTIONS: _coco_captions,
 }
 
 
 def derived_files(settings: Settings) -> Builders:
-    """What the released layout cannot express gets a file of its own."""
-    return DERIVED | {names.CHANGES: _changes} if settings.multi_change else DERIVED
+    """Returns the derived files of a dataset with these settings, each with its builder.
+
+    Multi-change datasets also have `changes.json`, since the released layout cannot express them.
+    """
+    return DERIVED | {names.CHANGES: _change_table} if settings.multi_change else DERIVED
 
 
 def write_derived(folder: Folder, samples: Sequence[SampleLabels], settings: Settings) -> None:
+    """Writes every derived file of a dataset from the labels of all its samples."""
     for name, build in derived_files(settings).items():
         folder.write(name, build(samples))
 
@@ -115,11 +120,11 @@ def read_change_types(folder: Folder, manifest: Manifest | None) -> dict[int, tu
     In the release these files say which samples exist. With a `manifest`, they have to list all.
     """
     types: dict[int, tuple[str, ...]] = {}
-    for kind, ids in (folder.read(names.TYPES) if folder.has(names.TYPES) else {}).items():
+    for change_type, ids in folder.read_optional(names.TYPES).items():
         for name in ids:
             if (index := int(name[:6])) in types:
                 raise ClevrChangeError(f"{folder.root / names.TYPES} lists {name} twice.")
-            types[index] = (kind,)
+            types[index] = (change_type,)
     if folder.has(names.CHANGES) and (not manifest or manifest.settings.multi_change):
         for key, changes in folder.read(names.CHANGES)["samples"].items():
             types.setdefault(int(key), tuple(change["type"] for change in changes))
@@ -135,4 +140,5 @@ def read_change_types(folder: Folder, manifest: Manifest | None) -> dict[int, tu
 
 
 def read_ious(folder: Folder, name: str = names.IOU) -> dict[int, float]:
+    """Reads the IoU of each sample from the file `name`, by default that of the change pairs."""
     return {int(index): iou for index, iou in folder.read(name).items()}

@@ -1,4 +1,4 @@
-"""Every path in a dataset folder."""
+"""Names every path in a dataset folder, and reads its JSON files with their checks."""
 
 import os
 import re
@@ -40,7 +40,7 @@ CAPTION_FILES = {
     "reverse": REVERSE_CAPTIONS,
     "reverse_distractor": REVERSE_NO_CHANGE_CAPTIONS,
 }
-"""Only a context has the last."""
+"""The caption file of each kind of pair. Only a context has the last one."""
 
 _SCHEMAS = {
     MANIFEST: "manifest",
@@ -66,35 +66,44 @@ _IMAGES = {
 
 
 def image_name(index: int, view: str = "before") -> str:
+    """Returns the file name of a sample's image in one view, as the released layout has it."""
     return f"{_IMAGES[view][1]}{index:06d}.png"
 
 
 def views_of_pass(name: str) -> tuple[str, ...]:
-    """Flow leads from the before picture to each of the other two."""
+    """Returns the views that have a file of the pass `depth`, `normal` or `flow`.
+
+    Flow leads from the before picture to each of the other two, and is stored under those.
+    """
     return VIEWS[1:] if name == "flow" else VIEWS
 
 
 def pair_id(index: int, distractor: bool = False) -> str:
-    """How `type_mapping.json`, the COCO file and predictions name a pair."""
+    """Returns the id of a sample's change pair (`000017.png`) or distractor (`000017.png_n`).
+
+    `type_mapping.json`, the COCO file and predictions name pairs this way.
+    """
     return f"{index:06d}.png" + ("_n" if distractor else "")
 
 
 @dataclass(frozen=True)
 class NumberedFiles:
-    """A folder of numbered files, one for each sample."""
+    """A folder with one file for each sample, named by a prefix, six digits and a suffix."""
 
     folder: Path
     prefix: str
     suffix: str
 
     def __getitem__(self, index: int) -> Path:
+        """Returns the path of a sample's file, whether or not it exists."""
         return self.folder / f"{self.prefix}{index:06d}{self.suffix}"
 
     def scan(self) -> tuple[set[int], list[str]]:
-        """The indices that are there, and the names of all other entries."""
+        """Returns the sample indices that have a file, and the names of all other entries."""
         pattern = re.compile(f"{re.escape(self.prefix)}([0-9]{{6}}){re.escape(self.suffix)}")
         indices, others = set(), []
-        for name in os.listdir(self.folder) if self.folder.is_dir() else ():  # noqa: PTH208
+        entries = os.listdir(self.folder) if self.folder.is_dir() else []  # noqa: PTH208
+        for name in entries:
             if match := pattern.fullmatch(name):
                 indices.add(int(match[1]))
             else:
@@ -102,22 +111,29 @@ class NumberedFiles:
         return indices, sorted(others)
 
     def present(self) -> set[int]:
+        """Returns the indices of the samples that have a file."""
         return self.scan()[0]
 
 
 @dataclass(frozen=True)
 class Folder:
+    """A dataset folder: the paths in it, and reading and writing of its JSON files."""
+
     root: Path
 
     @classmethod
     def at(cls, path: PathLike) -> "Folder":
+        """Returns the folder at a path that a user gave. It need not exist yet."""
         if not os.fspath(path):
             raise UsageError("The dataset folder's name is empty.")
         return cls(user_path(path))
 
     @classmethod
     def existing(cls, path: PathLike) -> "Folder":
-        """One of ours, or one in the released layout."""
+        """Returns the folder at a path, and raises `UsageError` unless it holds a dataset.
+
+        That may be one that this toolkit made, or one in the released layout.
+        """
         folder = cls.at(path)
         if not folder.root.is_dir():
             raise UsageError(f"{folder.root} is not a folder.")
@@ -127,93 +143,110 @@ class Folder:
 
     @property
     def records(self) -> NumberedFiles:
+        """The record files, one for each sample."""
         return NumberedFiles(self.root / "scenes", "", ".json")
 
     def images(self, view: str) -> NumberedFiles:
+        """Returns the image files of the `before`, `distractor` or `after` view."""
         name, prefix = _IMAGES[view]
         return NumberedFiles(self.root / name, prefix, ".png")
 
     def features(self, view: str) -> NumberedFiles:
+        """Returns the files of one view's ResNet features, in the released layout."""
         name, prefix = _IMAGES[view]
         return NumberedFiles(self.root / name.replace("images", "features"), prefix, ".png.npy")
 
     def masks(self, view: str) -> NumberedFiles:
+        """Returns the files of one view's masks of object ids."""
         return NumberedFiles(self.root / "masks" / view, "", ".png")
 
     def passes(self, name: str, view: str) -> NumberedFiles:
+        """Returns the files of one view's `depth`, `normal` or `flow` pass."""
         return NumberedFiles(self.root / "passes" / name / view, "", ".npz")
 
     def picture_series(self, passes: Iterable[str] = ()) -> list[NumberedFiles]:
-        """Images, masks, and the files of those passes."""
+        """Returns the numbered files of every view: images, masks, and the named `passes`."""
         pictures = [series(view) for series in (self.images, self.masks) for view in VIEWS]
-        return pictures + [
-            self.passes(name, view) for name in passes for view in views_of_pass(name)
-        ]
+        pictures += [self.passes(name, view) for name in passes for view in views_of_pass(name)]
+        return pictures
 
     def rendered(self) -> dict[str, set[int]]:
-        """For each view, the samples that have both their image and their mask."""
+        """Returns, for each view, the indices of the samples that have both image and mask."""
         return {view: self.images(view).present() & self.masks(view).present() for view in VIEWS}
 
     @property
     def templates(self) -> Path:
+        """The folder with the dataset's own copy of the caption templates."""
         return self.root / "templates"
 
     @property
     def contexts(self) -> Path:
+        """The folder with a subfolder for each context that the dataset is captioned for."""
         return self.root / "contexts"
 
     def mesh(self, shape: str) -> Path:
+        """Returns the path of the mesh file of one of the dataset's own shapes."""
         return self.root / "meshes" / f"{shape}.json"
 
     @property
     def exports(self) -> Path:
+        """The folder that exports go to by default, each in a subfolder."""
         return self.root / "exports"
 
     @property
     def exported_to(self) -> Path:
-        """A note of each export that was written to another place than `exports`."""
+        """The folder with a note of each export that was written outside `exports`."""
         return self.root / "exported_to"
 
     @property
     def logs(self) -> Path:
+        """The folder for log files."""
         return self.root / "logs"
 
     @property
     def statuses(self) -> Path:
+        """The folder with each shard's status file."""
         return self.root / "status"
 
     @property
     def work(self) -> Path:
-        """Locks, and files on their way in."""
+        """The hidden folder for locks and for files that are still being written."""
         return self.root / ".work"
 
     def command(self, name: str, options: str = "") -> str:
-        """A command on this folder, quoted for a message."""
+        """Returns the line `clevr-change NAME FOLDER OPTIONS`, in backticks for a message."""
         return f"`clevr-change {name} {shlex.quote(str(self.root))} {options}".strip() + "`"
 
     def has(self, name: str) -> bool:
+        """Tells whether the dataset has a file or folder of that name."""
         return (self.root / name).exists()
 
     def read(self, name: str) -> Any:
-        """One of the JSON files at the top, checked against its schema."""
+        """Reads one of the dataset's top-level JSON files, and checks it against its schema."""
         return read_stored(self.root / name, f"folder#{_SCHEMAS[name]}")
 
+    def read_optional(self, name: str) -> Any:
+        """Reads a top-level JSON file as `read` does, or returns `{}` if the dataset lacks it."""
+        return self.read(name) if self.has(name) else {}
+
     def write(self, path: Path | str, data: Any, indent: int | None = None) -> None:
-        """JSON, to a name at the top or to one of this folder's paths."""
+        """Writes JSON atomically. A `str` names a top-level file, and a `Path` is used as it is."""
         target = self.root / path if isinstance(path, str) else path
         atomic.write_bytes(target, atomic.encode_json(data, indent), self.work)
 
 
 def note_stale_report(folder: Folder) -> None:
+    """Tells the user that `report.html` is out of date, if the dataset has one."""
     if folder.has(REPORT):
         notice(f"{REPORT} still shows the earlier state. {folder.command('report')} renews it.")
 
 
 class NewerFormatError(ClevrChangeError):
-    """The file is sound, as far as can be told, but from a later release."""
+    """A file was written by a later release. It is not damaged, and must not be replaced."""
 
 
 def require_readable_version(data: Any, path: Path) -> None:
+    """Raises `NewerFormatError` if `data`, read from `path`, has too high a `format_version`."""
     version = data.get("format_version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise NewerFormatError(
@@ -223,6 +256,7 @@ def require_readable_version(data: Any, path: Path) -> None:
 
 
 def read_stored(path: Path, schema: str) -> Any:
+    """Reads a JSON file that the toolkit wrote, and checks its format version and its schema."""
     data = read_data(path, ClevrChangeError, limit=None)
     require_readable_version(data, path)
     schemas.require(data, schema, path, ClevrChangeError)

@@ -1,9 +1,11 @@
-"""The parts of a dataset that each export format holds, and digests that show when one changes."""
+"""Says which parts of a dataset each export format holds, and hashes those parts.
+
+A part is one kind of content, such as the split, the captions or the images. An export stores the
+digest of each part that it holds, and is stale once the dataset gives another digest.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 from clevr_change.captions.contexts import Context
 from clevr_change.core.scene import VIEWS, Json
@@ -13,38 +15,47 @@ from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.dependents import file_hash
 from clevr_change.storage.derived import read_types
 from clevr_change.storage.folder import Folder
-from clevr_change.storage.manifest import Manifest, digest, read_manifest
+from clevr_change.storage.manifest import Manifest, digest, find_manifest
 from clevr_change.storage.records import read_record
 
 SPLIT = "split"
 CRITERIA = "criteria"
+"""The part that is a context's criteria. The formats that hold it take `--context`."""
 CAPTIONS = ("captions", "reverse captions", CRITERIA)
 """The parts that captioning can change."""
-_ALL_BUT_CRITERIA = (SPLIT, "captions", "reverse captions", "labels", "scenes", "images", "masks")
+_DATASET_PARTS = (SPLIT, "captions", "reverse captions", "labels", "scenes", "images", "masks")
 HOLDINGS = {
-    "parquet": _ALL_BUT_CRITERIA,
-    "webdataset": _ALL_BUT_CRITERIA,
+    "parquet": _DATASET_PARTS,
+    "webdataset": _DATASET_PARTS,
     "coco": (SPLIT, "scenes", "masks"),
     "chat": (SPLIT, CRITERIA, "captions", "labels"),
     "clevr": (SPLIT, "scenes"),
     "c3": (SPLIT, CRITERIA, "captions", "images"),
 }
-"""The parts in each format that has a folder of its own. A path to a picture is not a picture."""
-PARTS = (CRITERIA, *_ALL_BUT_CRITERIA)
+"""The parts that each export format holds.
 
-SPLIT_MARKS = {"train": "0", "val": "1", "test": "2"}
+A path to a picture does not count as the picture. A format needs an entry only if it holds less
+than the whole dataset, or takes a context.
+"""
+PARTS = (CRITERIA, *_DATASET_PARTS)
+SPLIT_DIGITS = {"train": "0", "val": "1", "test": "2"}
 NO_SPLIT = "-"
 
 
+def parts_of(format: str) -> tuple[str, ...]:
+    """Returns the parts that an export format holds: by default, every part of the dataset."""
+    return HOLDINGS.get(format, _DATASET_PARTS)
+
+
 def split_marks(split_of: Mapping[int, str]) -> str:
-    """Returns a split as text, with one character for each sample index."""
-    marks = {index: SPLIT_MARKS[name] for index, name in split_of.items()}
+    """Encodes each sample's split as one character: 0 for train, 1 val, 2 test and `-` none."""
+    marks = {index: SPLIT_DIGITS[name] for index, name in split_of.items()}
     return "".join(marks.get(index, NO_SPLIT) for index in range(max(marks, default=-1) + 1))
 
 
 def marked_splits(marks: str) -> dict[int, str]:
-    """Returns the split of each sample, from the text that `split_marks` gives."""
-    split_names = {mark: name for name, mark in SPLIT_MARKS.items()}
+    """Decodes the text that `split_marks` gives into the split's name for each sample index."""
+    split_names = {mark: name for name, mark in SPLIT_DIGITS.items()}
     return {index: split_names[mark] for index, mark in enumerate(marks) if mark != NO_SPLIT}
 
 
@@ -53,69 +64,70 @@ def part_digest(sample_digests: Iterable[str]) -> str:
     return digest(list(sample_digests))
 
 
-class Holdings:
-    """A dataset's parts at one moment. Each is read when it is first asked for."""
+class DatasetDigests:
+    """The digests of a dataset's parts. Each is computed when first asked for, and then kept."""
 
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
-        self._known: dict[tuple[str, str], Json] = {}
+        self._cache: dict[tuple[str, str], Json] = {}
 
     @cached_property
     def manifest(self) -> Manifest | None:
-        return read_manifest(self.folder) if self.folder.has(names.MANIFEST) else None
+        """The dataset's manifest, or None for a folder in the released layout."""
+        return find_manifest(self.folder)
 
     @cached_property
     def split(self) -> str:
-        """The split as `split_marks` gives it, whatever the order within its file."""
+        """The dataset's split as `split_marks` encodes it. That text serves as its digest."""
         splits = self.folder.read(names.SPLITS)
-        return split_marks({int(index): name for name in SPLIT_MARKS for index in splits[name]})
+        return split_marks({int(index): name for name in SPLIT_DIGITS for index in splits[name]})
 
-    def digests(self, parts: Sequence[str], context: Context | None, split: str) -> dict[str, str]:
-        """Returns a digest of each part, over the samples that `split` lists."""
-        known = self._known.setdefault((digest(context and context.data), split), {})
+    def of(self, parts: Sequence[str], context: Context | None, split: str) -> dict[str, str]:
+        """Returns the digest of each part in a context, over the samples in an encoded `split`."""
+        known = self._cache.setdefault((digest(context and context.data), split), {})
         known[CRITERIA] = digest(context and context.criteria.text())
         if SPLIT in parts:
             known[SPLIT] = self.split
-        if wanted := [part for part in parts if part not in known]:
-            work = partial(_sample_digests, self._reader(context), wanted)
-            rows = map_samples(work, list(marked_splits(split)), "Hashing for exports")
-            known |= {part: part_digest(row[part] for row in rows) for part in wanted}
+        if missing := [part for part in parts if part not in known]:
+            hash_sample = partial(_PartReader(self.folder, self.manifest, context).digests, missing)
+            rows = map_samples(hash_sample, list(marked_splits(split)), "Hashing for exports")
+            known |= {part: part_digest(row[part] for row in rows) for part in missing}
         return {part: known[part] for part in parts}
 
-    def _reader(self, context: Context | None) -> "_Reader":
-        folder, manifest = self.folder, self.manifest
+
+class _PartReader:
+    """Reads and hashes one sample's parts, from the same files that an export takes them from."""
+
+    def __init__(self, folder: Folder, manifest: Manifest | None, context: Context | None) -> None:
+        self._folder, self._manifest, self._captioner = folder, manifest, None
+        if manifest and context:
+            self._captioner = Captioner.of(folder, manifest.settings, context)
         files = [names.IOU, names.NO_CHANGE_IOU]
         if manifest is None:
             files += [names.CAPTIONS, names.NO_CHANGE_CAPTIONS, names.BOXES]
-        return _Reader(
-            folder,
-            manifest,
-            Captioner.of(folder, manifest.settings, context) if manifest and context else None,
-            {name: folder.read(name) if folder.has(name) else {} for name in files},
-            {} if manifest else read_types(folder),
-        )
+        self._tables = {name: folder.read_optional(name) for name in files}
+        self._types = {} if manifest else read_types(folder)
 
+    def digests(self, parts: Sequence[str], index: int) -> dict[str, str]:
+        """Returns the digest of each of the `parts` of one sample."""
+        content = self._labels(index)
+        if "images" in parts:
+            content["images"] = [file_hash(self._folder.images(view)[index]) for view in VIEWS]
+        if "masks" in parts and self._manifest:
+            content["masks"] = [file_hash(self._folder.masks(view)[index]) for view in VIEWS]
+        return {part: digest(content.get(part)) for part in parts}
 
-@dataclass(frozen=True)
-class _Reader:
-    """Reads a sample's parts from where an export takes them."""
-
-    folder: Folder
-    manifest: Manifest | None
-    captioner: Captioner | None
-    tables: Mapping[str, Json]
-    types: Mapping[int, str]
-
-    def labels(self, index: int) -> Json:
-        """Returns every part but the pictures. A folder with no records lacks some."""
-        ious = [self.tables[name].get(str(index)) for name in (names.IOU, names.NO_CHANGE_IOU)]
-        if self.manifest is None:
+    def _labels(self, index: int) -> Json:
+        """Returns a sample's parts other than pictures. A folder with no records lacks some."""
+        tables, captioner = self._tables, self._captioner
+        ious = [tables[name].get(str(index)) for name in (names.IOU, names.NO_CHANGE_IOU)]
+        if self._manifest is None:
             files, key = (names.CAPTIONS, names.NO_CHANGE_CAPTIONS), names.image_name(index)
             return {
-                "captions": [self.tables[name].get(key) for name in files],
-                "labels": [ious, self.types.get(index), self.tables[names.BOXES].get(str(index))],
+                "captions": [tables[name].get(key) for name in files],
+                "labels": [ious, self._types.get(index), tables[names.BOXES].get(str(index))],
             }
-        record, captioner = read_record(self.folder, self.manifest, index), self.captioner
+        record = read_record(self._folder, self._manifest, index)
         return {
             "captions": [
                 captioner.describe(record, kind) if captioner else record.captions[kind]
@@ -125,16 +137,3 @@ class _Reader:
             "labels": [ious, [boxes.to_json() for boxes in record.boxes]],
             "scenes": [view.to_json() for view in record.views.values()],
         }
-
-    def pictures(self, index: int, part: str) -> list[str] | None:
-        """Returns the hashes of a sample's `images` or `masks`."""
-        if part == "masks" and self.manifest is None:
-            return None
-        series = self.folder.images if part == "images" else self.folder.masks
-        return [file_hash(series(view)[index]) for view in VIEWS]
-
-
-def _sample_digests(reader: _Reader, parts: Sequence[str], index: int) -> dict[str, str]:
-    values: dict[str, Any] = reader.labels(index)
-    values |= {part: reader.pictures(index, part) for part in parts if part in ("images", "masks")}
-    return {part: digest(values.get(part)) for part in parts}

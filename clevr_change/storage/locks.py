@@ -21,21 +21,19 @@ class Locks(ExitStack):
 
     @contextmanager
     def entering(self, shard: str | None = None) -> Iterator[bool]:
-        """Claims the whole folder, or one shard of it, and yields whether no one else is in it.
+        """Locks the whole dataset or one `shard`, and yields whether no other run is using it.
 
-        Those who start together pass through this block one at a time.
+        The lock lasts as long as this `Locks` is open. Runs that start together pass through the
+        block one at a time. Raises `ClevrChangeError` if another run holds the lock.
         """
         folder = self._folder
-        with self._open("door") as door:
-            _lock(door, fcntl.LOCK_EX)
+        with self._open("door") as gate:
+            _lock(gate, fcntl.LOCK_EX)
             run = self.enter_context(self._open("run"))
-            alone = _lock(run, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            admitted = alone
+            admitted = alone = try_lock(run)
             if shard is not None:
-                own = self.enter_context(self._open(shard))
-                admitted = _lock(run, fcntl.LOCK_SH | fcntl.LOCK_NB) and _lock(
-                    own, fcntl.LOCK_EX | fcntl.LOCK_NB
-                )
+                shard_lock = self.enter_context(self._open(shard))
+                admitted = _lock(run, fcntl.LOCK_SH | fcntl.LOCK_NB) and try_lock(shard_lock)
             if not admitted:
                 raise ClevrChangeError(
                     f"Another run is working on {folder.root}. Wait for it to end, or stop it. "
@@ -47,6 +45,7 @@ class Locks(ExitStack):
             yield alone
 
     def _open(self, name: str) -> IO[bytes]:
+        """Opens the dataset's lock file of that name, and creates it if need be."""
         with atomic.storage_errors(self._folder.root):
             self._folder.work.mkdir(parents=True, exist_ok=True)
             return (self._folder.work / f"{name}.lock").open("a+b")
@@ -54,15 +53,19 @@ class Locks(ExitStack):
 
 @contextmanager
 def exclusive(folder: Folder) -> Iterator[None]:
+    """Locks a whole dataset for the block. Raises `ClevrChangeError` if another run is using it."""
     with Locks(folder) as locks:
         with locks.entering():
-            pass  # the door closes again here, so that others are refused and do not wait
+            pass  # the gate is released here, so that others are refused and do not wait
         yield
 
 
 @contextmanager
 def reading(folder: Folder, name: str) -> Iterator[None]:
-    """Keeps out commands that rewrite labels. A folder that cannot be written needs no lock."""
+    """Locks a dataset against commands that rewrite it, for a block that only reads.
+
+    Readers with different `name`s can run together. A read-only folder is not locked.
+    """
     with Locks(folder) as locks:
         if os.access(folder.root, os.W_OK):
             with locks.entering(name):
@@ -71,8 +74,8 @@ def reading(folder: Folder, name: str) -> Iterator[None]:
 
 
 @contextmanager
-def own_folder(root: Path) -> Iterator[None]:
-    """Makes and claims a folder that is not a dataset."""
+def exclusive_directory(root: Path) -> Iterator[None]:
+    """Creates a folder that is no dataset, such as a training run's, and locks it for the block."""
     with atomic.storage_errors(root):
         root.mkdir(parents=True, exist_ok=True)
         file = (root / ".lock").open("a+b")
@@ -83,11 +86,12 @@ def own_folder(root: Path) -> Iterator[None]:
 
 
 def try_lock(file: IO[bytes]) -> bool:
-    """Claims an open file until it is closed. False if another process has."""
+    """Locks an open file until it is closed. Returns False if another process holds the lock."""
     return _lock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def _lock(file: IO[bytes], operation: int) -> bool:
+    """Calls `flock` on a file, and returns False only if another process holds the lock."""
     try:
         fcntl.flock(file, operation)
     except BlockingIOError:

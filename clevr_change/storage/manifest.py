@@ -1,4 +1,4 @@
-"""`dataset.json`: what a folder was made with, so that any later run continues it."""
+"""Reads and writes `dataset.json`, which holds the settings that a later run continues with."""
 
 import hashlib
 import json
@@ -18,34 +18,43 @@ from clevr_change.storage.folder import FORMAT_VERSION, MANIFEST, Folder, NewerF
 
 
 def digest(data: Any) -> str:
+    """Returns 16 hexadecimal digits of the SHA-256 hash of JSON data, whatever its keys' order."""
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True, order=True)
 class RenderedBy:
+    """A Blender version and a device that rendered some of a dataset's pictures."""
+
     blender: str
     device: str
 
 
 @dataclass(frozen=True)
 class Manifest:
+    """The content of `dataset.json`: a dataset's settings, size and passes, and what made it."""
+
     settings: Settings
     count: int
+    """The number of samples."""
     plan_id: str
-    """Names the settings that records depend on. Each record carries it."""
+    """The hash of the settings that records depend on. Each record carries it."""
     rendered_by: frozenset[RenderedBy] = frozenset()
     tool_version: str = __version__
     passes: tuple[str, ...] = ()
 
     @classmethod
     def new(cls, settings: Settings, count: int) -> "Manifest":
+        """Returns the manifest of a new dataset with `count` samples."""
         return cls(settings, count, digest(settings.plan_json()))
 
     def with_passes(self, names: Iterable[str]) -> "Manifest":
+        """Returns a copy that has the named passes as well as its own."""
         wanted = {*self.passes, *names}
         return replace(self, passes=tuple(name for name in PASSES if name in wanted))
 
     def to_json(self) -> Json:
+        """Returns the content of `dataset.json`."""
         return {
             "format_version": FORMAT_VERSION,
             "tool_version": self.tool_version,
@@ -58,7 +67,13 @@ class Manifest:
         }
 
 
+def find_manifest(folder: Folder) -> Manifest | None:
+    """Reads a dataset's manifest, or returns None if it has none, as in the released layout."""
+    return read_manifest(folder) if folder.has(MANIFEST) else None
+
+
 def read_manifest(folder: Folder) -> Manifest:
+    """Reads a dataset's manifest, and raises if it is missing, edited or from a later release."""
     if not folder.has(MANIFEST):
         raise UsageError(
             f"{folder.root / MANIFEST} is missing. Only a folder that clevr-change made will do."
@@ -73,27 +88,28 @@ def read_manifest(folder: Folder) -> Manifest:
     if strays := {"scenes", "templates", "passes"} & data["settings"].keys():
         raise ClevrChangeError(f"{path}: settings: {min(strays)!r} does not belong here.")
     settings = _stored_settings(folder, data["settings"])
-    stored = {
-        name: value for name, value in settings.plan_json().items() if name in data["settings"]
-    }
+    stored = {key: value for key, value in settings.plan_json().items() if key in data["settings"]}
     if digest(stored) != data["plan_id"] or data["seed"] != settings.seed:
         raise ClevrChangeError(
             f"{path}: the settings were edited after the samples were planned. Put them back, and "
             "use a new folder for other settings."
         )
     rendered_by = frozenset(RenderedBy(**entry) for entry in data["rendered_by"])
-    manifest = Manifest(
-        settings, int(data["count"]), data["plan_id"], rendered_by, data["tool_version"]
-    )
+    count, version = int(data["count"]), data["tool_version"]
+    manifest = Manifest(settings, count, data["plan_id"], rendered_by, version)
     return manifest.with_passes(data.get("passes", ()))
 
 
 def _stored_settings(folder: Folder, values: Json) -> Settings:
-    """What the folder does not name is off, whatever its preset and quality mean today."""
+    """Builds the settings from a manifest's `values` and the dataset's mesh files.
+
+    A setting that the manifest does not name is off, whatever its preset and quality mean today.
+    """
     path, meshes = folder.root / MANIFEST, {}
     if "samples" not in values.get("render", {}):
         raise ClevrChangeError(f"{path}: settings has no render.samples. Restore the file.")
-    for name, entry in values["shapes"].items() if isinstance(values.get("shapes"), dict) else ():
+    shapes = values["shapes"] if isinstance(values.get("shapes"), dict) else {}
+    for name, entry in shapes.items():
         if "mesh" in entry:
             file = folder.mesh(name)
             if not file.is_file() or mesh_digest(mesh := file.read_bytes()) != entry["mesh"]:
@@ -105,14 +121,17 @@ def _stored_settings(folder: Folder, values: Json) -> Settings:
 
 
 def mesh_digest(mesh: bytes) -> str:
+    """Returns the short hash of a mesh file's content, by which the settings name the mesh."""
     return hashlib.sha256(mesh).hexdigest()[:16]
 
 
 def write_meshes(folder: Folder, settings: Settings) -> None:
+    """Writes the mesh file of each of the world's own shapes into the dataset."""
     for name, shape in settings.world.shapes.items():
         if shape.mesh:
             atomic.write_bytes(folder.mesh(name), shape.mesh)
 
 
 def write_manifest(folder: Folder, manifest: Manifest) -> None:
+    """Writes a dataset's `dataset.json`, atomically."""
     folder.write(MANIFEST, manifest.to_json(), indent=2)

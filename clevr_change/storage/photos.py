@@ -1,4 +1,4 @@
-"""Reads a picture from elsewhere, as a viewer would show it."""
+"""Reads a picture file from any source, as an image viewer would show it."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ _FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF")
 
 
 def read_photo(path: Path) -> Image.Image:
-    """Upright, in 8-bit RGB, and with none of the file's metadata."""
+    """Reads a picture in any common format, upright, in 8-bit RGB and without its metadata."""
     try:
         with Image.open(path, formats=_FORMATS) as stored:
             picture = ImageOps.exif_transpose(stored)

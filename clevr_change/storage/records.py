@@ -11,13 +11,8 @@ from clevr_change.core.world import CLEVR, World
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.annotation import annotate, pair_ious
 from clevr_change.geometry.visibility import find_visibility
-from clevr_change.storage.folder import (
-    FORMAT_VERSION,
-    Folder,
-    NewerFormatError,
-    image_name,
-    read_stored,
-)
+from clevr_change.storage import folder as names
+from clevr_change.storage.folder import FORMAT_VERSION, Folder, NewerFormatError, read_stored
 from clevr_change.storage.manifest import Manifest
 
 
@@ -26,14 +21,12 @@ def build_record(
 ) -> Record:
     """Returns a sample's record with every label that follows from geometry, and no captions."""
     size = manifest.settings.width, manifest.settings.height
-    seen = {view: find_visibility(s.objects, s.camera, size) for view, s in scenes.items()}
-    views = {
-        view: replace(
-            annotate(scene, seen[view]), image_index=index, image_filename=image_name(index, view)
-        )
-        for view, scene in scenes.items()
-    }
-    iou = pair_ious(seen, {change.object for change in changes})
+    visibilities, views = {}, {}
+    for view, scene in scenes.items():
+        visibilities[view] = find_visibility(scene.objects, scene.camera, size)
+        annotated, filename = annotate(scene, visibilities[view]), names.image_name(index, view)
+        views[view] = replace(annotated, image_index=index, image_filename=filename)
+    iou = pair_ious(visibilities, {change.object for change in changes})
     return Record(manifest.plan_id, index, tuple(changes), iou, views)
 
 

@@ -1,4 +1,4 @@
-"""Which samples a shard owns, and the one file in which it reports on itself."""
+"""Divides samples among shards, and reads and writes each shard's status file."""
 
 import re
 import socket
@@ -17,11 +17,14 @@ MAX_SHARDS = 10_000
 
 @dataclass(frozen=True, order=True)
 class Shard:
+    """One of the parts of a dataset that separate runs render: part `number` (from 1) of `of`."""
+
     number: int = 1
     of: int = 1
 
     @classmethod
     def parse(cls, text: str) -> "Shard":
+        """Returns the shard for text such as `2/8`, and raises `UsageError` for any other text."""
         match = re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", str(text))
         if not match or not 1 <= int(match[1]) <= int(match[2]) <= MAX_SHARDS:
             raise UsageError(
@@ -31,12 +34,17 @@ class Shard:
         return cls(int(match[1]), int(match[2]))
 
     def samples(self, count: int, round_length: int) -> list[int]:
-        """Returns the shard's sample indices. They are dealt in whole rounds of the types."""
+        """Returns this shard's sample indices, out of `count`.
+
+        Samples are dealt to the shards in runs of `round_length`, one whole round of the change
+        types.
+        """
         starts = range((self.number - 1) * round_length, count, self.of * round_length)
         return [k for start in starts for k in range(start, min(start + round_length, count))]
 
     @property
     def name(self) -> str:
+        """The shard as it appears in file names, such as `2-of-8`."""
         return f"{self.number}-of-{self.of}"
 
     def __str__(self) -> str:
@@ -45,27 +53,29 @@ class Shard:
 
 @dataclass
 class Status:
+    """A shard's report on its rendering: its state, host, speed and failed samples."""
+
     shard: Shard
     plan_id: str
     state: str = "running"
     host: str = field(default_factory=socket.gethostname)
     updated: float = 0.0
-    """Unix time."""
+    """When it was last written, in Unix time."""
     seconds_per_image: float | None = None
     failed: list[int] = field(default_factory=list)
     rendered_by: frozenset[RenderedBy] = frozenset()
 
     def write(self, folder: Folder) -> None:
+        """Writes the shard's status file into the dataset, with the present time."""
         self.updated = round(time.time(), 1)
         data = {"format_version": FORMAT_VERSION} | vars(self)
-        data |= {
-            "shard": [self.shard.number, self.shard.of],
-            "rendered_by": [vars(entry) for entry in sorted(self.rendered_by)],
-        }
+        data["shard"] = [self.shard.number, self.shard.of]
+        data["rendered_by"] = [vars(entry) for entry in sorted(self.rendered_by)]
         folder.write(folder.statuses / f"{self.shard.name}.json", data, indent=2)
 
 
 def read_statuses(folder: Folder, plan_id: str) -> Iterator[Status]:
+    """Yields the status of each shard of this plan. A broken file is skipped with a notice."""
     for path in sorted(folder.statuses.glob("*-of-*.json")):
         try:
             status = _read_status(path)
@@ -77,6 +87,7 @@ def read_statuses(folder: Folder, plan_id: str) -> Iterator[Status]:
 
 
 def _read_status(path: Path) -> Status:
+    """Reads and checks one shard's status file."""
     data = read_stored(path, "folder#status")
     del data["format_version"]
     data["shard"] = Shard(*map(int, data["shard"]))
@@ -85,6 +96,9 @@ def _read_status(path: Path) -> Status:
 
 
 def with_shards_renderers(folder: Folder, manifest: Manifest) -> Manifest:
-    """Shards do not write to the manifest, so what rendered for them is in their statuses."""
-    theirs = (status.rendered_by for status in read_statuses(folder, manifest.plan_id))
-    return replace(manifest, rendered_by=manifest.rendered_by.union(*theirs))
+    """Returns the manifest with each shard's Blender versions and devices added to `rendered_by`.
+
+    Shards do not write to the manifest, so they record those in their status files.
+    """
+    renderers = (status.rendered_by for status in read_statuses(folder, manifest.plan_id))
+    return replace(manifest, rendered_by=manifest.rendered_by.union(*renderers))

@@ -1,10 +1,9 @@
-"""Which exports no longer agree with their dataset, and the command that renews each."""
+"""Finds the exports that no longer agree with their dataset, and the command that renews each."""
 
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,174 +12,192 @@ from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
 from clevr_change.plumbing.terminal import notice, printable
 from clevr_change.storage import folder as names
+from clevr_change.storage import holdings, legacy_exports, listings
 from clevr_change.storage.contexts import find_context, stored_contexts
-from clevr_change.storage.dependents import EDITED, file_hash, stale_files
-from clevr_change.storage.early_exports import recover_inputs, stated_context
+from clevr_change.storage.dependents import EDITED, check_duda_receipt, file_hash, has_hash
 from clevr_change.storage.folder import Folder
-from clevr_change.storage.holdings import CAPTIONS, HOLDINGS, PARTS, SPLIT, Holdings, marked_splits
-from clevr_change.storage.listings import (
-    context_by_name,
-    find_exports,
-    foreign_files,
-    read_listing,
-    usual_place,
-)
+from clevr_change.storage.holdings import PARTS, SPLIT, DatasetDigests
+from clevr_change.storage.manifest import find_manifest
 
 _UNREADABLE = (ClevrChangeError, OSError)
 
 
-class Stale(NamedTuple):
-    """An export that is out of date or, if that is not `certain`, one that may be."""
+class StaleExport(NamedTuple):
+    """An export that is out of date, or that could not be checked."""
 
     place: Path
+    """The export's folder, or one file of the `duda` export."""
     cause: str
+    """What is wrong, worded to follow the export's name."""
     remedy: str
     certain: bool = True
+    """False if the export could not be checked, and so only may be stale."""
 
 
-@dataclass(frozen=True)
-class _Export:
-    place: Path
+class _Export(NamedTuple):
+    """An export's folder and listing, with the context that it was written for, if any."""
+
+    path: Path
     listing: Json
     context_name: str | None = None
     context_option: str | None = None
     """The name or file to give to `--context`."""
     context: Context | None = None
-    """It is None, in spite of a name, where the context cannot be found any more."""
+    """The context as it is now. None if the export has none, or it cannot be found any more."""
 
     @property
     def context_lost(self) -> bool:
+        """Whether the export was written for a context that cannot be found any more."""
         return self.context_name is not None and self.context is None
 
-    def held(self, parts: Sequence[str]) -> list[str]:
-        return [part for part in HOLDINGS[self.listing["format"]] if part in parts]
+    def held_parts(self, parts: Sequence[str]) -> list[str]:
+        """Returns those of the dataset's `parts` that this export's format holds."""
+        return [part for part in holdings.parts_of(self.listing["format"]) if part in parts]
 
 
-def stale_exports(folder: Folder, parts: Sequence[str] = PARTS) -> Iterator[Stale]:
+def stale_exports(folder: Folder, parts: Sequence[str] = PARTS) -> Iterator[StaleExport]:
     """Yields each export folder that differs from the dataset in one of the `parts`."""
-    holdings = Holdings(folder)
-    for place in find_exports(folder):
-        if stale := _judge(holdings, place, parts):
+    digests = DatasetDigests(folder)
+    for path in listings.find_exports(folder):
+        if stale := _check_export(digests, path, parts):
             yield stale
 
 
-def stale_duda_files(folder: Folder) -> list[Stale]:
+def stale_duda_files(folder: Folder) -> list[StaleExport]:
     """Returns each file of the `duda` export that is edited or out of date."""
-    found = dict(stale_files(folder))
-    edited = [folder.root / name for name, cause in found.items() if cause == EDITED]
-    remedy = _remedy(folder, "--format duda", edited) if found else ""
-    return [Stale(folder.root / name, cause, remedy) for name, cause in found.items()]
+    causes = dict(check_duda_receipt(folder))
+    edited = [folder.root / name for name, cause in causes.items() if cause == EDITED]
+    remedy = _export_advice(folder, "--format duda", edited) if causes else ""
+    return [StaleExport(folder.root / name, cause, remedy) for name, cause in causes.items()]
 
 
 @contextmanager
 def watching_exports(folder: Folder, parts: Sequence[str]) -> Iterator[None]:
-    """Says which exports the block outdates. `parts` are those that it may change."""
-    places, earlier = find_exports(folder), Holdings(folder)
-    before = [_present_inputs(earlier, place, parts) for place in places]
-    duda_before = _duda_inputs(folder)
+    """Tells the user, after the block, which exports it has made stale.
+
+    `parts` are the parts of the dataset that the block may change.
+    """
+    paths, earlier = listings.find_exports(folder), DatasetDigests(folder)
+    before = [_present_inputs(earlier, path, parts) for path in paths]
+    duda_before = _duda_input_hashes(folder)
     yield
-    later = Holdings(folder)
-    for place, inputs in zip(places, before, strict=True):
-        changed = _present_inputs(later, place, parts) != inputs
-        if changed and (stale := _judge(later, place, parts)):
+    later = DatasetDigests(folder)
+    for path, inputs in zip(paths, before, strict=True):
+        changed = _present_inputs(later, path, parts) != inputs
+        if changed and (stale := _check_export(later, path, parts)):
             state = "is now" if stale.certain else "may be"
-            notice(printable(f"The export {place} {state} stale: it {stale.cause}. {stale.remedy}"))
+            notice(printable(f"The export {path} {state} stale: it {stale.cause}. {stale.remedy}"))
     with suppress(*_UNREADABLE):  # `verify` names a broken receipt
-        if _duda_inputs(folder) != duda_before and (files := stale_duda_files(folder)):
+        if _duda_input_hashes(folder) != duda_before and (files := stale_duda_files(folder)):
             first = files[0]
             notice(f"The duda export is now stale: {first.place} {first.cause}. {first.remedy}")
 
 
-def _duda_inputs(folder: Folder) -> list[str]:
+def _duda_input_hashes(folder: Folder) -> list[str]:
+    """Returns the hashes of the caption files that the `duda` export reads, if there is one."""
     if not folder.has(names.RECEIPT):
         return []
     files = (names.CAPTIONS, names.NO_CHANGE_CAPTIONS)
     return [file_hash(folder.root / name) for name in files if folder.has(name)]
 
 
-def _present_inputs(holdings: Holdings, place: Path, parts: Sequence[str]) -> Json | None:
-    """Returns what an export would be made from now, or None if that cannot be read."""
+def _present_inputs(digests: DatasetDigests, path: Path, parts: Sequence[str]) -> Json | None:
+    """Returns the digests that the export at `path` would get if it were written now.
+
+    Only `parts` are hashed. Returns None if the export or the dataset cannot be read.
+    """
     with suppress(*_UNREADABLE):
-        export = _read(holdings.folder, place)
-        inputs = holdings.digests(export.held(parts), export.context, holdings.split)
+        export = _read_export(digests.folder, path)
+        inputs = digests.of(export.held_parts(parts), export.context, digests.split)
         # A context's file is edited before the command that stores it, so the stored copy counts.
-        stored = stored_contexts(holdings.folder).get(export.context_name or "")
+        stored = stored_contexts(digests.folder).get(export.context_name or "")
         return inputs | {"stored context": stored and file_hash(stored)}
     return None
 
 
-def _judge(holdings: Holdings, place: Path, parts: Sequence[str]) -> Stale | None:
-    folder, remedy = holdings.folder, "Delete it and export again."
+def _check_export(digests: DatasetDigests, path: Path, parts: Sequence[str]) -> StaleExport | None:
+    """Compares the export at `path` with the dataset in `parts`, and returns how it is stale.
+
+    Returns None if it is up to date, was deleted, or is another dataset's.
+    """
+    folder, remedy = digests.folder, "Delete it and export again."
     try:
-        export = _read(folder, place)
-        plan_id = holdings.manifest and holdings.manifest.plan_id
+        export = _read_export(folder, path)
+        plan_id = digests.manifest and digests.manifest.plan_id
         if export.listing.get("plan_id", plan_id) != plan_id:
             return None  # another dataset was exported to this place
-        if not any((place / name).exists() for name in export.listing["files"]):
+        if not any((path / name).exists() for name in export.listing["files"]):
             return None  # the export was deleted, all but its hidden listing
         try:
-            cause = _difference(holdings, export, export.held(parts))
+            cause = _find_difference(digests, export, export.held_parts(parts))
         except _UNREADABLE:
-            remedy = _renewal(folder, export)
+            remedy = _renewal_advice(folder, export)
             raise
-        return Stale(place, cause, _renewal(folder, export)) if cause else None
+        return StaleExport(path, cause, _renewal_advice(folder, export)) if cause else None
     except _UNREADABLE as error:
-        return Stale(place, f"cannot be checked: {str(error).rstrip('.')}", remedy, certain=False)
+        cause = f"cannot be checked: {str(error).rstrip('.')}"
+        return StaleExport(path, cause, remedy, certain=False)
 
 
-def _read(folder: Folder, place: Path) -> _Export:
-    listing = read_listing(place)
-    if listing["format"] not in HOLDINGS:
+def _read_export(folder: Folder, path: Path) -> _Export:
+    """Reads the listing of the export at `path`, and looks up its context in the dataset."""
+    listing = listings.read_listing(path)
+    if "inputs" not in listing and listing["format"] not in legacy_exports.ROW_READERS:
         raise ClevrChangeError(f"its format {listing['format']!r} is unknown")
     context = None
     if entry := listing.get("context"):
         name = entry["name"]
-        option = name if context_by_name(folder, entry) else entry.get("file", name)
+        option = name if listings.context_by_name(folder, entry) else entry.get("file", name)
         with suppress(ClevrChangeError):
             context = find_context(folder, option)
-        return _Export(place, listing, name, option, context)
+        return _Export(path, listing, name, option, context)
     try:
-        stated = None if "inputs" in listing else stated_context(place, listing)
+        exported = None if "inputs" in listing else legacy_exports.exported_context(path, listing)
     except FileNotFoundError:
-        stated = None  # `_recovered` names the file
+        exported = None  # `_recover_inputs` names the file
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ClevrChangeError("its files were edited") from None
-    if stated is None:
-        return _Export(place, listing)
+    if exported is None:
+        return _Export(path, listing)
     with suppress(ClevrChangeError):
-        named = find_context(folder, stated.name)
+        named = find_context(folder, exported.name)
         # With other criteria than a shipped context's, it came from a file of the same name.
-        if stated.name in stored_contexts(folder) or named.criteria.text() == stated.criteria:
+        if exported.name in stored_contexts(folder) or named.criteria.text() == exported.criteria:
             context = named
-    return _Export(place, listing, stated.name, stated.name, context)
+    return _Export(path, listing, exported.name, exported.name, context)
 
 
-def _difference(holdings: Holdings, export: _Export, parts: Sequence[str]) -> str | None:
-    """Returns the first way in which the export differs. It raises where that cannot be told."""
+def _find_difference(digests: DatasetDigests, export: _Export, parts: Sequence[str]) -> str | None:
+    """Describes the first way in which an export differs from the dataset in `parts`.
+
+    Returns None if it does not differ, and raises `ClevrChangeError` if that cannot be told.
+    """
     if not parts:
         return None
-    inputs = export.listing.get("inputs") or _recovered(export, parts)
-    if SPLIT in parts and inputs[SPLIT] != holdings.split:
-        return _split_difference(inputs[SPLIT], holdings.split)
-    if export.context_lost and any(part in CAPTIONS for part in parts):
+    inputs = export.listing.get("inputs") or _recover_inputs(export, parts)
+    if SPLIT in parts and inputs[SPLIT] != digests.split:
+        return _split_difference(inputs[SPLIT], digests.split)
+    if export.context_lost and any(part in holdings.CAPTIONS for part in parts):
         raise ClevrChangeError(f"its context {export.context_option} cannot be found")
-    known = [part for part in parts if part in inputs]
-    present = holdings.digests(known, export.context, inputs[SPLIT])
-    if differing := [part for part in known if present[part] != inputs[part]]:
+    recorded = [part for part in parts if part in inputs]
+    present = digests.of(recorded, export.context, inputs[SPLIT])
+    if differing := [part for part in recorded if present[part] != inputs[part]]:
         return f"holds other {' and '.join(differing)} than the dataset has now"
     return None
 
 
-def _recovered(export: _Export, parts: Sequence[str]) -> Json:
-    place, files = export.place, export.listing["files"]
-    for name, known in files.items():
-        if not (place / name).is_file() or file_hash(place / name) != known:
+def _recover_inputs(export: _Export, parts: Sequence[str]) -> Json:
+    """Returns the inputs of an export whose listing has none. Raises if a file was edited."""
+    path, files = export.path, export.listing["files"]
+    for name, expected in files.items():
+        if not has_hash(path / name, expected):
             raise ClevrChangeError(f"it does not list its inputs, and {name} is edited or missing")
-    return recover_inputs(place, export.listing, parts)
+    return legacy_exports.recover_inputs(path, export.listing, parts)
 
 
 def _split_difference(exported: str, present: str) -> str:
-    old, new = marked_splits(exported), marked_splits(present)
+    """Describes how an export's split differs from the present one. Both are `split_marks` text."""
+    old, new = holdings.marked_splits(exported), holdings.marked_splits(present)
     moves = Counter((name, new.get(k, "no split")) for k, name in old.items() if new.get(k) != name)
     if not moves:
         return f"holds {len(old):,} of the dataset's {len(new):,} samples"
@@ -192,25 +209,30 @@ def _split_difference(exported: str, present: str) -> str:
     )
 
 
-def _renewal(folder: Folder, export: _Export) -> str:
-    place, format = export.place, export.listing["format"]
+def _renewal_advice(folder: Folder, export: _Export) -> str:
+    """Returns the sentence that tells the user how to write this export again."""
+    path, format = export.path, export.listing["format"]
     options = ["--format", format]
     if export.context_option:
         options += ["--context", "FILE" if export.context_lost else export.context_option]
-    if export.context_lost or place != usual_place(folder, format, export.context_name):
-        options += ["--to", str(place)]
-    in_the_way = [place / name for name in foreign_files(place, export.listing["files"])]
-    remedy = _remedy(folder, shlex.join(options), in_the_way)
+    default = listings.default_export_dir(folder, format, export.context_name)
+    if export.context_lost or path != default:
+        options += ["--to", str(path)]
+    edited = listings.added_or_edited_files(path, export.listing["files"])
+    remedy = _export_advice(folder, shlex.join(options), [path / name for name in edited])
     return f"{remedy} FILE is its context's file." if export.context_lost else remedy
 
 
-def _remedy(folder: Folder, options: str, in_the_way: Sequence[Path]) -> str:
-    """Returns the `export` command, after all that has to be done for it to work."""
+def _export_advice(folder: Folder, options: str, in_the_way: Sequence[Path]) -> str:
+    """Returns a sentence that tells the user to run `export` with these `options`.
+
+    It first names what has to be done before: moving the files `in_the_way`, and rendering.
+    """
     steps = []
     if in_the_way:
         more = f" and {len(in_the_way) - 3:,} more" if len(in_the_way) > 3 else ""
         steps.append(f"move away what you edited ({', '.join(map(str, in_the_way[:3]))}{more})")
-    manifest = Holdings(folder).manifest
+    manifest = find_manifest(folder)
     if manifest and any(len(done) < manifest.count for done in folder.rendered().values()):
         steps.append(f"run {folder.command('render')}")
     text = ", then ".join([*steps, f"run {folder.command('export', options)}"])
