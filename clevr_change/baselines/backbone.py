@@ -44,14 +44,10 @@ class Backbone:
     def __init__(self, name: str, device: torch.device) -> None:
         """Loads the timm model `name`, from the hub or its cache, and checks its output's shape."""
         timm, name = import_extra("timm", "Extracting features"), timm_name(name)
+        if not name.startswith(("hf-hub:", "local-dir:")) and not timm.is_model(name):
+            raise UsageError(f"--backbone: timm has no model {name!r}. The paper's is {DEFAULT}.")
         try:
-            if not name.startswith(("hf-hub:", "local-dir:")) and not timm.is_model(name):
-                raise UsageError(
-                    f"--backbone: timm has no model {name!r}. The paper's is {DEFAULT}."
-                )
             network = timm.create_model(name, pretrained=True, features_only=True, out_indices=[3])
-        except UsageError:
-            raise
         except Exception as cause:  # the hub's client and timm each have kinds of their own
             reason = printable(" ".join(str(cause).split())[:300])
             raise ClevrChangeError(

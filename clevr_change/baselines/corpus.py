@@ -16,7 +16,6 @@ from clevr_change.plumbing.terminal import Progress
 from clevr_change.reader.source import LabelSource
 from clevr_change.split import SPLIT_NAMES, read_split
 from clevr_change.storage import folder as names
-from clevr_change.storage.folder import Folder, pair_id
 from clevr_change.storage.manifest import digest
 from clevr_change.storage.pictures import read_undecoded, require_scene
 
@@ -29,15 +28,9 @@ class Sample(NamedTuple):
 
     name: str
     """Its index in six digits, or Spot-the-Diff's `img_id`. Its attention maps are named so."""
-    number: int | None
-    """Its index, or None in Spot-the-Diff's layout."""
     split: str | None
     paths: dict[str, Path]
     """The picture file of each view. Spot-the-Diff has no `distractor`."""
-
-    def pair_id(self, second_view: str) -> str:
-        """Returns the id in predictions of its pair with the `after` or the `distractor` view."""
-        return self.name if self.number is None else pair_id(self.number, second_view != "after")
 
 
 class Scan(NamedTuple):
@@ -65,13 +58,13 @@ class Corpus:
     @classmethod
     def at(cls, path: PathLike) -> "Corpus":
         """Lists the samples of the dataset at a path, in whichever layout it has."""
-        folder = Folder.at(path)
+        folder = names.Folder.at(path)
         if folder.root.is_dir() and not (folder.has(names.MANIFEST) or folder.has(names.TYPES)):
             return _read_spot_the_diff(folder.root)
         source = LabelSource(path)
         series = {view: source.folder.images(view) for view in VIEWS}
         samples = [
-            Sample(f"{k:06d}", k, source.split_of.get(k), {v: series[v][k] for v in VIEWS})
+            Sample(f"{k:06d}", source.split_of.get(k), {v: series[v][k] for v in VIEWS})
             for k in source.samples()
         ]
         return cls(folder.root, samples, source)
@@ -85,6 +78,10 @@ class Corpus:
             self.source.require_split()
         return [sample for sample in self.samples if sample.split == name]
 
+    def pair_id(self, sample: Sample, view: str) -> str:
+        """Returns the id of a sample's pair whose second view is `after` or `distractor`."""
+        return names.pair_id(int(sample.name), view != "after") if self.source else sample.name
+
     def scan(self, samples: Sequence[Sample], with_captions: bool = False) -> Scan:
         """Checks and hashes the samples' pictures, and reads each sample's record only once."""
         scan = Scan({}, {}, {})
@@ -94,11 +91,10 @@ class Corpus:
                 for view, path in sample.paths.items():
                     scan.hashes[path] = fingerprint(self._read_picture(path, view, record))
                 # With a record, the identity is the same at any render quality.
-                scan.identities[sample.name] = digest(
-                    [item.to_json() for item in record.scenes["before"].objects]
-                    if record
-                    else [scan.hashes[path].hex() for path in sample.paths.values()]
-                )
+                identity: list[object] = [scan.hashes[path].hex() for path in sample.paths.values()]
+                if record:
+                    identity = [item.to_json() for item in record.scenes["before"].objects]
+                scan.identities[sample.name] = digest(identity)
                 if with_captions:
                     scan.captions[sample.name] = self._captions(sample)
                 progress.advance()
@@ -163,7 +159,7 @@ def _read_spot_the_diff(root: Path) -> Corpus:
     if images is None:
         raise ClevrChangeError(f"{root} has no {example}, nor has its images or resized_images.")
     samples = [
-        Sample(k, None, split, {"before": images / f"{k}.png", "after": images / f"{k}_2.png"})
+        Sample(k, split, {"before": images / f"{k}.png", "after": images / f"{k}_2.png"})
         for k, split in split_of.items()
     ]
     return Corpus(root, samples, sentences=sentences)

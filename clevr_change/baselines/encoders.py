@@ -50,9 +50,8 @@ class Inputs(nn.Module):
         self.register_buffer("mean", torch.zeros(CHANNELS))
         self.register_buffer("std", torch.ones(CHANNELS))
         axis = torch.linspace(-1, 1, GRID)
-        self.register_buffer(
-            "coordinates", torch.cartesian_prod(axis, axis).flip(1), persistent=False
-        )
+        coordinates = torch.cartesian_prod(axis, axis).flip(1)
+        self.register_buffer("coordinates", coordinates, persistent=False)
 
     def forward(self, rows: Tensor) -> EncodedPicture:
         """Normalises stored features of shape (batch, cells, CHANNELS + 3)."""
@@ -108,9 +107,8 @@ class AttentionEncoder(nn.Module):
         maps = self.attention([before, after] if self._dual else [before], after - before)
         maps = maps.expand(-1, 2, -1)
         old, new = (maps[:, :1] @ before).squeeze(1), (maps[:, 1:] @ after).squeeze(1)
-        return EncoderOutput(
-            torch.stack([old, new - old, new], dim=1) if self._three else new - old, maps
-        )
+        vectors = torch.stack([old, new - old, new], dim=1) if self._three else new - old
+        return EncoderOutput(vectors, maps)
 
 
 class PoolingEncoder(nn.Module):

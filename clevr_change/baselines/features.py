@@ -10,6 +10,7 @@ import numpy as np
 from clevr_change.baselines.backbone import CHANNELS, DEFAULT, GRID, Backbone, load_rgb, timm_name
 from clevr_change.baselines.corpus import Corpus, fingerprint
 from clevr_change.baselines.devices import torch_device
+from clevr_change.baselines.examples import batches
 from clevr_change.baselines.store import ROW_BYTES, FeatureStore, write_npy
 from clevr_change.core.scene import VIEWS
 from clevr_change.errors import StorageError, UsageError
@@ -75,7 +76,7 @@ def extract_features(
         if missing or not stored or name != stored.backbone:
             network = Backbone(name, target_device)
             store.begin(network.id)
-            _extract(network, store, list(missing.items()), _BATCH[target_device.type])
+            _extract(network, store, missing, _BATCH[target_device.type])
         if dataset:
             _write_released(dataset, store, files, hashes)
     return store.root
@@ -93,17 +94,14 @@ def _require_space(needs: list[tuple[Path, int]]) -> None:
             )
 
 
-def _extract(
-    network: Backbone, store: FeatureStore, missing: list[tuple[bytes, Path]], size: int
-) -> None:
-    """Adds the features of each (hash, picture file) to the store, in batches of `size`."""
-    with Progress("Features", len(missing), "pictures") as progress, ThreadPoolExecutor(8) as pool:
-        for start in range(0, len(missing), 64):
-            hashes, paths = zip(*missing[start : start + 64], strict=True)
-            pictures = list(pool.map(load_rgb, paths))
-            rows = [network.extract(pictures[k : k + size]) for k in range(0, len(paths), size)]
+def _extract(network: Backbone, store: FeatureStore, files: dict[bytes, Path], size: int) -> None:
+    """Adds the features of picture files, given by hash, to the store, in batches of `size`."""
+    with Progress("Features", len(files), "pictures") as progress, ThreadPoolExecutor(8) as pool:
+        for hashes in batches(list(files), 64):
+            pictures = list(pool.map(load_rgb, [files[key] for key in hashes]))
+            rows = [network.extract(batch) for batch in batches(pictures, size)]
             store.add(hashes, np.concatenate(rows))
-            progress.advance(len(paths))
+            progress.advance(len(hashes))
 
 
 def _released_files(folder: Folder) -> dict[Path, Path]:

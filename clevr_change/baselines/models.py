@@ -46,9 +46,8 @@ class Model(nn.Module):
             if name.endswith("-diff")
             else AttentionEncoder(*sizes, dual=name != "capt-att", three=name == "duda")
         )
-        self.speaker = (DynamicSpeaker if name == "duda" else Speaker)(
-            self.encoder.width, words, recipe.hidden_size, recipe.word_size, recipe.dropout
-        )
+        speaker, width = DynamicSpeaker if name == "duda" else Speaker, self.encoder.width
+        self.speaker = speaker(width, words, recipe.hidden_size, recipe.word_size, recipe.dropout)
 
     def forward(self, before: EncodedPicture, after: EncodedPicture, target: Tensor) -> Terms:
         """Returns the loss terms for the token ids `target`, (batch, steps), by teacher forcing."""
@@ -57,9 +56,8 @@ class Model(nn.Module):
         cross_entropy = entropy = zero = vectors.new_zeros(())
         for target_word in target.T:
             logits, state = self.speaker(previous, state)
-            cross_entropy = cross_entropy + functional.cross_entropy(
-                logits, target_word, ignore_index=NULL, reduction="sum"
-            )
+            loss = functional.cross_entropy(logits, target_word, ignore_index=NULL, reduction="sum")
+            cross_entropy = cross_entropy + loss
             if (weights := state.weights) is not None:
                 step_entropy = -(weights * weights.clamp_min(1e-12).log()).sum(dim=1)
                 entropy = entropy + (step_entropy * (target_word != NULL)).sum()

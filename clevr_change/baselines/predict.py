@@ -108,7 +108,7 @@ def predict_split(
     pictures = [(sample.paths["before"], sample.paths[view])[::order] for sample, view in pairs]
     outputs = _predict_rows(run, array, [(rows[a], rows[b]) for a, b in pictures], target_device)
     for (sample, view), shown, output in zip(pairs, pictures, outputs, strict=True):
-        captions[sample.pair_id(view)] = output.caption
+        captions[corpus.pair_id(sample, view)] = output.caption
         name = sample.name + ("_n" if view == "distractor" else "")
         if output.maps is not None:
             attention = path.with_name(f"{path.stem}-attention")

@@ -48,9 +48,8 @@ class Speaker(nn.Module):
         `previous` has the id of each caption's last token.
         """
         attended, state = self.attend(state)
-        caption = self.caption(
-            torch.cat([self.embedding(previous), attended], dim=1), state.caption
-        )
+        inputs = torch.cat([self.embedding(previous), attended], dim=1)
+        caption = self.caption(inputs, state.caption)
         return self.to_word(self.dropout(caption[0])), state._replace(caption=caption)
 
 

@@ -37,9 +37,8 @@ class FeatureStore:
         It need not exist.
         """
         self.root = dataset / "feature_store" if root is None else user_path(root)
-        self._metadata, self._rows, self._hashes = (
-            self.root / name for name in ("store.json", "rows.f16", "pictures.sha256")
-        )
+        self._metadata = self.root / "store.json"
+        self._rows, self._hashes = self.root / "rows.f16", self.root / "pictures.sha256"
         option = [] if root is None else ["--to", str(self.root)]
         self._command = ["clevr-change", "features", str(dataset), *option]
 

@@ -16,7 +16,7 @@ _CONTEXT_PROMPT = (
     "The first image shows a scene before, and the second shows it after. Say what changed, by "
     "these criteria, or that nothing did.\n\n"
 )
-_NESTED_LABELS = ("before_box", "after_box", "changes", "ignored")
+_NESTED_KEYS = ("before_box", "after_box", "changes", "ignored")
 
 
 def write(job: ExportJob, target: Path) -> None:
@@ -34,8 +34,6 @@ def write(job: ExportJob, target: Path) -> None:
                 images = [job.image_path(pair, pair.before), job.image_path(pair, pair.after)]
                 labels = labels_of(pair)
                 # As text, since no loader can infer the type of a box that is null throughout.
-                boxes = json.dumps(
-                    {key: labels.pop(key) for key in _NESTED_LABELS if key in labels}
-                )
+                boxes = json.dumps({key: labels.pop(key) for key in _NESTED_KEYS if key in labels})
                 row = {"messages": [question, answer], "images": images, **labels, "boxes": boxes}
                 file.write(encode_json(row))

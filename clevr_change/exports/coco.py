@@ -45,10 +45,8 @@ def write(job: ExportJob, target: Path) -> None:
                     image |= {"width": width, "height": height}
                     append("images", image | {"sample": pair.sample, "view": view.name})
                     for instance in _instances(record, pair, view, rle, categories):
-                        append(
-                            "annotations",
-                            {"id": next(annotation_ids), "image_id": image_id} | instance,
-                        )
+                        ids = {"id": next(annotation_ids), "image_id": image_id}
+                        append("annotations", ids | instance)
 
 
 def _instances(

@@ -66,11 +66,9 @@ class ExportJob:
 
     def record(self, pair: Pair) -> Record:
         """Returns the record of a pair's sample, and raises if the dataset has no records."""
-        if (record := self.source.record(pair.sample)) is None:
-            raise ClevrChangeError(
-                f"This format needs scene records, and {self.folder.root} has none."
-            )
-        return record
+        if record := self.source.record(pair.sample):
+            return record
+        raise ClevrChangeError(f"This format needs scene records, and {self.folder.root} has none.")
 
     def image_path(self, pair: Pair, view: View) -> str:
         """Checks a view's image, and returns its path relative to the dataset folder."""

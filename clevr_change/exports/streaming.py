@@ -23,6 +23,7 @@ def stream_json(
         lists = {key: stack.enter_context(tempfile.TemporaryFile(dir=path.parent)) for key in keys}
 
         def append(key: str, item: Json) -> None:
+            """Appends an item to the list under `key`."""
             lists[key].write(b"," * bool(lists[key].tell()) + encode_json(item))
 
         yield append

@@ -92,9 +92,8 @@ class View:
         else:
             entry = self._source.table(names.BOXES).get(str(self._index), {})
             entries = (ChangeBoxes.from_json("", entry),)
-        return [
-            None if k is None else as_lists(entries[k].in_view(self.name)) for k in self._changes
-        ]
+        boxes = [None if k is None else entries[k].in_view(self.name) for k in self._changes]
+        return [as_lists(box) for box in boxes]
 
     @property
     def scene(self) -> Json | None:
@@ -148,8 +147,11 @@ class Pair:
     split: str | None
     """`train`, `val` or `test`, or None if its sample is in no split."""
     type: str
-    """`color`, `material`, `add`, `drop`, `move` or `no_change`, in the order shown. Harder
-    datasets also have `replace`, and `2_changes` and so on; contexts `camera` and `lighting`."""
+    """The type of its change, in the direction shown.
+
+    It is `color`, `material`, `add`, `drop`, `move` or `no_change`. Harder datasets also have
+    `replace`, and `2_changes` and so on. Contexts also have `camera` and `lighting`.
+    """
     iou: float | None
     """The mean IoU of the unchanged objects' boxes, or None if the folder lacks it. Low is hard."""
     reversed: bool
@@ -221,10 +223,9 @@ def make_pair(source: LabelSource, index: int, distractor: bool, reverse: bool =
     """Returns a sample's change pair or its distractor pair, forwards or in reverse."""
     changes = source.changes(index, distractor, reverse)
     second = "distractor" if distractor else "after"
-    before, after = (
-        View(source, index, name, changes.positions, source.folder.images(name)[index])
-        for name in ((second, "before") if reverse else ("before", second))
-    )
+    views = (second, "before") if reverse else ("before", second)
+    images = source.folder.images
+    before, after = (View(source, index, v, changes.positions, images(v)[index]) for v in views)
     name, split = names.pair_id(index, distractor), source.split_of.get(index)
     type_name, iou = pair_type(changes.types), source.iou(index, distractor)
     return Pair(source, changes, name, index, split, type_name, iou, reverse, before, after)

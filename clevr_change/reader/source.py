@@ -93,11 +93,9 @@ class LabelSource:
                 objects[position_of[scene.objects[change.target].id]] = change.type
             else:
                 conditions.append(change.type)
-        return PairChanges(
-            [objects[position] for position in sorted(objects)] + conditions,
-            [*sorted(objects), *[None] * len(conditions)],
-            [change.type for change in ignored],
-        )
+        order = sorted(objects)
+        shown = [objects[position] for position in order] + conditions
+        return PairChanges(shown, [*order, *[None] * len(conditions)], [c.type for c in ignored])
 
     def iou(self, index: int, distractor: bool) -> float | None:
         """Returns the IoU of one of a sample's pairs, if the folder has it."""

@@ -192,18 +192,16 @@ def read_assignment(folder: Folder, samples: Container[int]) -> dict[int, int]:
 
     Raises if the file lists a sample twice, or one that is not in `samples`.
     """
-    assigned: dict[int, int] = {}
+    found: dict[int, int] = {}
     try:
         stored = folder.read(SPLITS)
         for number, name in enumerate(SPLIT_NAMES):
             for index in map(int, stored[name]):
-                if index in assigned or index not in samples:
-                    fault = (
-                        "twice" if index in assigned else "though the dataset has no such sample"
-                    )
+                if index in found or index not in samples:
+                    fault = "twice" if index in found else "though the dataset has no such sample"
                     raise ClevrChangeError(f"{folder.root / SPLITS} lists {index} {fault}.")
-                assigned[index] = number
+                found[index] = number
     except ClevrChangeError as cause:
         remedy = folder.command("split", "--fresh")
         raise ClevrChangeError(f"{cause} Mend it, or split anew with {remedy}.") from None
-    return assigned
+    return found

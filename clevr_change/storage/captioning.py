@@ -24,7 +24,7 @@ from clevr_change.storage import atomic
 from clevr_change.storage.folder import Folder
 
 # Trainers swap the before and distractor images at random, so captions hold from both cameras.
-_VIEWS_OF_PAIR = {
+_PAIR_VIEWS = {
     "change": ("before", "after"),
     "distractor": ("before", "distractor"),
     "reverse": ("after", "before"),
@@ -54,9 +54,7 @@ class Captioner:
         if lacking := [name for name in settings.changes if not loaded.written.patterns.get(name)]:
             raise TemplateError(f"{loaded.paths['several']} has no sentences for {lacking[0]!r}.")
         # A distractor reads the same both ways, unless a context asks how the camera moved.
-        self._pair_kinds = [
-            kind for kind in _VIEWS_OF_PAIR if context or kind != "reverse_distractor"
-        ]
+        self._pair_kinds = [kind for kind in _PAIR_VIEWS if context or kind != "reverse_distractor"]
         for attribute in TABLES:
             for value in settings.world.values(attribute):
                 self.templates.words(attribute, value)  # a missing word is named before any work
@@ -84,7 +82,7 @@ class Captioner:
 
     def describe(self, record: Record, kind: str) -> tuple[str, ...]:
         """Writes the captions of one of a record's pairs, such as `change` or `reverse`."""
-        first, second = (record.views[view] for view in _VIEWS_OF_PAIR[kind])
+        first, second = (record.views[view] for view in _PAIR_VIEWS[kind])
         seed = subseed(self._settings.seed, record.index, kind)
         also_from, relations = [record.views["distractor"]], self._settings.relations
         return tuple(self.language.describe(first, second, seed, also_from, relations))
@@ -105,7 +103,7 @@ class Captioner:
         limit, tone = self.templates.limits["max_words"], self.language.tone
         for kind in self._pair_kinds:
             captions = record.captions[kind]
-            first, second = (record.views[view] for view in _VIEWS_OF_PAIR[kind])
+            first, second = (record.views[view] for view in _PAIR_VIEWS[kind])
             changes, ignored = self.language.changes(first, second, [record.views["distractor"]])
             if len(set(captions)) < len(captions):
                 yield f"a {kind} caption is there twice"

@@ -38,9 +38,9 @@ def recover_inputs(root: Path, listing: Json, parts: Sequence[str]) -> dict[str,
     """
     split_of: dict[int, str] = {}
     digests: dict[str, dict[int, str]] = {}
-    with_pictures = any(part in _PICTURES for part in parts)
+    pictures = any(part in _PICTURES for part in parts)
     for split in holdings.SPLIT_DIGITS:
-        rows = ROW_READERS[listing["format"]](root, listing["files"], split, with_pictures)
+        rows = ROW_READERS[listing["format"]](root, listing["files"], split, pictures)
         for row in rows:
             split_of[row["sample"]] = split
             if "captions" in row:
@@ -80,6 +80,7 @@ def _sample_parts(change: Json, distractor: Json) -> Json:
 
 
 def _sha256(content: bytes) -> str:
+    """Returns the SHA-256 hash of some bytes in hexadecimal, as a listing has it for a file."""
     return hashlib.sha256(content).hexdigest()
 
 
@@ -88,14 +89,14 @@ def _matching(root: Path, files: Json, pattern: str) -> list[Path]:
     return [root / name for name in sorted(files) if re.fullmatch(pattern, name)]
 
 
-def _chat_rows(root: Path, files: Json, split: str, with_pictures: bool) -> Rows:
+def _chat_rows(root: Path, files: Json, split: str, pictures: bool) -> Rows:
     """Yields the row of each pair in one split of a `chat` export."""
     for path in _matching(root, files, rf"{split}\.jsonl"):
         with path.open("rb") as file:
             yield from map(json.loads, file)
 
 
-def _c3_rows(root: Path, files: Json, split: str, with_pictures: bool) -> Rows:
+def _c3_rows(root: Path, files: Json, split: str, pictures: bool) -> Rows:
     """Yields the row of each pair in one split of a `c3` export."""
     for path in _matching(root, files, rf"{split}\.json"):
         for row in json.loads(path.read_bytes()):
@@ -103,24 +104,24 @@ def _c3_rows(root: Path, files: Json, split: str, with_pictures: bool) -> Rows:
             yield {"sample": row["index"] // 2, "captions": row["captions"], **images}
 
 
-def _webdataset_rows(root: Path, files: Json, split: str, with_pictures: bool) -> Rows:
+def _webdataset_rows(root: Path, files: Json, split: str, pictures: bool) -> Rows:
     """Yields the row of each pair in one split of a `webdataset` export."""
     for path in _matching(root, files, rf"{split}-\d+\.tar"):
         with tarfile.open(path) as shard:
             hashes: dict[str, str] = {}
             for member in shard:
                 field = member.name.split(".")[1]
-                if (field == "json" or with_pictures) and (file := shard.extractfile(member)):
+                if (field == "json" or pictures) and (file := shard.extractfile(member)):
                     if field == "json":  # a pair's last file
                         yield json.load(file) | hashes
                     else:
                         hashes[field] = _sha256(file.read())
 
 
-def _parquet_rows(root: Path, files: Json, split: str, with_pictures: bool) -> Rows:
+def _parquet_rows(root: Path, files: Json, split: str, pictures: bool) -> Rows:
     """Yields the row of each pair in one split of a `parquet` export."""
     parquet = import_extra("pyarrow.parquet")
-    keys = [name for pair in _PICTURES.values() for name in pair] if with_pictures else []
+    keys = [name for pair in _PICTURES.values() for name in pair] if pictures else []
     for path in _matching(root, files, rf"data/{split}-\d+\.parquet"):
         with parquet.ParquetFile(path) as file:
             wanted = {"sample", "captions", "reverse_captions", *keys}
@@ -130,9 +131,7 @@ def _parquet_rows(root: Path, files: Json, split: str, with_pictures: bool) -> R
                     yield row | {name: _sha256(row[name]["bytes"]) for name in keys if name in row}
 
 
-def _index_rows(
-    name: str, key: str, root: Path, files: Json, split: str, with_pictures: bool
-) -> Rows:
+def _index_rows(name: str, key: str, root: Path, files: Json, split: str, pictures: bool) -> Rows:
     """Yields a row with only `sample` for each number under `key` in one split's JSON file.
 
     `name` is a pattern for the file's name. These files can outgrow the memory, but have one entry
@@ -152,3 +151,4 @@ ROW_READERS: dict[str, Callable[[Path, Json, str, bool], Rows]] = {
     "clevr": partial(_index_rows, r"CLEVR_{}_before_scenes\.json", "image_index"),
     "c3": _c3_rows,
 }
+"""For each format, the reader of one split's rows. It hashes pictures only if `pictures`."""

@@ -27,8 +27,8 @@ class Locks(ExitStack):
         block one at a time. Raises `ClevrChangeError` if another run holds the lock.
         """
         folder = self._folder
-        with self._open("door") as gate:
-            _lock(gate, fcntl.LOCK_EX)
+        with self._open("door") as door:
+            _lock(door, fcntl.LOCK_EX)
             run = self.enter_context(self._open("run"))
             admitted = alone = try_lock(run)
             if shard is not None:
@@ -56,7 +56,7 @@ def exclusive(folder: Folder) -> Iterator[None]:
     """Locks a whole dataset for the block. Raises `ClevrChangeError` if another run is using it."""
     with Locks(folder) as locks:
         with locks.entering():
-            pass  # the gate is released here, so that others are refused and do not wait
+            pass  # the door is released here, so that others are refused and do not wait
         yield
 
 

@@ -74,11 +74,10 @@ def find_manifest(folder: Folder) -> Manifest | None:
 
 def read_manifest(folder: Folder) -> Manifest:
     """Reads a dataset's manifest, and raises if it is missing, edited or from a later release."""
-    if not folder.has(MANIFEST):
-        raise UsageError(
-            f"{folder.root / MANIFEST} is missing. Only a folder that clevr-change made will do."
-        )
-    data, path = folder.read(MANIFEST), folder.root / MANIFEST
+    path = folder.root / MANIFEST
+    if not path.exists():
+        raise UsageError(f"{path} is missing. Only a folder that clevr-change made will do.")
+    data = folder.read(MANIFEST)
     if isinstance(rules := data["settings"].get("rules"), int) and rules > LATEST_RULES:
         raise NewerFormatError(
             f"{path} has rules {rules}, and this release knows up to {LATEST_RULES}. "

@@ -57,15 +57,17 @@ def world_digest(*scenes: Scene) -> str:
     Own values are those that CLEVR lacks. If no object has one, the result is empty.
     """
     own: Json = {}
-    for item in (item for scene in scenes for item in scene.objects):
-        if item.color not in CLEVR.colors:
-            own[f"color {item.color}"] = item.world.colors[item.color]
-        if item.size not in CLEVR.sizes:
-            own[f"size {item.size}"] = item.world.sizes[item.size]
-        if item.material not in CLEVR.materials:
-            own[f"material {item.material}"] = json.loads(item.world.materials[item.material].nodes)
-        if item.shape not in CLEVR.shapes:
-            own[f"shape {item.shape}"] = [mesh_digest(item.solid.mesh), item.solid.scale]
+    for scene in scenes:
+        world = scene.world
+        for item in scene.objects:
+            if item.color in world.colors.keys() - CLEVR.colors:
+                own[f"color {item.color}"] = world.colors[item.color]
+            if item.size in world.sizes.keys() - CLEVR.sizes:
+                own[f"size {item.size}"] = world.sizes[item.size]
+            if item.material in world.materials.keys() - CLEVR.materials:
+                own[f"material {item.material}"] = json.loads(world.materials[item.material].nodes)
+            if item.shape in world.shapes.keys() - CLEVR.shapes:
+                own[f"shape {item.shape}"] = [mesh_digest(item.solid.mesh), item.solid.scale]
     return digest(own) if own else ""
 
 
@@ -127,7 +129,8 @@ def read_png(path: Path) -> tuple[Pixels, Stamp | None]:
 def require_scene(path: Path, stamp: Stamp | None, scene: Scene) -> None:
     """Raises if the stamp of the picture at `path` is another scene's.
 
-    No stamp passes. This keeps a swapped picture from reaching a model under another's labels.
+    A picture with no stamp is accepted. This keeps a swapped picture from reaching a model under
+    another's labels.
     """
     if stamp and not stamp.shows(scene):
         raise ClevrChangeError(f"{path} is the picture of another scene than its record's.")

@@ -11,11 +11,10 @@ from clevr_change.captions.contexts import Context
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
 from clevr_change.plumbing.terminal import notice, printable
-from clevr_change.storage import folder as names
 from clevr_change.storage import holdings, legacy_exports, listings
 from clevr_change.storage.contexts import find_context, stored_contexts
 from clevr_change.storage.dependents import EDITED, check_duda_receipt, file_hash, has_hash
-from clevr_change.storage.folder import Folder
+from clevr_change.storage.folder import CAPTIONS, NO_CHANGE_CAPTIONS, RECEIPT, Folder
 from clevr_change.storage.holdings import PARTS, SPLIT, DatasetDigests
 from clevr_change.storage.manifest import find_manifest
 
@@ -95,9 +94,9 @@ def watching_exports(folder: Folder, parts: Sequence[str]) -> Iterator[None]:
 
 def _duda_input_hashes(folder: Folder) -> list[str]:
     """Returns the hashes of the caption files that the `duda` export reads, if there is one."""
-    if not folder.has(names.RECEIPT):
+    if not folder.has(RECEIPT):
         return []
-    files = (names.CAPTIONS, names.NO_CHANGE_CAPTIONS)
+    files = (CAPTIONS, NO_CHANGE_CAPTIONS)
     return [file_hash(folder.root / name) for name in files if folder.has(name)]
 
 
@@ -203,10 +202,8 @@ def _split_difference(exported: str, present: str) -> str:
         return f"holds {len(old):,} of the dataset's {len(new):,} samples"
     # A leak from test into training is the worst of them.
     was, now = max(moves, key=lambda move: (move == ("train", "test"), moves[move]))
-    return (
-        f"follows an earlier split, and {moves[was, now]:,} of its {was} samples "
-        f"{'is' if moves[was, now] == 1 else 'are'} now in {now}"
-    )
+    count, verb = moves[was, now], "is" if moves[was, now] == 1 else "are"
+    return f"follows an earlier split, and {count:,} of its {was} samples {verb} now in {now}"
 
 
 def _renewal_advice(folder: Folder, export: _Export) -> str:
