@@ -76,9 +76,8 @@ def _target_counts(sizes: Mapping[str, int], ratios: Ratios, placed: Counts) -> 
         table = {name: [math.floor(share * sizes[name]) for share in ratios] for name in placed}
         for name, row in table.items():
             row[last] += sizes[name] - sum(row)
-        if all(
-            total or not share for total, share in zip(_split_totals(table), ratios, strict=True)
-        ):
+        totals = _split_totals(table)
+        if all(total or not share for total, share in zip(totals, ratios, strict=True)):
             return table
     return _share_among_types(_nearest_totals(sum(sizes.values()), ratios), sizes, placed)
 
