@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+from codecs import BOM_UTF8
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ def read_exchange_file(path: Path) -> tuple[Floats, Ints]:
     try:
         if file_type != "glb":
             # Latin-1 fits any bytes, so a stray one in a comment or a name does no harm.
-            lines = (decode_text(content, "latin_1") or "").split("\n")
+            lines = (decode_text(content.removeprefix(BOM_UTF8), "latin_1") or "").split("\n")
             if file_type == "obj":  # only the geometry, so that no other file is opened
                 rows = (line.partition("#")[0].lower().split() for line in lines)
                 lines = [
