@@ -47,8 +47,11 @@ SCALES: dict[str, dict[str, Any]] = {
 }
 
 
-def blind_model(data: Path, home: Path) -> tuple[Path, Path]:
-    """It never looks: it says the commonest caption, and points where changes are commonest."""
+def blind_model(data: Path, out: Path) -> tuple[Path, Path]:
+    """Writes the captions and attention maps of a model that never looks, and returns both paths.
+
+    It says the commonest caption, and points where changes are commonest.
+    """
     train, test = (clevr_change.Dataset(data, split) for split in ("train", "test"))
     captions: Counter[str] = Counter()
     boxes = np.zeros(picture_size(train[0])[::-1])
@@ -57,7 +60,7 @@ def blind_model(data: Path, home: Path) -> tuple[Path, Path]:
         for x, y, w, h in filter(None, (*pair.before.boxes, *pair.after.boxes)):
             boxes[y : y + h, x : x + w] += 1
     ((commonest, _),) = captions.most_common(1)
-    path, maps = home / "test.json", home / "test-attention"
+    path, maps = out / "test.json", out / "test-attention"
     atomic.write_bytes(path, atomic.encode_json({pair.id: commonest for pair in test}))
     np.save(buffer := io.BytesIO(), boxes[::8, ::8])
     for sample in {pair.sample for pair in test}:
@@ -66,8 +69,8 @@ def blind_model(data: Path, home: Path) -> tuple[Path, Path]:
     return path, maps
 
 
-def any_object(data: Path) -> float:
-    """The pointing score of one who finds the objects, and picks one of their centres at random."""
+def random_object_score(data: Path) -> float:
+    """Returns the pointing score of a model that picks the centre of a random object."""
     shares = []
     for pair in clevr_change.Dataset(data, "test"):
         for view in (pair.before, pair.after):
@@ -79,6 +82,7 @@ def any_object(data: Path) -> float:
 
 
 def run(out: Path, scale: dict[str, Any], device: str) -> str:
+    """Renders, trains, predicts and scores at one of the `SCALES`, and returns the results as text."""
     models = [
         Recipe(model=name).model for name in scale["models"].lower().replace(",", " ").split()
     ]
@@ -91,8 +95,8 @@ def run(out: Path, scale: dict[str, Any], device: str) -> str:
         trained = clevr_change.train_model(
             data, to=out / model, model=model, device=device, **scale["train"]
         )
-        said = clevr_change.predict_split(trained.checkpoint, data, draw=12, device=device)
-        results.append((said.path, said.attention))
+        predictions = clevr_change.predict_split(trained.checkpoint, data, draw=12, device=device)
+        results.append((predictions.path, predictions.attention))
     evaluation = clevr_change.evaluate_predictions(
         data,
         *(path for path, _ in results),
@@ -102,12 +106,13 @@ def run(out: Path, scale: dict[str, Any], device: str) -> str:
         html=out / "results.html",
     )
     blocks = [f"{title}\n{table_text(rows)}" for title, rows in tables.overview(evaluation)]
-    chance = f"Pointing at a random object would score {100 * any_object(data):.1f}."
+    chance = f"Pointing at a random object would score {100 * random_object_score(data):.1f}."
     more = f"All tables: {out / 'results.md'} and {out / 'results.html'}"
     return "\n\n".join([*blocks, "\n".join([*tables.remarks(evaluation), chance, more])])
 
 
 def main() -> None:
+    """Runs the scale that the command line names, and prints the results."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=lambda name: Path(name).expanduser())
     parser.add_argument("--scale", type=str.lower, choices=SCALES, default="small")

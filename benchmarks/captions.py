@@ -19,6 +19,7 @@ _IMPORT = (
 
 
 def main() -> bool:
+    """Prints the measurements, and returns whether they meet every target."""
     manifest, captioner = Manifest.new(Settings(seed=SEED), 1), Captioner(None, Settings())
     records = [make_record(manifest, captioner, index).to_json() for index in range(500)]
     engine, rates = CaptionEngine(), []

@@ -7,21 +7,24 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from clevr_change.plumbing.processes.parent import usable_cores
+from clevr_change.plumbing.processes.parent import Child, usable_cores
 from clevr_change.storage.pictures import Pixels
 
 SEED = 2026
-"""The qualities were tuned on other scenes than this seed's."""
+"""The seed of the benchmarks' scenes. The qualities were tuned on other scenes."""
 CACHE = Path(__file__).parent / ".cache"
 COMMAND = [sys.executable, "-m", "clevr_change"]
 
 
 def machine() -> str:
+    """Returns the number and the model of the usable cores, and Python's version, as text."""
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     name = model[1] if model else platform.machine()
@@ -29,10 +32,12 @@ def machine() -> str:
 
 
 def rmse(first: Pixels, second: Pixels) -> float:
+    """Returns the root mean square difference of two pictures, in levels of 255."""
     return float(np.sqrt(np.mean((first.astype(float) - second) ** 2)))
 
 
 def psnr(first: Pixels, second: Pixels) -> float:
+    """Returns the peak signal-to-noise ratio of two 8-bit pictures, in dB."""
     return float(20 * np.log10(255 / rmse(first, second)))
 
 
@@ -45,7 +50,7 @@ def target(name: str, value: float, *, least: float = -np.inf, most: float = np.
 
 
 def _memory_bytes(pid: int) -> int:
-    """Of a process and all its descendants."""
+    """Returns the resident memory of a process and all its descendants, or 0 if it has ended."""
     with suppress(OSError):
         pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
@@ -54,7 +59,7 @@ def _memory_bytes(pid: int) -> int:
 
 
 def run_command(*arguments: str) -> tuple[float, int, str]:
-    """Seconds, peak bytes and output."""
+    """Runs clevr-change, and returns its seconds, its peak memory in bytes and its output."""
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as output:
         process = subprocess.Popen([*COMMAND, *arguments], stdout=output)
@@ -65,3 +70,18 @@ def run_command(*arguments: str) -> tuple[float, int, str]:
         if process.returncode:
             sys.exit(f"{arguments[0]} failed: {output.read()[:2000]}")
         return time.perf_counter() - start, peak, output.read()
+
+
+def run_in_child(function: Callable[..., None], *arguments: Any) -> Any:
+    """Runs `function(connection, *arguments, scratch)` in a new process, and returns its result.
+
+    The function gets a temporary folder, sends `("done", result)`, and must not be in `__main__`.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {"PYTHONPATH": str(Path(__file__).parent.parent)}
+        child = Child(function, *arguments, Path(scratch), log=Path(os.devnull), env=env)
+        tag, result = child.receive()
+        child.stop()
+    if tag != "done":
+        sys.exit(str(result))
+    return result

@@ -19,11 +19,13 @@ from clevr_change.storage.folder import Folder
 _SCORERS = {"bleu": "Bleu", "meteor": "Meteor", "rouge": "Rouge", "cider": "Cider"}
 
 
-def _plain(cases: Sequence[ScoredPair], said: dict[str, str]) -> dict[str, float]:
-    """What `COCOEvalCap.evaluate` does, but for SPICE, which neither side runs."""
+def _pycocoevalcap_scores(
+    cases: Sequence[ScoredPair], predictions: dict[str, str]
+) -> dict[str, float]:
+    """Returns the scores as `COCOEvalCap.evaluate` computes them, but with no SPICE."""
     tokenizer = importlib.import_module("pycocoevalcap.tokenizer.ptbtokenizer").PTBTokenizer()
     truth = tokenizer.tokenize({c.id: [{"caption": text} for text in c.references] for c in cases})
-    guess = tokenizer.tokenize({c.id: [{"caption": said[c.id]}] for c in cases})
+    guess = tokenizer.tokenize({c.id: [{"caption": predictions[c.id]}] for c in cases})
     scores = {}
     for name, kind in _SCORERS.items():
         scorer = getattr(importlib.import_module(f"pycocoevalcap.{name}.{name}"), kind)()
@@ -32,6 +34,7 @@ def _plain(cases: Sequence[ScoredPair], said: dict[str, str]) -> dict[str, float
 
 
 def main() -> bool:
+    """Prints the measurements, and returns whether they meet every target."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenes", type=int, default=3985)
     with tempfile.TemporaryDirectory() as scratch:
@@ -40,10 +43,10 @@ def main() -> bool:
         ).folder
         rng, rows = Random(SEED), [(pair.id, pair.captions) for pair in Dataset(folder)]
         # A model that says something true seven times in ten, and else describes another pair.
-        said = {
+        predictions = {
             k: rng.choice(own if rng.random() < 0.7 else rng.choice(rows)[1]) for k, own in rows
         }
-        (file := Path(scratch, "model.json")).write_text(json.dumps(said))
+        (file := Path(scratch, "model.json")).write_text(json.dumps(predictions))
         command = "evaluate", str(folder), str(file), "--split=all", "--json"
         exact_s, _, _ = run_command(*command, "--metrics=none")
         whole_s, _, output = run_command(*command, "--metrics=bleu,meteor,rouge,cider")
@@ -51,7 +54,7 @@ def main() -> bool:
         cases = list(truth.cases(truth.ids))
     ours, start, gap = json.loads(output)["models"][0]["scores"], time.perf_counter(), 0.0
     for subset, members in subsets_of(cases).items():
-        for name, value in _plain([cases[k] for k in members], said).items():
+        for name, value in _pycocoevalcap_scores([cases[k] for k in members], predictions).items():
             gap = max(gap, abs(value - ours[subset][name]["value"]))
     plain_s = time.perf_counter() - start
     print(f"{machine()}, {len(cases):,} pairs: {whole_s:.0f} s against {plain_s:.0f} s")

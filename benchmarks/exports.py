@@ -27,7 +27,8 @@ _OPEN = (
 )
 
 
-def _repeated(root: Path, count: int) -> None:
+def _write_repeated_dataset(root: Path, count: int) -> None:
+    """Writes a dataset of `count` samples that repeats five rendered ones under new numbers."""
     folder = Folder(render_dataset(root, scenes=_REAL, quality="draft").folder)
     texts = [folder.records[index].read_text() for index in range(_REAL)]
     for index in range(_REAL, count):
@@ -42,13 +43,14 @@ def _repeated(root: Path, count: int) -> None:
 
 
 def main() -> bool:
+    """Prints the measurements, and returns whether they meet every target."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenes", type=int, default=PAPER_SCENES)
     parser.add_argument("formats", nargs="*", default=list(FORMATS))
     options = parser.parse_args()
     count = options.scenes
     with tempfile.TemporaryDirectory() as scratch:
-        _repeated(Path(scratch), count)
+        _write_repeated_dataset(Path(scratch), count)
         print(f"{machine()}, {count:,} samples")
         seconds = float(subprocess.check_output([sys.executable, "-c", _OPEN, scratch]))
         met = [target("seconds to import, open, filter and read an image", seconds, most=2)]

@@ -1,8 +1,6 @@
-"""The CPU time that an image costs besides sampling and denoising. It sets a GPU's pace."""
+"""Measures the CPU time that an image costs besides sampling and denoising: a GPU's pace."""
 
-import os
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -10,16 +8,16 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from benchmarks.common import SEED, machine, target
+from benchmarks.common import SEED, machine, run_in_child, target
 from clevr_change.config.settings import Settings
 from clevr_change.core.scene import VIEWS
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.pipeline.render_stage import render_job
 from clevr_change.pipeline.stages import make_record
-from clevr_change.plumbing.processes.parent import Child, usable_cores
+from clevr_change.plumbing.processes.parent import usable_cores
 from clevr_change.plumbing.terminal import table_text
-from clevr_change.rendering.regions import Average, focus
-from clevr_change.rendering.worker import keep_to, write_picture
+from clevr_change.rendering.regions import RunningMean, focus
+from clevr_change.rendering.worker import pin_to_cores, write_picture
 from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import Manifest
@@ -29,7 +27,8 @@ _SAMPLES = 10
 
 
 def measure(connection: Connection, root: Path) -> None:
-    keep_to(tuple(usable_cores()[:1]))
+    """Runs in a child process on one core, and sends each step's CPU seconds for one image."""
+    pin_to_cores(tuple(usable_cores()[:1]))
     import bpy
 
     from clevr_change.rendering.blender import cycles, readback
@@ -39,6 +38,7 @@ def measure(connection: Connection, root: Path) -> None:
 
     @contextmanager
     def step(name: str, weight: int = 1) -> Iterator[None]:
+        """Adds the CPU time of the block, times `weight`, to the step of this name."""
         start = time.process_time_ns()
         yield
         spent[name] += weight * (time.process_time_ns() - start)
@@ -50,10 +50,9 @@ def measure(connection: Connection, root: Path) -> None:
     # Real pixels, since how long a PNG takes depends on what it shows.
     renderer = Renderer(settings.render, size, 1, root)
     color, ids = renderer.render(first)
-    assert renderer._denoiser
-    renderer._denoiser._filters = []  # the network, which a GPU runs
+    assert renderer.denoiser
     # Rays that hit nothing make a sample cheap, so taking its cost off adds little noise.
-    renderer.stage.scene.camera.data.clip_end = 0.2
+    renderer.blender_scene.scene.camera.data.clip_end = 0.2
     renderer.render(first)
     for index in range(_SAMPLES):
         with step("planning, captions and the record"):
@@ -62,16 +61,16 @@ def measure(connection: Connection, root: Path) -> None:
             with step("reading the record"):
                 job = render_job(folder, manifest, (index, view))
             with step("scene update"):
-                renderer.stage.show(job.scene)
-            seen = find_visibility(job.scene.objects, job.scene.camera, size).ids
+                renderer.blender_scene.show(job.scene)
+            planned_ids = find_visibility(job.scene.objects, job.scene.camera, size).ids
             with step("finding the regions and averaging them in"):
-                further = list(focus(seen, job.scene, settings.render))
+                further = list(focus(planned_ids, job.scene, settings.render))
             for region, taken in [(None, range(1)), *further]:
                 # The call with no sample at all costs twice that with one, less that with two.
                 for samples, weight in ((1, 2), (2, -1)):
                     if region is None:
-                        renderer.stage.show(job.scene)
-                    cycles.limit_to(renderer.stage.scene, region, range(samples))
+                        renderer.blender_scene.show(job.scene)
+                    cycles.limit_to(renderer.blender_scene.scene, region, range(samples))
                     with step("render calls: sync, BVH, mask pass, result file", weight):
                         bpy.ops.render.render(write_still=True)
                 with step("reading pixels back"):
@@ -81,11 +80,12 @@ def measure(connection: Connection, root: Path) -> None:
                         result.ids()
                 with step("finding the regions and averaging them in"):
                     if region is None:
-                        average = Average(more, taken)
+                        average = RunningMean(more, taken)
                     else:
                         average.add(region, more, taken)
             with step("copying to and from the denoiser, and smoothing"):
-                renderer._denoiser(average.layers)
+                renderer.denoiser.write_inputs(average.layers)  # a GPU runs the network itself
+                renderer.denoiser.read_output()
             with step("sRGB, two PNGs and their files"):
                 write_picture(job, settings.render, color, ids)
     connection.send(
@@ -94,15 +94,10 @@ def measure(connection: Connection, root: Path) -> None:
 
 
 def main() -> bool:
+    """Prints the measurements, and returns whether they meet every target."""
     from benchmarks.overhead import measure as importable  # a child cannot import `__main__`
 
-    with tempfile.TemporaryDirectory() as scratch:
-        env = {"PYTHONPATH": str(Path(__file__).parent.parent)}
-        child = Child(importable, Path(scratch), log=Path(os.devnull), env=env)
-        kind, seconds = child.receive()
-        child.stop()
-    if kind != "done":
-        sys.exit(str(seconds))
+    seconds = run_in_child(importable)
     print(machine())
     print(table_text([["step", "ms"], *([name, f"{s * 1000:.1f}"] for name, s in seconds.items())]))
     return target("seconds of one core an image", sum(seconds.values()), most=0.1)

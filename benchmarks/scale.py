@@ -46,6 +46,7 @@ def _seconds_to_resume(root: Path) -> float:
 
 
 def main() -> bool:
+    """Prints the measurements, and returns whether they meet every target."""
     print(machine())
     with tempfile.TemporaryDirectory() as scratch:
         tenth, _, _ = _whole_job(Path(scratch, "tenth"), PAPER_SCENES // 10)

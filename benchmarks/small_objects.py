@@ -4,9 +4,7 @@ Each object's pixels in a `standard` picture are compared with a converged rende
 that error is set beside what changing the object's material or colour does to the same pixels.
 """
 
-import os
 import sys
-import tempfile
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -15,14 +13,14 @@ from statistics import median
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import CACHE, SEED, machine, rmse, target
+from benchmarks.common import CACHE, SEED, machine, rmse, run_in_child, target
 from clevr_change.config.qualities import RenderParams
 from clevr_change.config.settings import Settings
 from clevr_change.core import studio
 from clevr_change.core.scene import Scene, SceneObject
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.planning.sampler import plan_sample
-from clevr_change.plumbing.processes.parent import Child, usable_cores
+from clevr_change.plumbing.processes.parent import usable_cores
 from clevr_change.plumbing.terminal import table_text
 from clevr_change.storage.pictures import Pixels, to_srgb
 
@@ -30,11 +28,11 @@ SETTINGS = Settings(seed=SEED)
 SIZE = SETTINGS.width, SETTINGS.height
 _OBJECTS, _SEARCHED_SAMPLES, _ZOOM, _CELL = 30, 150, 3, 40
 
-ScoredPair = tuple[Scene, SceneObject]
+ObjectInScene = tuple[Scene, SceneObject]
 
 
-def hardest_cases() -> list[ScoredPair]:
-    """Each sample's least visible small object, and of those the least visible."""
+def hardest_cases() -> list[ObjectInScene]:
+    """Returns the small objects that show the fewest pixels, at most one from each sample."""
     cases = []
     for index in range(_SEARCHED_SAMPLES):
         own = []
@@ -47,7 +45,7 @@ def hardest_cases() -> list[ScoredPair]:
 
 
 def _variants(scene: Scene, item: SceneObject) -> list[Scene]:
-    """The scene, then with the other material, then with the nearest other colour."""
+    """Returns the scene, then that with the object's other material, and its nearest other colour."""
     own = np.array(studio.COLORS[item.color])
     others = (name for name in studio.COLORS if name != item.color)
     color = min(others, key=lambda name: float(np.linalg.norm(studio.COLORS[name] - own)))
@@ -62,14 +60,18 @@ def _variants(scene: Scene, item: SceneObject) -> list[Scene]:
     ]
 
 
-def render_crops(connection: Connection, cases: list[ScoredPair], scratch: Path) -> None:
+def render_crops(connection: Connection, cases: list[ObjectInScene], scratch: Path) -> None:
+    """Runs in a child process, and sends each object's mask and four crops of its box.
+
+    The first crop is at `standard`, and the others are converged renders of `_variants`.
+    """
     from clevr_change.rendering.blender.renderer import Renderer
 
     renderer = Renderer(SETTINGS.render, SIZE, len(usable_cores()), scratch)
     pictures = [renderer.render(scene) for scene, _ in cases]
     # Only the object's box is converged: with no denoiser, its pixels do not depend on the rest.
     renderer = Renderer(RenderParams(1024, "none"), SIZE, len(usable_cores()), scratch)
-    frame, (width, height), results = renderer.stage.scene.render, SIZE, []
+    frame, (width, height), results = renderer.blender_scene.scene.render, SIZE, []
     frame.use_border = True
     for (scene, item), (color, ids) in zip(cases, pictures, strict=True):
         rows, columns = np.nonzero(ids == item.id)
@@ -84,7 +86,7 @@ def render_crops(connection: Connection, cases: list[ScoredPair], scratch: Path)
 
 
 def _contact_sheet(crops: list[list[Pixels]]) -> Image.Image:
-    """Six objects a row: `standard`, converged, and converged with the other material."""
+    """Returns a picture of each object at `standard`, converged, and in the other material."""
     sheet = Image.new("RGB", (_CELL * 20 - _CELL // 2, _CELL * -(-len(crops) // 6)), "white")
     for number, images in enumerate(crops):
         for column, image in enumerate(images[:3]):
@@ -94,16 +96,11 @@ def _contact_sheet(crops: list[list[Pixels]]) -> Image.Image:
 
 
 def main() -> bool:
+    """Prints the measurements, and returns whether they meet every target."""
     from benchmarks.small_objects import render_crops as importable  # not from `__main__`
 
     cases = hardest_cases()
-    with tempfile.TemporaryDirectory() as scratch:
-        env = {"PYTHONPATH": str(Path(__file__).parent.parent)}
-        child = Child(importable, cases, Path(scratch), log=Path(os.devnull), env=env)
-        kind, results = child.receive()
-        child.stop()
-    if kind != "done":
-        sys.exit(str(results))
+    results = run_in_child(importable, cases)
     rows: list[list[object]] = [["object", "pixels", "error", "material", "colour"]]
     figures, kept = [], 0
     for (_, item), (mask, images) in zip(cases, results, strict=True):

@@ -1,4 +1,4 @@
-"""Seconds an image through the real workers, and closeness to a converged render."""
+"""Measures each quality's seconds an image, and its closeness to a converged render."""
 
 import argparse
 import os
@@ -42,16 +42,21 @@ QUICK = ("draft", "standard")
 
 @dataclass
 class Row:
+    """The measurements of one quality, or of another tool's render parameters."""
+
     seconds: list[float] = field(default_factory=list)
     start_up: list[float] = field(default_factory=list)
     scores: dict[int, tuple[float, float, float]] = field(default_factory=dict)
     """For each view: PSNR, PSNR on objects, SSIM."""
 
     def score(self, column: int) -> float:
+        """Returns the mean over the views of PSNR (column 0), PSNR on objects (1) or SSIM (2)."""
         return fmean(scores[column] for scores in self.scores.values())
 
 
 class Bench:
+    """The test scenes with their converged pictures, and a row of measurements for each quality."""
+
     def __init__(self, views: int, scratch: Path) -> None:
         self.hardware, self.scratch = find_hardware("cpu"), scratch
         self.slots = share_out(self.hardware, None, views, usable_cores(), os.environ)
@@ -69,7 +74,11 @@ class Bench:
         self.references = self._references()
 
     def _render(self, params: RenderParams, jobs: Sequence[RenderJob]) -> tuple[float, list[float]]:
-        """Start-up, and each shot's time from being handed out to being on disk, per worker."""
+        """Renders the jobs, and returns the start-up seconds and the seconds for each job.
+
+        A job's time runs from being handed out to being on disk, and is divided by the number of
+        workers.
+        """
         begun, started, seconds = time.perf_counter(), {}, {}
 
         def render_job(key: ViewKey) -> RenderJob:
@@ -85,16 +94,18 @@ class Bench:
         return min(started.values()) - begun, [seconds[key] / len(self.slots) for key in keys]
 
     def _references(self) -> list[Pixels]:
+        """Returns a converged picture of each scene, and first renders those not in the cache."""
         jobs = [
             RenderJob(replace(scene, noise_seed=scene.noise_seed ^ 1), CACHE / f"{number}.png")
             for number, scene in enumerate(self.scenes)
         ]
-        if missing := [job for job in jobs if not _cached(job)]:
+        if missing := [job for job in jobs if not _is_cached(job)]:
             notice(f"Rendering {len(missing)} converged pictures into {CACHE}, once.")
             self._render(CONVERGED, missing)
         return [read_png(job.image)[0] for job in jobs]
 
     def measure(self, name: str, views: Sequence[int]) -> None:
+        """Renders these views at the named quality, and adds their times and scores to its row."""
         # A first frame also loads the denoiser. That is start-up, and only matters in quick rows.
         warm_up = len(self.slots) if name in QUICK else 0
         jobs = [
@@ -117,9 +128,11 @@ class Bench:
         notice(f"{name}, views {list(views)}: {fmean(seconds[warm_up:]):.2f} s an image")
 
     def speed(self, name: str) -> float:
+        """Returns how many times quicker than `classic` the named quality is."""
         return fmean(self.rows["classic"].seconds) / fmean(self.rows[name].seconds)
 
     def report(self, plot: Path) -> bool:
+        """Prints the table, draws the plot, and returns whether every target is met."""
         rows = {name: row for name, row in self.rows.items() if row.seconds}
         print(f"{machine()}, Blender {self.hardware.blender}, {len(self.scenes)} views")
         table = [["", "s/image", "speed", "PSNR", "objects", "SSIM", "start-up s"]]
@@ -144,7 +157,8 @@ class Bench:
         )
 
 
-def _cached(job: RenderJob) -> bool:
+def _is_cached(job: RenderJob) -> bool:
+    """Tells whether the job's image exists already as a converged render of its scene."""
     with suppress(ClevrChangeError):
         pixels, stamp = read_png(job.image)
         return stamp == Stamp.of(job.scene, CONVERGED, pixels)
@@ -152,6 +166,7 @@ def _cached(job: RenderJob) -> bool:
 
 
 def _plot(rows: dict[str, Row], path: Path) -> None:
+    """Saves a plot of each row's PSNR against its seconds an image."""
     figure = Figure(figsize=(7, 3.6), layout="constrained")
     axes = figure.subplots()
     for name, row in rows.items():
@@ -167,6 +182,7 @@ def _plot(rows: dict[str, Row], path: Path) -> None:
 
 
 def main() -> bool:
+    """Prints the measurements, and returns whether they meet every target."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--views", type=int, default=8)
     parser.add_argument("--no-peers", action="store_true", help="leave out Kubric and BlenderProc")
@@ -179,7 +195,9 @@ def main() -> bool:
             for name in QUALITIES:
                 bench.measure(name, views if name in QUICK else views[start : start + step])
         met = bench.report(CACHE / "speed.png")
-        for name in () if options.no_peers else PEERS:
+        if options.no_peers:
+            return met
+        for name in PEERS:
             bench.measure(name, views)
             bench.report(CACHE / "speed.png")
     return met

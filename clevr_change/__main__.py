@@ -1,4 +1,4 @@
-"""`python -m clevr_change`."""
+"""Runs the command line for `python -m clevr_change`."""
 
 from clevr_change.cli import main
 

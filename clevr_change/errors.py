@@ -2,11 +2,34 @@
 
 
 class ClevrChangeError(Exception):
-    """The data or the run is at fault. The command line exits with status 1."""
+    """The base class of every error that the toolkit raises on purpose.
+
+    Raised as it is, it means that the data or the run is at fault, and the command line exits
+    with status 1. Its message names the cause and the remedy.
+
+    Example:
+        >>> from clevr_change import ClevrChangeError, dataset_status
+        >>> try:
+        ...     dataset_status("no-such-folder")
+        ... except ClevrChangeError:
+        ...     print("That is no dataset.")
+        That is no dataset.
+    """
 
 
 class UsageError(ClevrChangeError):
-    """The call is at fault: an option, a setting or an input file. The exit status is 2."""
+    """An error in the call: an option, a setting or an input file is wrong.
+
+    The command line exits with status 2.
+
+    Example:
+        >>> from clevr_change import UsageError, plan_dataset
+        >>> try:
+        ...     plan_dataset("new", min_objects=8, max_objects=5)
+        ... except UsageError as error:
+        ...     print(error)
+        min_objects (8) is above max_objects (5).
+    """
 
 
 class TemplateError(UsageError):

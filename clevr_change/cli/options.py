@@ -1,74 +1,89 @@
-"""Options that several commands share. None has a default here: what is not set is not passed."""
+"""Options that several commands share, and the step from option values to keyword arguments.
+
+No option has a default here. What is not given is not passed, so the function's default applies.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import click
+from click import argument, option
+
+from clevr_change.config.presets import PRESETS
+from clevr_change.config.qualities import QUALITIES
+from clevr_change.errors import UsageError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Returns one decorator that gives a command all these options, in this order."""
+
     def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
+        """Returns the command with the options added."""
+        for add_option in reversed(options):
+            command = add_option(command)
         return command
 
     return decorate
 
 
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    """Returns the options that the user gave as keyword arguments, with each `--set` among them."""
+    arguments = {name: value for name, value in values.items() if value is not None}
+    if assignments := arguments.pop("set", ()):
+        from clevr_change.config.assignments import read_assignments
+
+        arguments |= read_assignments(assignments, values)
+    return arguments
 
 
-folder = click.argument("folder", metavar="DIR")
-templates = click.option(
-    "--templates", metavar="FOLDER", help="Caption templates that replace the default ones."
-)
-split = click.option("--split", metavar="NAME", help="train, val, test (default) or all.")
-context = click.option(
+def given_for_picture(values: dict[str, Any]) -> dict[str, Any]:
+    """Returns what `given` does, but refuses a setting that is neither an option nor `render`."""
+    arguments = given(values)
+    if others := arguments.keys() - {*values, "render"}:
+        raise UsageError(f"--set: {min(others)} has no effect here. It is for plan and render.")
+    return arguments
+
+
+folder = argument("folder", metavar="DIR")
+templates = option("--templates", metavar="FOLDER", help="Caption with the templates in FOLDER.")
+split = option("--split", metavar="NAME", help="The pairs: train, val, test or all. Default: test.")
+context = option(
     "--context",
     metavar="NAME",
-    help="What to detect and to ignore: objects, everything, inventory, appearance, layout, "
-    "conditions, left-half, spheres, or a file.",
+    help="Which changes to report and which to ignore: objects, everything, inventory, appearance, "
+    "layout, conditions, left-half, spheres, or a context file.",
 )
 picture = together(
-    click.option("--quality", metavar="NAME", help="draft, standard (default), high or classic."),
-    click.option("--width", type=int, help="In pixels (480). Alone, it keeps the 3:2 frame."),
-    click.option("--height", type=int, help="In pixels (320). Alone, it keeps the 3:2 frame."),
+    option("--quality", metavar="NAME", help=f"One of {', '.join(QUALITIES)}. Default: standard."),
+    option("--width", type=int, help="Picture width in pixels. Default: 480, or 3/2 of --height."),
+    option("--height", type=int, help="Picture height in pixels. Default: 2/3 of the width."),
+)
+set_render = option(
+    "--set", metavar="KEY=VALUE", multiple=True, help="Set a render parameter: render.samples=8."
 )
 settings = together(
-    click.option(
-        "--scenes", type=int, help="Samples in all, each with two pairs (10 if DIR is new)."
-    ),
-    click.option("--seed", type=int, help="Decides every sample (0)."),
-    click.option(
-        "--rules", type=int, help="The generator's version (2 if DIR is new). 1 repeats older data."
-    ),
-    click.option(
-        "--preset",
-        metavar="NAME",
-        help="clevr-change (default), multi-change, extreme-view, lighting or cogent.",
-    ),
-    click.option(
-        "--camera", metavar="NAME", help="Between pictures: jitter (default), still or orbit."
-    ),
-    click.option(
-        "--iou", metavar="TARGET", help="Difficulty: a range (0.1-0.3), uniform or release."
-    ),
+    option("--scenes", type=int, help="Number of samples, each with two pairs. Default: 10."),
+    option("--seed", type=int, help="Seed of all random choices. Default: 0."),
+    option("--rules", type=int, help="Generator version; 1 repeats older datasets. Default: 2."),
+    option("--preset", metavar="NAME", help=f"One of {', '.join(PRESETS)}. Default: clevr-change."),
+    option("--camera", metavar="NAME", help="Its motion: jitter, still or orbit. Default: jitter."),
+    option("--iou", metavar="TARGET", help="Difficulty: a range like 0.1-0.3, uniform or release."),
     picture,
     templates,
-    click.option("--config", metavar="FILE", help="A TOML or JSON file of settings."),
+    option("--config", metavar="FILE", help="Read settings from a TOML or JSON file."),
+    option(
+        "--set",
+        metavar="KEY=VALUE",
+        multiple=True,
+        help="Give any setting, such as max_objects=5, changes=add,drop or render.samples=8. VALUE "
+        "is TOML, and a bare word is text. Repeat it for more settings. Options go over --config.",
+    ),
 )
-device = click.option(
-    "--device", metavar="NAME", help="auto (default), cpu, gpu, optix, cuda, hip, oneapi or metal."
+DEVICE_HELP = "Where to render: auto, cpu, gpu, optix, cuda, hip, oneapi or metal."
+device = option("--device", metavar="NAME", help=f"{DEVICE_HELP} Default: auto.")
+workers = option(
+    "--workers", type=int, help="Render processes. Default: one per GPU, or per CPU core up to 8."
 )
-workers = click.option(
-    "--workers",
-    type=int,
-    help="Render processes in all (one for each GPU, or for each core up to 8).",
-)
-passes = click.option(
-    "--passes", metavar="LIST", help="More ground truth: any of depth,normal,flow."
-)
-as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+passes = option("--passes", metavar="LIST", help="Add ground truth: any of depth,normal,flow.")
+as_json = option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

@@ -1,4 +1,4 @@
-"""The render parameters, and the named sets of them."""
+"""The render parameters, and the qualities, which are named sets of them."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,18 @@ from clevr_change.core.scene import Json
 
 @dataclass(frozen=True)
 class RenderParams:
+    """How Cycles samples and denoises a picture. A sample here is one light path in one pixel."""
+
     samples: int
+    """The samples that every pixel gets."""
     denoiser: str = "fast"
     """OpenImageDenoise's quality, or `none`."""
     prefilter: str = "fast"
+    """How the denoiser's albedo and normal inputs are cleaned: `none`, `fast` or `accurate`."""
     light_tree: bool = False
-    """Cycles' default. At few samples it costs time, and the denoiser hides what it gains."""
+    """Whether Cycles' light tree is on. At few samples, the denoiser hides what it gains."""
     adaptive_threshold: float = 0.0
-    """0 turns adaptive sampling off."""
+    """The noise level at which Cycles stops sampling a pixel. 0 turns adaptive sampling off."""
     object_samples: int = 0
     """Further samples on each object."""
     metal_samples: int = 0
@@ -26,13 +30,15 @@ class RenderParams:
 
     @property
     def focused(self) -> bool:
+        """Whether objects get more samples than the rest of the picture."""
         return bool(self.object_samples or self.metal_samples)
 
     @property
     def ranges(self) -> list[range]:
-        """The parts of each pixel's one sequence that the frame, objects and metal take.
+        """The three ranges of sample numbers that the whole frame, objects and metal take.
 
-        Each starts at a multiple of its length, where a Sobol sequence is evenly spread.
+        They are parts of each pixel's one Sobol sequence. Each starts at a multiple of its length,
+        where that sequence is evenly spread.
         """
         ranges = [range(self.samples)]
         for count in (self.object_samples, self.metal_samples):
@@ -41,9 +47,9 @@ class RenderParams:
         return ranges
 
     def stamped(self) -> Json:
-        """What a picture depends on."""
-        idle = () if self.focused else ("object_samples", "metal_samples", "margin", "clip")
-        return {name: value for name, value in vars(self).items() if name not in idle}
+        """Returns the parameters that affect a picture, by name, for the stamp in its PNG file."""
+        unused = () if self.focused else ("object_samples", "metal_samples", "margin", "clip")
+        return {name: value for name, value in vars(self).items() if name not in unused}
 
 
 # Powers of two: with blue-noise sampling, the counts in between are barely better, or worse.

@@ -6,61 +6,69 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from clevr_change.config.settings import RequestedSettings, read_request
+from clevr_change.config.request import RequestedSettings, read_request
 from clevr_change.errors import UsageError
-from clevr_change.geometry import mesh_files as assets
+from clevr_change.geometry import mesh_files
 from clevr_change.plumbing.processes.parent import Child
 from clevr_change.plumbing.reading import PathLike
 from clevr_change.storage.manifest import mesh_digest
 
-_BLEND_SECONDS = 120
+_BLEND_TIMEOUT_S = 120
 
 
-def full_request(config: PathLike | None, **options: Any) -> RequestedSettings:
-    """What the user set, with each mesh's path replaced by the digest of its unit shape."""
+def full_request(config: PathLike | None, /, **options: Any) -> RequestedSettings:
+    """Returns what `read_request` does, with the mesh files that it names read in.
+
+    In the result, each shape's `mesh` is no longer a path but a digest, under which `meshes` has
+    the mesh.
+    """
     request = read_request(config, **options)
     shapes, meshes = request.values.get("shapes"), {}
     if not isinstance(shapes, dict):
         return request
-    shapes = {name: dict(entry) for name, entry in shapes.items()}
     for name, entry in shapes.items():
-        if "mesh" in entry:
-            path = Path(entry["mesh"])
-            try:
-                mesh = _read(path, entry.pop("up", None))
-            except OSError as cause:
-                raise UsageError(
-                    f"shapes.{name}: {path} cannot be read: {cause.strerror}."
-                ) from None
-            except UsageError as cause:
-                raise UsageError(f"shapes.{name}: {path} {cause}.") from None
-            entry["mesh"] = mesh_digest(mesh)
-            meshes[entry["mesh"]] = mesh
-    return replace(request, values={**request.values, "shapes": shapes}, meshes=meshes)
+        if "mesh" not in entry:
+            continue
+        path = Path(entry["mesh"])
+        try:
+            mesh = _read_unit_shape(path, entry.pop("up", None))
+        except OSError as cause:
+            raise UsageError(f"shapes.{name}: {path} cannot be read: {cause.strerror}.") from None
+        except UsageError as cause:
+            raise UsageError(f"shapes.{name}: {path} {cause}.") from None
+        entry["mesh"] = mesh_digest(mesh)
+        meshes[entry["mesh"]] = mesh
+    return replace(request, meshes=meshes)
 
 
-def _read(path: Path, up: str | None) -> bytes:
-    if (suffix := path.suffix.lower()) not in assets.SUFFIXES:
-        raise UsageError(f"is none of {', '.join(assets.SUFFIXES)}")
-    if path.stat().st_size > assets.MAX_BYTES:
-        raise UsageError(f"is larger than the limit of {assets.MAX_BYTES:,} bytes")
+def _read_unit_shape(path: Path, up: str | None) -> bytes:
+    """Returns the mesh of a file, centred and scaled to unit size, as a dataset stores it.
+
+    `up` is the file's upward axis, or None for its format's usual one. The message of a
+    `UsageError` is worded to follow the file's name.
+    """
+    if (suffix := path.suffix.lower()) not in mesh_files.SUFFIXES:
+        raise UsageError(f"is none of {', '.join(mesh_files.SUFFIXES)}")
+    if path.stat().st_size > mesh_files.MAX_BYTES:
+        raise UsageError(f"is larger than the limit of {mesh_files.MAX_BYTES:,} bytes")
     if suffix != ".blend":
-        return assets.unit_shape(*assets.read_exchange_file(path), up or "y")
-    child = Child(_serve_blend, path.absolute(), up or "z", log=Path(os.devnull))
+        return mesh_files.unit_shape(*mesh_files.read_exchange_file(path), up or "y")
+    child = Child(_send_blend_shape, path.absolute(), up or "z", log=Path(os.devnull))
     try:
-        if not child.connection.poll(_BLEND_SECONDS):
-            raise UsageError(f"takes Blender more than {_BLEND_SECONDS} s to open")
-        kind, content = child.receive()
+        if not child.connection.poll(_BLEND_TIMEOUT_S):
+            raise UsageError(f"takes Blender more than {_BLEND_TIMEOUT_S} s to open")
+        tag, content = child.receive()
     finally:
         child.stop()
-    if kind == "error" and isinstance(content, UsageError):
+    if tag == "error" and isinstance(content, UsageError):
         raise content
-    if kind != "done":
+    if tag != "done":
         raise UsageError(f"cannot be opened: Blender {content}. An OBJ or glTF export may do")
     return bytes(content)
 
 
-def _serve_blend(connection: Connection, path: Path, up: str) -> None:
+def _send_blend_shape(connection: Connection, path: Path, up: str) -> None:
+    """Reads a .blend file's mesh in a child process, and sends its unit shape to the parent."""
     from clevr_change.rendering.blender.importing import read_blend
 
-    connection.send(("done", assets.unit_shape(*read_blend(path), up)))
+    connection.send(("done", mesh_files.unit_shape(*read_blend(path), up)))

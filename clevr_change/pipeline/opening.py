@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
-from clevr_change.config.settings import DEFAULT_SCENES, RequestedSettings, Settings, resolve
+from clevr_change.config.qualities import QUALITIES
+from clevr_change.config.request import RequestedSettings
+from clevr_change.config.resolving import resolve
+from clevr_change.config.settings import DEFAULT_SCENES, Settings
 from clevr_change.errors import UsageError
 from clevr_change.planning.sampler import probe
 from clevr_change.plumbing.terminal import notice
@@ -14,7 +17,7 @@ from clevr_change.storage.shards import with_shards_renderers
 
 
 def is_new(folder: Folder) -> bool:
-    """Whether there is no dataset yet. Refuses a folder that holds anything else."""
+    """Tells whether the folder is absent or empty, and refuses one with files but no dataset."""
     if not folder.root.exists():
         return True
     if not folder.root.is_dir():
@@ -36,18 +39,24 @@ def is_new(folder: Folder) -> bool:
 
 
 def check_new(request: RequestedSettings) -> None:
-    """Everything that can be wrong with a request, before a folder is made for it."""
+    """Raises `UsageError` if the request cannot make a dataset, before a folder is made for it.
+
+    It checks the settings and the templates, and tries out whether samples can be planned.
+    """
     settings = resolve(request.values, None, request.meshes)
     Captioner(request.templates, settings)
     probe(settings)
 
 
 def open_dataset(folder: Folder, request: RequestedSettings, alone: bool) -> Manifest:
-    """For a caller inside `Locks.entering`."""
+    """Creates the dataset, or applies the request to the existing one, and returns its manifest.
+
+    Call it inside `Locks.entering`, which also gives `alone`: whether no other run is using the
+    folder. Raises `UsageError` if the request would change samples or captions that exist.
+    """
     if not folder.has(MANIFEST):
-        manifest = Manifest.new(
-            resolve(request.values, None, request.meshes), request.scenes or DEFAULT_SCENES
-        )
+        settings = resolve(request.values, None, request.meshes)
+        manifest = Manifest.new(settings, request.scenes or DEFAULT_SCENES)
         manifest = manifest.with_passes(request.passes)
         with atomic.transaction(folder.root, folder.work) as draft:
             Captioner(request.templates, manifest.settings).store_templates(Folder(draft))
@@ -56,8 +65,7 @@ def open_dataset(folder: Folder, request: RequestedSettings, alone: bool) -> Man
         return manifest
 
     stored = read_manifest(folder)
-    settings = resolve(request.values, stored.settings, request.meshes)
-    _refuse_changes(folder, stored, settings, alone)
+    settings = _continuing_settings(folder, stored.settings, request, alone)
     if request.templates and not Captioner(request.templates, settings).same_templates(
         Captioner.of(folder, settings)
     ):
@@ -81,13 +89,26 @@ def open_dataset(folder: Folder, request: RequestedSettings, alone: bool) -> Man
     return manifest
 
 
-def _refuse_changes(folder: Folder, stored: Manifest, settings: Settings, alone: bool) -> None:
-    if settings == stored.settings:
-        return
-    old, new = _flat(stored.settings), _flat(settings)
-    only_looks = settings.plan_json() == stored.settings.plan_json()
-    if only_looks and alone and not any(series.present() for series in folder.picture_series()):
-        return
+def _continuing_settings(
+    folder: Folder, stored: Settings, request: RequestedSettings, alone: bool
+) -> Settings:
+    """Returns the settings with which a request continues a folder that has `stored` ones.
+
+    Only the quality and the render parameters may change, and only while the folder has no picture
+    and no other run uses it (`alone`). Any other change raises `UsageError`.
+    """
+    settings = resolve(request.values, stored, request.meshes)
+    if settings == stored:
+        return settings
+    same_plan = settings.plan_json() == stored.plan_json()
+    if same_plan and alone and not any(series.present() for series in folder.picture_series()):
+        return settings
+    # Earlier releases let --quality drop the file's [render] table. Their folders go on as begun.
+    without_table = replace(settings, render=QUALITIES[settings.quality])
+    if request.quality_under_file_render and stored == without_table:
+        notice(f"{folder.root} was begun without the file's [render] table, and goes on without.")
+        return stored
+    old, new = _flattened(stored), _flattened(settings)
     differences = [f"{k} {old[k]} (asked for: {new[k]})" for k in old if old[k] != new[k]]
     raise UsageError(
         f"{folder.root} was begun with {', '.join(differences)}. Other settings would change its "
@@ -95,13 +116,18 @@ def _refuse_changes(folder: Folder, stored: Manifest, settings: Settings, alone:
     )
 
 
-def _flat(settings: Settings) -> dict[str, object]:
+def _flattened(settings: Settings) -> dict[str, object]:
+    """Returns the settings as one table, with keys such as `render.samples`."""
     values = settings.to_json()
     render = values.pop("render")
     return values | {f"render.{name}": value for name, value in render.items()}
 
 
 def refuse_other_blender(folder: Folder, manifest: Manifest, blender: str) -> None:
+    """Raises `UsageError` if the dataset has pictures, but none from this Blender's release line.
+
+    `blender` is a version such as `4.5.3`, whose release line is 4.5.
+    """
     used = {by.blender for by in with_shards_renderers(folder, manifest).rendered_by}
     if used and _release_line(blender) not in map(_release_line, used):
         raise UsageError(
@@ -112,4 +138,5 @@ def refuse_other_blender(folder: Folder, manifest: Manifest, blender: str) -> No
 
 
 def _release_line(version: str) -> list[str]:
+    """Returns the major and minor part of a Blender version: `["4", "5"]` for `4.5.3`."""
     return version.split(".")[:2]

@@ -1,8 +1,8 @@
-"""`caption`: new captions for a dataset, with no rendering."""
+"""The command `caption`: writes new captions for a dataset, with no rendering."""
 
 from functools import partial
 
-from clevr_change.config.settings import templates_folder
+from clevr_change.config.request import templates_folder
 from clevr_change.errors import UsageError
 from clevr_change.plumbing.processes.pool import map_samples
 from clevr_change.plumbing.reading import PathLike
@@ -20,10 +20,27 @@ from clevr_change.storage.staleness import watching_exports
 def caption_dataset(
     folder: PathLike, *, templates: PathLike | None = None, context: PathLike | None = None
 ) -> int:
-    """Captions every sample again, and returns how many captions that makes.
+    """Writes and checks the captions of every sample again. If anything fails, nothing is changed.
 
-    With no `templates`, the folder's own copy is used. With a `context`, a name or a file, its
-    captions are written beside the dataset's own. If anything fails, nothing is changed.
+    Args:
+        folder: A planned or rendered dataset.
+        templates: A folder of caption templates to switch to, or `"default"` for the package's
+            own. None means the dataset's own copy.
+        context: A context, which says what changes to report and what to ignore: a name such as
+            `"layout"`, or a file. Its captions go to `contexts/NAME` in the dataset, and the usual
+            captions stay as they are. It cannot be given together with `templates`.
+
+    Returns:
+        The number of captions written.
+
+    Raises:
+        UsageError: The folder is no dataset, or the templates or the context are wrong.
+        ClevrChangeError: A sample cannot be captioned, or the folder is damaged or in use.
+
+    Example:
+        >>> from clevr_change import caption_dataset
+        >>> caption_dataset("data", context="layout") > 0
+        True
     """
     dataset = Folder.existing(folder)
     read_manifest(dataset)
@@ -33,9 +50,9 @@ def caption_dataset(
         )
     with locks.exclusive(dataset):
         manifest = read_manifest(dataset)
-        wanted = None if context is None else find_context(dataset, context)
+        chosen_context = None if context is None else find_context(dataset, context)
         captioner = (
-            Captioner.of(dataset, manifest.settings, wanted)
+            Captioner.of(dataset, manifest.settings, chosen_context)
             if templates is None
             else Captioner(templates_folder(templates), manifest.settings)
         )
@@ -44,7 +61,7 @@ def caption_dataset(
             atomic.transaction(dataset.root, dataset.work) as root,
         ):
             draft = Folder(root)
-            if wanted:
+            if chosen_context:
                 return write_context(dataset, draft, manifest, captioner)
             captioner.store_templates(draft)
             work = partial(_recaption, dataset, draft, manifest, captioner)
@@ -58,6 +75,7 @@ def caption_dataset(
 def _recaption(
     folder: Folder, draft: Folder, manifest: Manifest, captioner: Captioner, index: int
 ) -> SampleLabels:
+    """Captions one sample of `folder` again, writes its record to `draft`, and returns its labels."""
     record = captioner.captioned(read_record(folder, manifest, index))
     write_record(draft, record)
     return SampleLabels.of(record)

@@ -1,4 +1,4 @@
-"""`render-scene`: one picture from a record or a scene file."""
+"""The command `render-scene`: renders one picture from a record or a scene file."""
 
 import os
 import shutil
@@ -9,7 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from clevr_change import schemas
-from clevr_change.config.settings import Settings, read_request, resolve
+from clevr_change.config.request import read_request
+from clevr_change.config.resolving import resolve
+from clevr_change.config.settings import Settings
+from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.pipeline import scene_files
 from clevr_change.plumbing.processes.parent import usable_cores
@@ -31,21 +34,46 @@ def render_scene(
     quality: str | None = None,
     width: int | None = None,
     height: int | None = None,
+    render: Json | None = None,
     device: str = "auto",
     blend: PathLike | None = None,
 ) -> Path:
-    """Draws one PNG, and saves the Blender scene too if `blend` names a file.
+    """Renders one picture from a sample's record or from a scene file in CLEVR's format.
 
-    `view` picks a record's scene (default `before`). A record inside its dataset is drawn with that
-    dataset's settings, and gives that dataset's picture. `index` picks from a file of many scenes,
-    counting from 0. A CLEVR scene gets the camera and the picture size of its `pixel_coords`.
+    A record inside its dataset is rendered with that dataset's settings, and so gives the dataset's
+    own picture. A CLEVR scene gets the camera and the picture size that fit its `pixel_coords`.
+
+    Args:
+        file: A record from a dataset's `scenes` folder, or a file of one or many CLEVR scenes.
+        output: The .png file to write.
+        view: Which of a record's scenes: `before`, `distractor` or `after`. None means `before`.
+        index: Which scene of a file that has many, counting from 0.
+        quality: `draft`, `standard`, `high` or `classic`. None means the dataset's, or `standard`.
+        width: The picture's width in pixels. None means the scene's own, or 480.
+        height: The picture's height in pixels. One side given alone makes a 3:2 picture.
+        render: Render parameters that go over the quality's, such as `{"samples": 8}`.
+        device: `auto` (a GPU if there is one), `cpu`, `gpu`, or one of Cycles' backends: `optix`,
+            `cuda`, `hip`, `oneapi` or `metal`.
+        blend: A .blend file in which to save the scene as well, to open it in Blender.
+
+    Returns:
+        The path of the picture.
+
+    Raises:
+        UsageError: An argument is wrong, or the file holds no such scene.
+        ClevrChangeError: Blender or the device is missing, or rendering fails.
+
+    Example:
+        >>> from clevr_change import render_scene
+        >>> render_scene("data/scenes/000004.json", "after.png", view="after")  # doctest: +SKIP
+        PosixPath('after.png')
     """
-    source, image = user_path(file), _output(output, ".png")
-    blend_file = None if blend is None else _output(blend, ".blend")
+    source, image = user_path(file), _output_path(output, ".png")
+    blend_file = None if blend is None else _output_path(blend, ".blend")
     device = devices.check_options(device, None)
-    request = read_request(quality=quality, width=width, height=height)
+    request = read_request(quality=quality, width=width, height=height, render=render)
     data = read_data(source, limit=scene_files.MAX_BYTES)
-    settings = resolve(request.values, _own_settings(source, data))
+    settings = resolve(request.values, _record_settings(source, data))
     chosen = scene_files.pick_scene(data, source, view, index)
     scene, size = scene_files.read_scene(chosen, source, settings.world)
     if size and width is None and height is None:
@@ -56,11 +84,12 @@ def render_scene(
         f"Rendering ({settings.quality}, {settings.width}x{settings.height}) on {hardware} "
         f"with Blender {hardware.blender}."
     )
-    render_one(job, settings, hardware)
+    _render_picture(job, settings, hardware)
     return image
 
 
-def render_one(job: RenderJob, settings: Settings, hardware: devices.Hardware) -> None:
+def _render_picture(job: RenderJob, settings: Settings, hardware: devices.Hardware) -> None:
+    """Runs one job in a worker process, and raises `ClevrChangeError` if it fails."""
     slots = devices.share_out(hardware, 1, 1, usable_cores(), os.environ)
     logs = Path(tempfile.mkdtemp(prefix="clevr-change-logs-"))  # kept if anything fails
     supervisor = Supervisor(slots, settings.render, (settings.width, settings.height), logs)
@@ -72,14 +101,20 @@ def render_one(job: RenderJob, settings: Settings, hardware: devices.Hardware) -
     shutil.rmtree(logs)
 
 
-def _output(name: PathLike, suffix: str) -> Path:
+def _output_path(name: PathLike, suffix: str) -> Path:
+    """Returns the path of a file to write, and refuses a folder or a name with another suffix."""
     path = user_path(name)
     if path.suffix.lower() != suffix or path.is_dir():
         raise UsageError(f"{path} has to be the name of a {suffix} file.")
     return path
 
 
-def _own_settings(source: Path, data: Any) -> Settings | None:
+def _record_settings(source: Path, data: Any) -> Settings | None:
+    """Returns the settings to render a record with, or None if `data` is not a record.
+
+    They are its dataset's if the file `source` lies in that, and else the defaults at the record's
+    picture size.
+    """
     if not isinstance(data, dict) or "plan_id" not in data:
         return None
     folder = Folder(source.absolute().parent.parent)

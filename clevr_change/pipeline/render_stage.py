@@ -1,4 +1,4 @@
-"""The render stage: every image and pass that a shard still lacks."""
+"""Finds the pictures and passes that a shard still lacks, and has the workers render them."""
 
 import os
 import time
@@ -24,50 +24,46 @@ from clevr_change.storage.shards import Shard, Status, read_statuses
 _STATUS_EVERY_S = 10.0
 
 
-def missing_images(folder: Folder, samples: Sequence[int]) -> list[ViewKey]:
+def _missing_images(folder: Folder, samples: Sequence[int]) -> list[ViewKey]:
+    """Returns the (index, view) of each picture of these samples that is not rendered yet."""
     done = folder.rendered()
     return [(index, view) for index in samples for view in VIEWS if index not in done[view]]
 
 
 def render_job(folder: Folder, manifest: Manifest, key: ViewKey) -> RenderJob:
+    """Returns the job that renders one view of one sample into the dataset, with its mask."""
     index, view = key
     scene = read_record(folder, manifest, index).views[view].scene
-    return RenderJob(
-        scene, folder.images(view)[index], folder.masks(view)[index], staging=folder.work
-    )
+    image, mask = folder.images(view)[index], folder.masks(view)[index]
+    return RenderJob(scene, image, mask, staging=folder.work)
 
 
 class RenderStage(NamedTuple):
-    """Work for the render workers."""
+    """Views that are still to be rendered with the same parameters: pictures, or passes."""
 
-    what: str
+    description: str
+    """What is rendered, in words that follow a number in a notice."""
     params: RenderParams
     keys: Sequence[ViewKey]
     job_of: Callable[[ViewKey], WorkerJob]
+    """Returns a worker's job for one of the `keys`."""
 
 
 def missing_work(
     folder: Folder, manifest: Manifest, samples: Sequence[int]
 ) -> tuple[RenderStage, RenderStage]:
-    """The pictures, then the passes."""
+    """Returns the two stages that these samples still need: their pictures, then their passes."""
     settings = manifest.settings
+    images, passes = _missing_images(folder, samples), missing_passes(folder, manifest, samples)
+    image_job_of = partial(render_job, folder, manifest)
+    pass_job_of = partial(pass_job, folder, manifest)
     return (
-        RenderStage(
-            f"{settings.quality} images",
-            settings.render,
-            missing_images(folder, samples),
-            partial(render_job, folder, manifest),
-        ),
-        RenderStage(
-            f"views' {', '.join(manifest.passes)}",
-            ONE_RAY,
-            missing_passes(folder, manifest, samples),
-            partial(pass_job, folder, manifest),
-        ),
+        RenderStage(f"{settings.quality} images", settings.render, images, image_job_of),
+        RenderStage(f"views' {', '.join(manifest.passes)}", ONE_RAY, passes, pass_job_of),
     )
 
 
-def render_stage(
+def run_stage(
     folder: Folder,
     manifest: Manifest,
     shard: Shard,
@@ -75,10 +71,16 @@ def render_stage(
     hardware: Hardware,
     workers: int | None,
 ) -> None:
+    """Renders all of a stage's views, shows the progress, and keeps the shard's status file
+    current.
+
+    Samples that failed in an earlier run go last. If any fail now, it raises `ClevrChangeError`
+    once the others are done.
+    """
     size = manifest.settings.width, manifest.settings.height
     slots = share_out(hardware, workers, len(stage.keys), usable_cores(), os.environ)
     notice(
-        f"Rendering {len(stage.keys):,} {stage.what} of seed {manifest.settings.seed} at "
+        f"Rendering {len(stage.keys):,} {stage.description} of seed {manifest.settings.seed} at "
         f"{size[0]}x{size[1]} on {hardware} with Blender {hardware.blender}, {len(slots)} at a "
         f"time. Logs: {folder.logs}"
     )
@@ -91,9 +93,10 @@ def render_stage(
         failed_before.update(earlier.failed)
     keys = sorted(stage.keys, key=lambda key: key[0] in failed_before)
     events = supervisor.run(keys, stage.job_of)
-    progress, ending = Progress("Rendering", len(keys), "images"), "stopped"
+    progress, final_state = Progress("Rendering", len(keys), "images"), "stopped"
 
-    def report(state: str) -> None:
+    def write_status(state: str) -> None:
+        """Writes the shard's status file with this state, the failed samples and the pace."""
         status.state, status.failed = state, sorted(supervisor.failures)
         status.seconds_per_image = progress.seconds_each
         status.write(folder)
@@ -106,19 +109,19 @@ def render_stage(
                 # Noted before its first image, so that no kill leaves a picture of unknown origin.
                 if event and event.by not in status.rendered_by:
                     status.rendered_by |= {event.by}
-                    report("running")
+                    write_status("running")
                 elif time.time() - status.updated > _STATUS_EVERY_S:
-                    report("running")
+                    write_status("running")
         if failures := supervisor.failures:
             raise ClevrChangeError(
                 f"{len(failures):,} of the samples could not be rendered; the others are done. "
                 "Run the same command again to retry."
                 + "".join(f"\n  {failures[index]}" for index in sorted(failures)[:20])
             )
-        ending = "finished"
+        final_state = "finished"
     except ClevrChangeError:
-        ending = "failed"
+        final_state = "failed"
         raise
     finally:
         with suppress(StorageError):  # on a full disk, the first error is the one to show
-            report(ending)
+            write_status(final_state)

@@ -65,30 +65,40 @@ def read_scene(data: Any, source: Path, world: World) -> tuple[Scene, tuple[int,
         if math.hypot(*position) < 1e-3:
             raise UsageError(f"{source}: {viewer} aims at the origin, so it cannot stand there.")
     rules = data.get("rules", LATEST_RULES)
-    scene = replace(scene, objects=tuple(_standing(item, rules) for item in scene.objects))
+    scene = replace(scene, objects=tuple(_sized_for_height(item, rules) for item in scene.objects))
     for number, placed in enumerate(scene.objects):
         if placed.position[2] + placed.lift <= 0:
             notice(f"Warning: {source}: objects[{number}] is under the floor, and will not show.")
-    return (scene, None) if "camera" in data else _with_camera(scene, data["objects"], source)
+    return (
+        (scene, None) if "camera" in data else _with_fitted_camera(scene, data["objects"], source)
+    )
 
 
-def _standing(item: SceneObject, rules: int) -> SceneObject:
-    """Returns the object at the size that its height implies, or else at that of the `rules`."""
+def _sized_for_height(item: SceneObject, rules: int) -> SceneObject:
+    """Returns the object under the rules whose size of it fits its height, or else under `rules`.
+
+    Cubes differ in size between rules. An object that has no height is put on the floor.
+    """
     x, y, z = item.position
-    sizes = [replace(item, world=item.world.under(number)) for number in (rules, *RULES)]
+    variants = [replace(item, world=item.world.under(number)) for number in (rules, *RULES)]
     if z == _NO_HEIGHT:
-        return replace(sizes[0], position=(x, y, sizes[0].lift))
-    return next((each for each in sizes if abs(each.lift - z) < _SAME_HEIGHT), sizes[0])
+        return replace(variants[0], position=(x, y, variants[0].lift))
+    return next((each for each in variants if abs(each.lift - z) < _SAME_HEIGHT), variants[0])
 
 
-def _with_camera(
+def _with_fitted_camera(
     scene: Scene, objects: list[Json], source: Path
 ) -> tuple[Scene, tuple[int, int] | None]:
+    """Returns the scene with the camera that fits the objects' `pixel_coords`, and the picture
+    size.
+
+    `objects` are the file's entries. If no camera fits, it returns the scene as it is, and None.
+    """
     stated = [number for number, item in enumerate(objects) if "pixel_coords" in item]
     usable = [k for k in stated if not schemas.violation(objects[k]["pixel_coords"], "record#seen")]
     points = np.array([scene.objects[k].position for k in usable])
-    seen = np.array([objects[k]["pixel_coords"] for k in usable], dtype=float)
-    found = find_camera(points, seen) if usable else None
+    pixel_coords = np.array([objects[k]["pixel_coords"] for k in usable], dtype=float)
+    found = find_camera(points, pixel_coords) if usable else None
     if found is None:
         if stated:
             notice(f"Warning: no camera fits the pixel_coords in {source}. Using the studio's.")

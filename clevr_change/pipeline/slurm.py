@@ -1,5 +1,6 @@
-"""`submit`: a run as a Slurm array of shards, and a last job that finishes and verifies."""
+"""The command `submit`: renders as a Slurm array of shards, with a last job that verifies."""
 
+import math
 import os
 import re
 import shutil
@@ -25,22 +26,31 @@ from clevr_change.storage.locks import Locks
 from clevr_change.storage.shards import MAX_SHARDS
 
 _MAX_REQUEUES = 100
+_JOB_VARIABLES = ("SLURM_", "SLURMD_", "SRUN_", "SUBMITIT_", "CUDA_VISIBLE_DEVICES")
+_SITE_VARIABLES = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Submission:
+    """What `submit_dataset` returns: the Slurm jobs that it submitted."""
+
     shard_jobs: tuple[str, ...]
+    """The id of each shard's job in the array, such as `1234_0`."""
     final_job: str
+    """The id of the job that runs after the shards, and finishes and verifies the dataset."""
     logs: Path
+    """The folder with the jobs' output."""
 
 
-class _Job:
-    """Requeued with the same arguments: the folder itself is the checkpoint."""
+class _RenderTask:
+    """What each Slurm job runs: one call of `render_dataset`, which submitit can requeue."""
 
     def __call__(self, folder: Path, **options: Any) -> None:
+        """Calls `render_dataset` with these arguments."""
         render_dataset(folder, **options)
 
     def checkpoint(self, folder: Path, **options: Any) -> submitit.helpers.DelayedSubmission:
+        """Returns the same call for submitit to requeue, since the folder holds all progress."""
         return submitit.helpers.DelayedSubmission(self, folder, **options)
 
 
@@ -69,29 +79,71 @@ def submit_dataset(
     device: str | None = None,
     workers: int | None = None,
     wait: bool = False,
+    **settings: Any,
 ) -> Submission:
-    """Submits `jobs` shards with `gpus` GPUs and `cpus` cores each. `time` is in Slurm's format.
+    """Submits the rendering of a dataset to a Slurm cluster.
 
-    With GPUs the device defaults to `gpu`, so that a job never renders on its CPUs by accident.
-    With `wait`, it returns when the dataset is verified, and raises if that fails.
+    It creates the folder, which all nodes have to see, and submits an array of `jobs` jobs. Each
+    renders one shard: its share of the samples. A last job then finishes and verifies the dataset.
+
+    A setting that is left as None comes from `config`, then from the folder if that holds a dataset
+    already, and then from the preset and the defaults, which are in brackets below.
+
+    Args:
+        folder: A new or empty folder, or a dataset to continue.
+        jobs: The number of shards, and so of jobs in the array.
+        scenes: The number of samples in the whole dataset (10 in a new folder). A larger number
+            than before extends the dataset, and a smaller one deletes nothing.
+        seed: The seed of all random choices (0).
+        rules: The version of the generator (2 in a new folder). 1 makes older datasets again.
+        preset: A named group of settings: `clevr-change` (the default), `multi-change`,
+            `extreme-view`, `lighting` or `cogent`.
+        camera: How the camera moves between pictures: `jitter` (the default), `still` or `orbit`.
+        iou: The difficulty to aim at, as the overlap of the objects' boxes in a pair's pictures:
+            a range such as `"0.1-0.3"`, `uniform` or `release`. Lower is harder.
+        quality: `draft`, `standard` (the default), `high` or `classic`. It can change until the
+            first picture exists.
+        width: The pictures' width in pixels (480). Given alone, it keeps the 3:2 frame.
+        height: The pictures' height in pixels (320). Given alone, it keeps the 3:2 frame.
+        templates: A folder of caption templates that replace the default ones.
+        config: A TOML or JSON file of settings.
+        passes: More ground truth for each pixel: any of `depth`, `normal` and `flow`, as a list or
+            as `"depth,flow"`. They can also be added to a finished dataset.
+        partition: The Slurm partition. None means the cluster's default.
+        account: The Slurm account. None means your default.
+        gpus: The GPUs for each job. With 0, the jobs render on the CPU.
+        cpus: The CPU cores for each job.
+        memory_gb: The memory for each job. None means the cluster's default.
+        time: Each job's time limit, in Slurm's format or in minutes. A job that reaches it is
+            requeued, and continues.
+        device: As for `render_dataset`. None means `gpu`, so that no job renders on its CPUs by
+            accident, or `cpu` if `gpus` is 0.
+        workers: The number of render processes. None means one for each GPU, or one for each
+            CPU core up to 8. It counts for each job.
+        wait: Whether to return only when the dataset is verified.
+        **settings: Any other setting, as in a settings file: `max_objects=5`,
+            `changes=["add", "drop"]` or `render={"samples": 8}`. A table is merged with that of
+            `config` key by key, and a path is relative to the working folder.
+
+    Returns:
+        The ids of the jobs, and the folder of their logs.
+
+    Raises:
+        UsageError: An argument or a setting is wrong, or differs from the folder's own.
+        ClevrChangeError: Slurm is missing or refuses a job, or with `wait` the last job fails.
+
+    Example:
+        >>> from clevr_change import submit_dataset
+        >>> submission = submit_dataset("big", scenes=39803, jobs=16)  # doctest: +SKIP
+        >>> len(submission.shard_jobs)  # doctest: +SKIP
+        16
     """
-    request = full_request(
-        config,
-        scenes=scenes,
-        seed=seed,
-        rules=rules,
-        preset=preset,
-        camera=camera,
-        iou=iou,
-        quality=quality,
-        width=width,
-        height=height,
-        templates=templates,
-        passes=passes,
-    )
+    settings |= {"scenes": scenes, "seed": seed, "rules": rules, "preset": preset}
+    settings |= {"camera": camera, "iou": iou, "quality": quality, "width": width, "height": height}
+    request = full_request(config, templates=templates, passes=passes, **settings)
     device = devices.check_options(device or ("gpu" if gpus else "cpu"), workers)
     _check_range("--jobs", jobs, 1, MAX_SHARDS)
-    parameters = _parameters(partition, account, gpus, cpus, memory_gb, time)
+    parameters = _sbatch_parameters(partition, account, gpus, cpus, memory_gb, time)
     dataset = Folder(Folder.at(folder).root.absolute())
     if re.search(r"""[%\\"'\x00-\x1f]""", str(dataset.root)):
         raise UsageError(
@@ -110,53 +162,55 @@ def submit_dataset(
     logs = dataset.logs / "slurm"
     executor = submitit.SlurmExecutor(logs, max_num_timeout=_MAX_REQUEUES)
     executor.update_parameters(job_name="clevr-change", array_parallelism=jobs, **parameters)
-    # Queued jobs hold no lock, so they carry the two settings that could change meanwhile.
-    options = {
-        "scenes": manifest.count,
-        "quality": manifest.settings.quality,
-        "device": device,
-        "workers": workers,
-    }
+    # Queued jobs hold no lock, so they carry the settings that could change meanwhile.
+    options: dict[str, Any] = {"scenes": manifest.count, "device": device, "workers": workers}
+    options |= {"quality": manifest.settings.quality, "render": vars(manifest.settings.render)}
     shards: list[submitit.Job[None]] = []
     try:
         with _outside_any_job(), executor.batch():
             batch = [
-                executor.submit(_Job(), dataset.root, shard=f"{number}/{jobs}", **options)
+                executor.submit(_RenderTask(), dataset.root, shard=f"{number}/{jobs}", **options)
                 for number in range(1, jobs + 1)
             ]
         shards, array = batch, batch[0].job_id.partition("_")[0]
         # afterany: what a failed shard left undone, the last job does.
         executor.update_parameters(job_name="clevr-change-finish", dependency=f"afterany:{array}")
         with _outside_any_job():
-            final = executor.submit(_Job(), dataset.root, **options)
+            final = executor.submit(_RenderTask(), dataset.root, **options)
     except submitit.core.utils.FailedJobError as cause:
         for job in shards:
             job.cancel(check=False)
         raise ClevrChangeError(f"Slurm refused the job: {str(cause).strip()}") from None
     if wait:
         notice(f"Waiting for jobs {array} and {final.job_id}. Ctrl-C leaves them running.")
-        _wait(final, logs)
+        _wait_for(final, logs)
     return Submission(shard_jobs=tuple(j.job_id for j in shards), final_job=final.job_id, logs=logs)
 
 
 @contextmanager
 def _outside_any_job() -> Iterator[None]:
-    """Submitted from inside an allocation, jobs would inherit its cores, memory and cards."""
-    inherited = [
-        name
-        for name in (os.environ if "SLURM_JOB_ID" in os.environ else ())
-        if name.startswith(("SLURM_", "SLURMD_", "SRUN_", "SUBMITIT_", "CUDA_VISIBLE_DEVICES"))
-        and not name.startswith(("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT"))
-    ]
-    hidden = {name: os.environ.pop(name) for name in inherited}
+    """Hides the environment variables of the Slurm job that this process runs in, if any.
+
+    Jobs that are submitted meanwhile then do not inherit its cores, memory and GPUs.
+    """
+    in_job = "SLURM_JOB_ID" in os.environ
+    hidden = {
+        name: os.environ.pop(name)
+        for name in list(os.environ)
+        if in_job and name.startswith(_JOB_VARIABLES) and not name.startswith(_SITE_VARIABLES)
+    }
     try:
         yield
     finally:
         os.environ.update(hidden)
 
 
-def _wait(job: submitit.Job[None], logs: Path) -> None:
-    """Asks squeue: submitit's own waiting needs Slurm's accounting, which not all sites run."""
+def _wait_for(job: submitit.Job[None], logs: Path) -> None:
+    """Waits until the job has left the queue, and raises `ClevrChangeError` unless it succeeded.
+
+    It asks squeue, because submitit's own waiting needs Slurm's accounting, which not all sites
+    run.
+    """
     pause_s = 1.0
     while True:
         command = ["squeue", "--noheader", "--format=%i", f"--jobs={job.job_id}"]
@@ -181,11 +235,12 @@ def _wait(job: submitit.Job[None], logs: Path) -> None:
 
 
 def _check_range(option: str, value: int, low: int, high: int) -> None:
+    """Raises a `UsageError` that names the option unless `value` is an int from `low` to `high`."""
     if not isinstance(value, int) or not low <= value <= high:
         raise UsageError(f"{option} takes a whole number from {low} to {high:,}, not {value!r}.")
 
 
-def _parameters(
+def _sbatch_parameters(
     partition: str | None,
     account: str | None,
     gpus: int,
@@ -193,6 +248,7 @@ def _parameters(
     memory_gb: int | None,
     time: str | int,
 ) -> dict[str, Any]:
+    """Checks the resources for one job, and returns them as parameters of a `SlurmExecutor`."""
     _check_range("--gpus", gpus, 0, 64)
     _check_range("--cpus", cpus, 1, 1024)
     if memory_gb is not None:
@@ -218,17 +274,19 @@ def _parameters(
 
 
 def parse_minutes(time: str | int) -> int:
-    """Slurm's forms: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S."""
+    """Returns a Slurm time limit in minutes, rounded up, and refuses one under two minutes.
+
+    The forms are M, M:S, H:M:S, D-H, D-H:M and D-H:M:S.
+    """
     match = re.fullmatch(r"(?:(\d{1,3})-)?(\d{1,6}(?::\d{1,2}){0,2})", str(time).strip())
     seconds = 0
     if match:
         fields = [int(part) for part in match[2].split(":")]
         units = (3600, 60, 1) if match[1] or len(fields) == 3 else (60, 1)
-        seconds = int(match[1] or 0) * 86400 + sum(
-            f * u for f, u in zip(fields, units, strict=False)
-        )
+        seconds = sum(field * unit for field, unit in zip(fields, units, strict=False))
+        seconds += int(match[1] or 0) * 86400
     if seconds < 120:
         raise UsageError(
             f"--time takes at least 2 minutes, as 90, 4:00:00 or 1-12:00:00. It was {time!r}."
         )
-    return -(-seconds // 60)
+    return math.ceil(seconds / 60)

@@ -18,22 +18,22 @@ from clevr_change.storage.staleness import watching_exports
 
 
 def make_record(manifest: Manifest, captioner: Captioner, index: int) -> Record:
+    """Plans and captions the sample with this index, and returns its record without writing it."""
     sample = plan_sample(manifest.settings, index)
     record = build_record(index, sample.changes, sample.scenes, manifest)
     return captioner.captioned(record)
 
 
 def plan_missing(folder: Folder, manifest: Manifest, samples: Sequence[int]) -> None:
+    """Plans and writes the record of each of these samples that has none yet, on all cores."""
     present = folder.records.present()
     if missing := [index for index in samples if index not in present]:
-        map_samples(
-            partial(_plan, folder, manifest, Captioner.of(folder, manifest.settings)),
-            missing,
-            "Planning",
-        )
+        captioner = Captioner.of(folder, manifest.settings)
+        map_samples(partial(_write_planned, folder, manifest, captioner), missing, "Planning")
 
 
-def _plan(folder: Folder, manifest: Manifest, captioner: Captioner, index: int) -> None:
+def _write_planned(folder: Folder, manifest: Manifest, captioner: Captioner, index: int) -> None:
+    """Plans and captions the sample with this index, and writes its record."""
     write_record(folder, make_record(manifest, captioner, index))
 
 

@@ -4,6 +4,7 @@ import os
 import stat
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -15,54 +16,64 @@ from clevr_change.plumbing.terminal import notice
 from clevr_change.rendering import system
 
 BACKENDS = ("OPTIX", "CUDA", "HIP", "METAL", "ONEAPI")
-"""In the order in which `auto` and `gpu` try them."""
+"""Cycles' GPU backends, in the order in which the devices `auto` and `gpu` try them."""
 DEVICES = ("auto", "cpu", "gpu", *(backend.lower() for backend in BACKENDS))
 MAX_WORKERS = 256
 
-_VISIBILITY = {
+_VISIBLE_GPUS_VARIABLE = {
     "OPTIX": "CUDA_VISIBLE_DEVICES",
     "CUDA": "CUDA_VISIBLE_DEVICES",
     "HIP": "HIP_VISIBLE_DEVICES",
 }
 _DEFAULT_CPU_WORKERS = 8  # each holds its own Blender, so memory bounds them before cores do
 _PROBE_TIMEOUT_S = 600
+_OPTIX_HINT = (
+    " In a container, OptiX needs `graphics` in NVIDIA_DRIVER_CAPABILITIES; "
+    "--device cuda works without."
+)
 
 Gpu = tuple[str, str]
-"""Cycles' id for it, and its name."""
+"""One GPU, as Cycles' id for it and its name."""
 
 
 @dataclass(frozen=True)
 class Hardware:
+    """What a run renders on: a backend of Cycles, its GPUs, and the version of Blender."""
+
     backend: str
     """`CPU`, or one of `BACKENDS`."""
     gpus: Sequence[Gpu]
     blender: str
 
     def __str__(self) -> str:
+        """Returns words for a notice, such as `CUDA (A100)` or `the CPU`."""
         names = ", ".join(name for _, name in self.gpus)
         return f"{self.backend} ({names})" if names else "the CPU"
 
 
 @dataclass(frozen=True)
 class WorkerSlot:
-    """What one worker may use."""
+    """The backend, the CPU cores and the GPU that one worker process may use."""
 
     backend: str
     cores: tuple[int, ...]
     gpu_id: str | None = None
+    """Cycles' id of its GPU. It is None on the CPU, and if `env` leaves only one GPU visible."""
     env: Mapping[str, str] = field(default_factory=dict)
+    """The environment variables to set for the worker."""
 
 
 class ProbeFailed(ClevrChangeError):
-    """Asking a driver for its devices crashed or hung."""
+    """Blender crashed or hung when it was asked for a backend's GPUs."""
 
 
 Probe = Callable[[str], tuple[str, list[Gpu]]]
-"""From a backend, or `CPU`, to Blender's version and that backend's GPUs."""
+"""A function that takes a backend or `CPU`, and returns Blender's version and the backend's GPUs.
+"""
 
 
 def check_options(device: str, workers: int | None) -> str:
-    """Returns the device's name in its usual spelling."""
+    """Checks `--device` and `--workers`, and returns the device's name in lower case."""
     name = str(device).strip().lower()
     if name not in DEVICES:
         raise UsageError(f"--device: {schemas.unknown('device', name, DEVICES)}")
@@ -74,9 +85,13 @@ def check_options(device: str, workers: int | None) -> str:
 
 
 def find_hardware(device: str) -> Hardware:
+    """Asks Blender for this machine's GPUs, and returns the hardware that `device` chooses.
+
+    Raises `ClevrChangeError` if Blender cannot run here, or the device is missing or broken.
+    """
     if problems := [p for p in (system.bpy_problem(), system.library_problem()) if p]:
         raise ClevrChangeError("\n".join(problems))
-    with _Prober() as prober:
+    with closing(_Prober()) as prober:
         hardware = choose_hardware(device, prober)
     if device == "auto" and not hardware.gpus and any(Path("/dev").glob("nvidia[0-9]*")):
         notice(
@@ -87,6 +102,11 @@ def find_hardware(device: str) -> Hardware:
 
 
 def choose_hardware(device: str, probe: Probe) -> Hardware:
+    """Returns the first backend that `device` allows and in which `probe` finds GPUs, or the CPU.
+
+    Only `cpu` and `auto` can give the CPU, and `auto` only if no probe failed. Otherwise it raises
+    `ClevrChangeError`.
+    """
     backends = {"auto": BACKENDS, "gpu": BACKENDS, "cpu": ()}.get(device, (device.upper(),))
     failures = []
     for backend in backends:
@@ -102,13 +122,10 @@ def choose_hardware(device: str, probe: Probe) -> Hardware:
     if failures:
         raise ClevrChangeError(f"{' '.join(failures)} Mend the driver, or pass --device cpu.")
     if device not in ("auto", "cpu"):
-        hint = (
-            " In a container, OptiX needs `graphics` in NVIDIA_DRIVER_CAPABILITIES; "
-            "--device cuda works without."
-        )
+        hint = _OPTIX_HINT if device == "optix" else ""
         raise ClevrChangeError(
             f"--device {device}: Cycles finds no GPU (tried {', '.join(backends)}). Check the "
-            f"driver and CUDA_VISIBLE_DEVICES, or pass --device cpu.{hint * (device == 'optix')}"
+            f"driver and CUDA_VISIBLE_DEVICES, or pass --device cpu.{hint}"
         )
     return Hardware("CPU", (), probe("CPU")[0])
 
@@ -120,27 +137,35 @@ def share_out(
     cores: Sequence[int],
     environ: Mapping[str, str],
 ) -> list[WorkerSlot]:
-    """One slot for each worker. By default a GPU gets one worker, and so does a CPU core."""
+    """Divides the GPUs and the CPU `cores` among the workers, and returns a slot for each worker.
+
+    If `workers` is None, there is one for each GPU, or else one for each core up to 8. There are
+    never more than `images`. `environ` tells which GPUs a scheduler has granted.
+    """
     count = min(workers or len(hardware.gpus) or min(len(cores), _DEFAULT_CPU_WORKERS), images)
-    variable = _VISIBILITY.get(hardware.backend, "")
+    variable = _VISIBLE_GPUS_VARIABLE.get(hardware.backend, "")
     inherited = [name.strip() for name in environ.get(variable, "").split(",") if name.strip()]
     slots = []
     for number in range(count):
-        own = tuple(cores[number % len(cores) :: count])
+        own_cores = tuple(cores[number % len(cores) :: count])
         if not hardware.gpus:
-            slots.append(WorkerSlot("CPU", own))
+            slots.append(WorkerSlot("CPU", own_cores))
         elif len(inherited) == len(hardware.gpus):
             # The scheduler's own names (2,5 or UUIDs): 0,1 could be someone else's cards.
             env = {variable: inherited[number % len(inherited)]}
-            slots.append(WorkerSlot(hardware.backend, own, env=env))
+            slots.append(WorkerSlot(hardware.backend, own_cores, env=env))
         else:
             gpu_id, _ = hardware.gpus[number % len(hardware.gpus)]
-            slots.append(WorkerSlot(hardware.backend, own, gpu_id))
+            slots.append(WorkerSlot(hardware.backend, own_cores, gpu_id))
     return slots
 
 
 def kernel_cache_env() -> dict[str, str]:
-    """Keeps compiled kernels on the node's own disk, unless the user has chosen a place."""
+    """Returns environment variables that keep compiled GPU kernels in a folder on the local disk.
+
+    It makes that folder. Variables that the user has set are left out, and the result is empty if
+    the folder is someone else's.
+    """
     cache = Path(tempfile.gettempdir()) / f"clevr-change-kernels-{os.getuid()}"
     cache.mkdir(mode=0o700, exist_ok=True)
     owner = cache.lstat()
@@ -155,35 +180,34 @@ def kernel_cache_env() -> dict[str, str]:
 
 
 class _Prober:
-    """Asks Blender in a child process, and starts another if a driver takes that one down."""
+    """A `Probe` that asks Blender in a child process, and starts another if a driver crashes it."""
 
-    def __init__(self) -> None:
-        self._child: Child | None = None
+    _child: Child | None = None
 
-    def __enter__(self) -> "_Prober":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
+        """Stops the child process, if there is one."""
         if self._child:
             self._child.stop()
         self._child = None
 
     def __call__(self, backend: str) -> tuple[str, list[Gpu]]:
+        """Returns Blender's version and the backend's GPUs, or raises `ProbeFailed`."""
         child = self._child = self._child or Child(_answer_probes, log=Path(os.devnull))
         child.send(backend)
         answered = child.connection.poll(_PROBE_TIMEOUT_S)
-        kind, content = child.receive() if answered else ("died", "did not answer")
-        if kind == "found":
+        tag, content = child.receive() if answered else ("died", "did not answer")
+        if tag == "found":
             version, gpus = content
             return version, gpus
-        self.__exit__()
+        self.close()
         if isinstance(content, ClevrChangeError):
             raise content
-        detail = content if kind == "died" else f"failed ({str(content).splitlines()[-1]})"
+        detail = content if tag == "died" else f"failed ({str(content).splitlines()[-1]})"
         raise ProbeFailed(f"When asked for {backend} devices, Blender {detail}.")
 
 
 def _answer_probes(connection: Connection) -> None:
+    """Runs in a child process, and answers each backend's name with Blender's version and its GPUs."""
     try:
         from clevr_change.rendering.blender import devices
     except ImportError as cause:

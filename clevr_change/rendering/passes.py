@@ -1,4 +1,4 @@
-"""A worker's job for the optional ground truth. It needs one ray a pixel, and no picture."""
+"""A worker's job for the passes: depth, normals and optical flow, from one ray for each pixel."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from clevr_change.core.scene import VIEWS, Scene
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.flow import Surface, correspondence
 from clevr_change.rendering.supervisor import ViewKey
-from clevr_change.rendering.worker import Writing
+from clevr_change.rendering.worker import WriteStep
 from clevr_change.storage import atomic
 from clevr_change.storage.folder import Folder, views_of_pass
 from clevr_change.storage.manifest import Manifest
@@ -28,17 +28,23 @@ ONE_RAY = RenderParams(samples=1, denoiser="none")
 
 @dataclass(frozen=True)
 class PassJob:
+    """The passes to compute for one view's `scene`, and where their files go."""
+
     scene: Scene
     before: Scene
+    """The sample's before scene, from which the flow starts."""
     files: Mapping[str, Path]
-    """By pass."""
+    """The file to write for each pass, by the pass's name."""
     staging: Path
+    """The folder in which a file is written before it is moved into place."""
 
-    def render(self, renderer: "Renderer") -> Writing:
+    def render(self, renderer: "Renderer") -> WriteStep:
+        """Renders the surfaces that the passes need, and returns the step that writes the files."""
         source = renderer.render_surface(self.before) if "flow" in self.files else None
         return partial(self._write, renderer.render_surface(self.scene), source)
 
     def _write(self, surface: Surface, source: Surface | None) -> None:
+        """Writes each pass of `surface`. `source` is the before view's, or None without flow."""
         if not (np.isfinite(surface.depth).all() and surface.normal.any()):
             raise ClevrChangeError("Cycles returned invalid depth or normals")
         arrays: dict[str, Arrays] = {
@@ -54,16 +60,17 @@ class PassJob:
 
 
 def missing_passes(folder: Folder, manifest: Manifest, samples: Sequence[int]) -> list[ViewKey]:
-    done = {
-        view: [
-            folder.passes(n, view).present() for n in manifest.passes if view in views_of_pass(n)
-        ]
-        for view in VIEWS
-    }
-    return [(k, view) for k in samples for view in VIEWS if any(k not in d for d in done[view])]
+    """Returns the (index, view) of each view of these samples that lacks one of its passes."""
+    missing: set[ViewKey] = set()
+    for name in manifest.passes:
+        for view in views_of_pass(name):
+            present = folder.passes(name, view).present()
+            missing.update((index, view) for index in samples if index not in present)
+    return [(index, view) for index in samples for view in VIEWS if (index, view) in missing]
 
 
 def pass_job(folder: Folder, manifest: Manifest, key: ViewKey) -> PassJob:
+    """Returns the job that writes the passes that one view of one sample still lacks."""
     index, view = key
     scenes = read_record(folder, manifest, index).scenes
     wanted = {n: folder.passes(n, view)[index] for n in manifest.passes if view in views_of_pass(n)}

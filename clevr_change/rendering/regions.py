@@ -1,4 +1,7 @@
-"""Where a picture needs more samples: most of it is bare floor, and the error is not there."""
+"""Finds the parts of a picture that get more samples, and averages those samples in.
+
+Most of a picture is bare floor, which has little noise. A sample here is one light path.
+"""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -19,6 +22,8 @@ _CALL_COST = 8000  # samples that are worth one render call fewer, since calls s
 
 
 class Region(NamedTuple):
+    """A rectangle of pixels, counted from the top left. `right` and `bottom` lie outside it."""
+
     left: int
     top: int
     right: int
@@ -26,59 +31,78 @@ class Region(NamedTuple):
 
     @property
     def area(self) -> int:
+        """The number of pixels in the region."""
         return (self.right - self.left) * (self.bottom - self.top)
 
     @property
     def window(self) -> tuple[slice, slice]:
+        """The (rows, columns) slices that cut the region out of an array."""
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
     def joined(self, other: "Region") -> "Region":
+        """Returns the smallest region that holds both this one and `other`."""
         return Region(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
 
 def focus(ids: Ids, scene: Scene, params: RenderParams) -> Iterator[tuple[Region, range]]:
-    """The further renders that a picture with these ids gets, each with its samples."""
-    everything = [item.id for item in scene.objects]
+    """Yields each region to render again, with the range of sample numbers that it gets.
+
+    First come the regions around all objects, then those around objects that mirror. `ids` is the
+    (height, width) array of the object id at each pixel.
+    """
+    all_objects = [item.id for item in scene.objects]
     mirrors = [item.id for item in scene.objects if item.mirrors]
     for objects, samples, margin in (
-        (everything, params.ranges[1], params.margin),
+        (all_objects, params.ranges[1], params.margin),
         (mirrors, params.ranges[2], 0),
     ):
-        yield from ((region, samples) for region in _regions(ids, objects, len(samples), margin))
+        for region in _covering_regions(ids, objects, len(samples), margin):
+            yield region, samples
 
 
-class Average:
-    """The mean of a frame's samples, as further renders of its parts come in."""
+class RunningMean:
+    """The mean of each pixel's samples so far, as further renders of regions come in."""
 
     def __init__(self, first: Image, samples: range) -> None:
+        """Starts from the whole frame's (layers, height, width) render of these samples."""
         self.layers = first
-        self._taken = np.full(first.shape[1:], len(samples), dtype=np.float32)
-        self._latest = np.full(first.shape[1:], samples.start)
+        self._sample_counts = np.full(first.shape[1:], len(samples), dtype=np.float32)
+        self._latest_start = np.full(first.shape[1:], samples.start)
 
     def add(self, region: Region, more: Image, samples: range) -> None:
-        """Layers are (k, height, width). Where regions overlap, the same samples count once."""
+        """Averages in `more`, the region's (layers, height, width) render of these samples.
+
+        Where regions with the same samples overlap, those count once.
+        """
         window = region.window
-        weight = (self._latest[window] != samples.start) * np.float32(len(samples))
-        self._latest[window] = samples.start
-        self._taken[window] += weight
+        weight = (self._latest_start[window] != samples.start) * np.float32(len(samples))
+        self._latest_start[window] = samples.start
+        self._sample_counts[window] += weight
         mean = self.layers[:, *window]
-        mean += (more - mean) * (weight / self._taken[window])
+        mean += (more - mean) * (weight / self._sample_counts[window])
 
 
-def _regions(ids: Ids, objects: Iterable[int], samples: int, margin: float) -> list[Region]:
-    """Rectangles that cover those objects, joined wherever one is cheaper to render than two."""
-    found = list(_boxes(ids, objects, margin)) if samples else []
-    while len(found) > 1:
+def _covering_regions(
+    ids: Ids, objects: Iterable[int], samples: int, margin: float
+) -> list[Region]:
+    """Returns rectangles that cover those objects, joined where one renders quicker than two.
+
+    `samples` is how many each pixel gets, and with 0 there are no rectangles.
+    """
+    regions = list(_padded_boxes(ids, objects, margin)) if samples else []
+    while len(regions) > 1:
         waste, first, second = min(
-            (a.joined(b).area - a.area - b.area, a, b) for a, b in itertools.combinations(found, 2)
+            (a.joined(b).area - a.area - b.area, a, b)
+            for a, b in itertools.combinations(regions, 2)
         )
         if waste * samples > _CALL_COST:
             break
-        found = [each for each in found if each not in (first, second)] + [first.joined(second)]
-    return found
+        regions = [each for each in regions if each not in (first, second)] + [first.joined(second)]
+    return regions
 
 
-def _boxes(ids: Ids, objects: Iterable[int], margin: float) -> Iterator[Region]:
+def _padded_boxes(ids: Ids, objects: Iterable[int], margin: float) -> Iterator[Region]:
+    """Yields the box of each of those objects that is visible, grown by `margin` of its height."""
     for x, y, width, height in filter(None, (box_of(ids == k) for k in objects)):
         beside, above, below = (
             _EDGE + round(share * height * margin) for share in (1, _ABOVE, _BELOW)

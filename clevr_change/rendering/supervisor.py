@@ -2,20 +2,20 @@
 
 import os
 import socket
-import tempfile
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import wait
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from clevr_change.config.qualities import RenderParams
 from clevr_change.errors import ClevrChangeError, StorageError
 from clevr_change.plumbing.processes.parent import Child
 from clevr_change.plumbing.terminal import notice
-from clevr_change.rendering import worker
+from clevr_change.rendering import worker as worker_process
 from clevr_change.rendering.devices import WorkerSlot, kernel_cache_env
 from clevr_change.rendering.worker import WorkerJob
 from clevr_change.storage.atomic import storage_errors
@@ -27,48 +27,64 @@ ViewKey = tuple[int, str]
 
 @dataclass(frozen=True)
 class Policy:
+    """The supervisor's limits: when it retries an image, and when it replaces or gives up a worker."""
+
     tries_per_image: int = 3
     strikes_per_worker: int = 12
     """Samples failed in a row after which a worker is given up. A failed start counts as four."""
     images_per_process: int = 1000
+    """The images after which a worker's process is replaced by a fresh one."""
     start_timeout_s: float = 600.0
     compile_timeout_s: float = 1800.0
-    """For a GPU worker's first image, once the cache is warm. The warm-up itself has no limit."""
+    """The extra time for a GPU worker's first image. The very first of a run has no limit."""
     least_timeout_s: float = 60.0
     timeout_factor: float = 10.0
     """An image may take this many times the slowest so far."""
 
 
 class Event(NamedTuple):
+    """A report that a worker is ready, or has written an image."""
+
     worker: int
+    """The worker's number, counting from 1."""
     by: RenderedBy
+    """The Blender version and the device that the worker renders with."""
     written: ViewKey | None
     """The image that is now on disk. None says that a worker is ready for its first."""
 
 
 @dataclass
 class _Worker:
+    """What the supervisor knows of one worker, whose process it may replace many times."""
+
     number: int
     slot: WorkerSlot
     log: Path
     scratch: Path
     child: Child | None = None
     by: RenderedBy | None = None
-    """None until the process is ready."""
+    """Its Blender version and device, or None until the process is ready."""
     rendering: ViewKey | None = None
     writing: list[ViewKey] = field(default_factory=list)
     images: int = 0
+    """The images that the present process has rendered."""
     silent_s: float = 0.0
     failed_starts: int = 0
     failed_samples: set[int] = field(default_factory=set)
-    """Both since its last success."""
+    """The samples on which it has failed. Like `failed_starts`, a success clears it."""
 
     @property
     def strikes(self) -> int:
+        """Its failures since its last success, in which a failed start counts four times."""
         return 4 * self.failed_starts + len(self.failed_samples)
 
 
 class Supervisor:
+    """Runs render jobs on worker processes, and replaces the workers that crash or hang.
+
+    An image that fails is tried again. After a run, `failures` has the samples that were given up.
+    """
+
     def __init__(
         self,
         slots: Sequence[WorkerSlot],
@@ -77,6 +93,7 @@ class Supervisor:
         logs: Path,
         policy: Policy | None = None,
     ) -> None:
+        """Prepares a worker for each slot, to render at `size` (width, height) and log to `logs`."""
         self._slots, self._params, self._size, self._logs = slots, params, size, logs
         self._policy = policy or Policy()
         self._queue: deque[ViewKey] = deque()
@@ -85,146 +102,174 @@ class Supervisor:
         self.failures: dict[int, str] = {}
         """Why each sample that was given up failed."""
         self.incidents: list[str] = []
+        """A message for each time that a worker failed."""
 
     def run(
         self, keys: Sequence[ViewKey], job_of: Callable[[ViewKey], WorkerJob]
     ) -> Generator[Event | None, None, None]:
-        """Yields events as they happen, and None at least once a second.
+        """Renders the job that `job_of` gives for each key, and yields events as they happen.
 
-        Close the iterator to stop: no worker is left behind.
+        It also yields None at least once a second. Close the iterator to stop early: no worker is
+        left behind. Raises `ClevrChangeError` if every worker keeps failing.
         """
         self._queue.extend(keys)
         with storage_errors(self._logs):
             self._logs.mkdir(parents=True, exist_ok=True)
-            scratch = tempfile.TemporaryDirectory(
-                prefix="clevr-change-", ignore_cleanup_errors=True
-            )
+            scratch = TemporaryDirectory(prefix="clevr-change-", ignore_cleanup_errors=True)
         name = f"{socket.gethostname()}-{os.getpid()}"
         workers = [
             _Worker(n, slot, self._logs / f"blender-{name}-{n}.log", Path(scratch.name) / str(n))
             for n, slot in enumerate(self._slots, start=1)
         ]
-        if self._warming():
+        if self._compiling_kernels():
             notice(
                 "One worker goes first and compiles Cycles' GPU kernels. On a new machine that can "
                 "take ten minutes; the others, and later runs, then use its cache."
             )
         try:
-            while self._queue or any(one.rendering or one.writing for one in workers):
-                fit = [one for one in workers if one.strikes < self._policy.strikes_per_worker]
-                for one in [min(fit, key=lambda one: one.strikes)] if self._warming() else fit:
-                    self._feed(one, job_of)
-                yield from self._listen(fit)
+            while self._queue or any(worker.rendering or worker.writing for worker in workers):
+                active = [worker for worker in workers if not self._given_up(worker)]
+                first = min(active, key=lambda worker: worker.strikes)
+                for worker in [first] if self._compiling_kernels() else active:
+                    self._feed(worker, job_of)
+                yield from self._listen(active)
                 yield None
         finally:
-            for one in workers:
-                if one.child:
-                    one.child.stop()
+            for worker in workers:
+                if worker.child:
+                    worker.child.stop()
             scratch.cleanup()
 
-    def _warming(self) -> bool:
+    def _compiling_kernels(self) -> bool:
+        """Tells whether a GPU run still waits for its first image, which compiles the kernels."""
         return self._slowest_s is None and any(slot.backend != "CPU" for slot in self._slots)
 
-    def _feed(self, one: _Worker, job_of: Callable[[ViewKey], WorkerJob]) -> None:
-        worn = one.images >= self._policy.images_per_process
-        if worn and not one.writing:
-            self._stop(one)
+    def _feed(self, worker: _Worker, job_of: Callable[[ViewKey], WorkerJob]) -> None:
+        """Starts the worker's process if it has none, or sends it the next job if it is free.
+
+        A process that has rendered its share of images is replaced.
+        """
+        needs_restart = worker.images >= self._policy.images_per_process
+        if needs_restart and not worker.writing:
+            self._stop(worker)
         if not self._queue:
             return
-        if one.child is None:
-            env = {"TMPDIR": str(one.scratch), **one.slot.env}
-            with storage_errors(one.log):
-                one.scratch.mkdir(exist_ok=True)
-                env |= kernel_cache_env() if one.slot.backend != "CPU" else {}
-                arguments = one.slot, self._params, self._size, one.scratch
-                one.child = Child(worker.serve, *arguments, log=one.log, env=env)
-        elif one.by and not one.rendering and not worn:
-            one.rendering, one.silent_s = self._queue.popleft(), 0.0
-            one.child.send((one.rendering, job_of(one.rendering)))
+        if worker.child is None:
+            env = {"TMPDIR": str(worker.scratch), **worker.slot.env}
+            with storage_errors(worker.log):
+                worker.scratch.mkdir(exist_ok=True)
+                env |= kernel_cache_env() if worker.slot.backend != "CPU" else {}
+                arguments = worker.slot, self._params, self._size, worker.scratch
+                worker.child = Child(worker_process.serve, *arguments, log=worker.log, env=env)
+        elif worker.by and not worker.rendering and not needs_restart:
+            worker.rendering, worker.silent_s = self._queue.popleft(), 0.0
+            worker.child.send((worker.rendering, job_of(worker.rendering)))
 
-    def _listen(self, fit: list[_Worker]) -> Iterator[Event]:
-        running = [(one, one.child) for one in fit if one.child]
+    def _listen(self, active: list[_Worker]) -> Iterator[Event]:
+        """Waits up to a second for the workers' messages, and yields the events among them.
+
+        It replaces a worker that has been silent for too long, and raises if all have been given
+        up.
+        """
+        running = [(worker, worker.child) for worker in active if worker.child]
         started = time.monotonic()
         readable = wait([child.connection for _, child in running], timeout=1.0)
         # Capped, so that a job that was suspended does not take its workers for hung.
         elapsed = min(time.monotonic() - started, 2.0)
-        for one, child in running:
-            one.silent_s += elapsed
+        for worker, child in running:
+            worker.silent_s += elapsed
             if child.connection in readable:
-                yield from self._handle(one, *child.receive())
-            elif one.silent_s > self._timeout_s(one):
-                self._replace(one, f"gave no sign for {one.silent_s:.0f} s")
-            if all(other.strikes >= self._policy.strikes_per_worker for other in fit):
+                yield from self._handle(worker, *child.receive())
+            elif worker.silent_s > self._timeout_s(worker):
+                self._replace(worker, f"gave no sign for {worker.silent_s:.0f} s")
+            if all(map(self._given_up, active)):
                 raise ClevrChangeError(
-                    f"Rendering on {one.slot.backend} keeps failing, so the run stops; see "
-                    f"{one.log}. What is rendered is kept. `clevr-change doctor` checks the "
+                    f"Rendering on {worker.slot.backend} keeps failing, so the run stops; see "
+                    f"{worker.log}. What is rendered is kept. `clevr-change doctor` checks the "
                     "machine, and --device chooses another device."
                 )
 
-    def _handle(self, one: _Worker, kind: str, content: Any) -> Iterator[Event]:
-        if kind == "ready":
-            one.by = content
-            yield Event(one.number, content, None)
-        elif kind == "rendered":
-            if one.images or one.slot.backend == "CPU":  # not one that may have compiled kernels
-                self._slowest_s = max(self._slowest_s or 0.0, one.silent_s)
+    def _handle(self, worker: _Worker, tag: str, content: Any) -> Iterator[Event]:
+        """Updates the worker's state from one of its messages, and yields the event if it is one.
+
+        An error replaces the worker, or is raised if trying again cannot help.
+        """
+        if tag == "ready":
+            worker.by = content
+            yield Event(worker.number, content, None)
+        elif tag == "rendered":
+            if (
+                worker.images or worker.slot.backend == "CPU"
+            ):  # not one that may have compiled kernels
+                self._slowest_s = max(self._slowest_s or 0.0, worker.silent_s)
             self._slowest_s = self._slowest_s or 0.0
-            one.rendering, one.silent_s, one.images = None, 0.0, one.images + 1
-            one.writing.append(content)
-        elif kind == "written" and one.by:
-            one.writing.remove(content)
-            one.failed_starts, one.failed_samples = 0, set()
-            yield Event(one.number, one.by, content)
+            worker.rendering, worker.silent_s, worker.images = None, 0.0, worker.images + 1
+            worker.writing.append(content)
+        elif tag == "written" and worker.by:
+            worker.writing.remove(content)
+            worker.failed_starts, worker.failed_samples = 0, set()
+            yield Event(worker.number, worker.by, content)
         elif isinstance(content, StorageError) or (
-            isinstance(content, ClevrChangeError) and one.by is None
+            isinstance(content, ClevrChangeError) and worker.by is None
         ):
             raise content
-        elif kind == "died":
-            self._replace(one, content)
+        elif tag == "died":
+            self._replace(worker, content)
         else:
-            with storage_errors(one.log), one.log.open("a") as log:
+            with storage_errors(worker.log), worker.log.open("a") as log:
                 print(content, file=log)
-            self._replace(one, f"failed ({str(content).splitlines()[-1]})", writing_failed=True)
+            self._replace(worker, f"failed ({str(content).splitlines()[-1]})", writing_failed=True)
 
-    def _timeout_s(self, one: _Worker) -> float:
+    def _timeout_s(self, worker: _Worker) -> float:
+        """Returns how many seconds the worker may now be silent before it counts as hung."""
         policy = self._policy
-        if one.by is None:
+        if worker.by is None:
             return policy.start_timeout_s
-        if self._warming() or not (one.rendering or one.writing):
+        if self._compiling_kernels() or not (worker.rendering or worker.writing):
             return float("inf")
         paths = self._size[0] * self._size[1] * sum(map(len, self._params.ranges))
-        unmeasured = policy.least_timeout_s + paths * 1e-4  # thirty times what a slow core needs
-        if one.slot.backend != "CPU" and not one.images:  # another model of card compiles anew
-            return unmeasured + policy.compile_timeout_s
+        estimate_s = policy.least_timeout_s + paths * 1e-4  # thirty times fault a slow core needs
+        if (
+            worker.slot.backend != "CPU" and not worker.images
+        ):  # another model of card compiles anew
+            return estimate_s + policy.compile_timeout_s
         if self._slowest_s:
             return max(policy.least_timeout_s, policy.timeout_factor * self._slowest_s)
-        return unmeasured
+        return estimate_s
 
-    def _replace(self, one: _Worker, what: str, writing_failed: bool = False) -> None:
-        unfinished = [*one.writing, *([one.rendering] if one.rendering else [])]
-        one.failed_starts += one.by is None
-        self._stop(one)
-        message = f"A worker {what}"
+    def _replace(self, worker: _Worker, fault: str, writing_failed: bool = False) -> None:
+        """Stops a failed worker's process so that a new one starts, and queues its images again.
+
+        `fault` completes the sentence "A worker ...". The image to blame is the newest, or the
+        oldest if `writing_failed`. Its sample is given up once it has had all its tries.
+        """
+        unfinished = [*worker.writing, *([worker.rendering] if worker.rendering else [])]
+        worker.failed_starts += worker.by is None
+        self._stop(worker)
+        message = f"A worker {fault}"
         if unfinished:
             # An error is about the oldest image, as a worker writes one before it reports the next.
             index, view = suspect = unfinished.pop(0 if writing_failed else -1)
-            one.failed_samples.add(index)
+            worker.failed_samples.add(index)
             message += f" on sample {index} ({view})"
             self._tries[suspect] += 1
             self._queue.extendleft(unfinished)
             self._queue.append(suspect)  # last, so that a bad sample holds up no good one
             if self._tries[suspect] >= self._policy.tries_per_image:
-                self.failures[index] = f"{message}; see {one.log}"
+                self.failures[index] = f"{message}; see {worker.log}"
                 self._queue = deque(key for key in self._queue if key[0] != index)
                 message += f", {self._tries[suspect]} times now. The other samples go on"
-        self.incidents.append(f"{message}; see {one.log}")
-        retired = one.strikes >= self._policy.strikes_per_worker
-        notice(
-            f"{message}. " + ("It keeps failing and is given up." if retired else "Replacing it.")
-        )
+        self.incidents.append(f"{message}; see {worker.log}")
+        outcome = "It keeps failing and is given up." if self._given_up(worker) else "Replacing it."
+        notice(f"{message}. {outcome}")
 
-    def _stop(self, one: _Worker) -> None:
-        if one.child:
-            one.child.stop()
-        one.child = one.by = one.rendering = None
-        one.writing, one.images, one.silent_s = [], 0, 0.0
+    def _given_up(self, worker: _Worker) -> bool:
+        """Tells whether the worker has failed so often that it gets no more jobs."""
+        return worker.strikes >= self._policy.strikes_per_worker
+
+    def _stop(self, worker: _Worker) -> None:
+        """Ends the worker's process, if it has one, and forgets what that was doing."""
+        if worker.child:
+            worker.child.stop()
+        worker.child = worker.by = worker.rendering = None
+        worker.writing, worker.images, worker.silent_s = [], 0, 0.0

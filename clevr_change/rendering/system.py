@@ -1,4 +1,4 @@
-"""What Blender needs of the machine. `make setup` runs this module as a program."""
+"""Checks what Blender needs of the machine. `make setup` runs this module as a program."""
 
 import ctypes
 import importlib.util
@@ -22,11 +22,15 @@ _LIBRARIES = {
 
 
 def python_version() -> str:
+    """Returns the running Python's major and minor version, such as `3.11`."""
     return "{}.{}".format(*sys.version_info)
 
 
 def missing_libraries() -> list[str]:
+    """Returns the file names of the system libraries that Blender needs and that do not load."""
+
     def loads(name: str) -> bool:
+        """Tells whether the shared library of this name can be loaded."""
         try:
             ctypes.CDLL(name)
         except OSError:
@@ -37,6 +41,7 @@ def missing_libraries() -> list[str]:
 
 
 def library_problem() -> str | None:
+    """Returns a message on how to install the missing system libraries, or None if all are there."""
     if not (missing := missing_libraries()):
         return None
     fedora = bool(shutil.which("dnf")) and not shutil.which("apt-get")
@@ -48,6 +53,7 @@ def library_problem() -> str | None:
 
 
 def bpy_problem() -> str | None:
+    """Returns a message on how to install Blender's Python module, or None if it is installed."""
     if sys.modules.get("bpy") or importlib.util.find_spec("bpy"):
         return None
     if line := BPY_FOR_PYTHON.get(python_version()):

@@ -31,11 +31,14 @@ if TYPE_CHECKING:
 
 _RESULT_BYTES_PER_PIXEL = 48
 
-Writing = Callable[[], None]
+WriteStep = Callable[[], None]
+"""The part of a job that needs no Blender: a function that encodes and writes its files."""
 
 
 class WorkerJob(Protocol):
-    def render(self, renderer: "Renderer") -> Writing:
+    """A job that a worker can do: a `RenderJob` for a picture, or a `PassJob` for passes."""
+
+    def render(self, renderer: "Renderer") -> WriteStep:
         """Does the part that needs Blender, and returns the rest for another thread."""
 
 
@@ -48,8 +51,10 @@ class RenderJob:
     mask: Path | None = None
     blend: Path | None = None
     staging: Path | None = None
+    """The folder in which a file is written before it is moved into place."""
 
-    def render(self, renderer: "Renderer") -> Writing:
+    def render(self, renderer: "Renderer") -> WriteStep:
+        """Renders the scene, saves any .blend file, and returns the step that writes the PNGs."""
         color, ids = renderer.render(self.scene)
         if self.blend:
             with atomic.replacing(self.blend) as temporary:
@@ -64,7 +69,12 @@ def serve(
     size: tuple[int, int],
     scratch: Path,
 ) -> None:
-    keep_to(slot.cores)
+    """Runs in a worker process: starts Blender, then does each job that `connection` brings.
+
+    It ends only with an error or with its process. `size` is the (width, height) in pixels, and
+    `scratch` a folder for Blender's temporary files.
+    """
+    pin_to_cores(slot.cores)
     from clevr_change.rendering.blender import devices
     from clevr_change.rendering.blender.renderer import Renderer
 
@@ -75,12 +85,14 @@ def serve(
     sending = threading.Lock()
 
     def send(*message: Any) -> None:
+        """Sends a message to the parent. Both threads may call it."""
         with sending:
             connection.send(message)
 
-    def write(key: Hashable, rest: Writing) -> None:
+    def write(key: Hashable, write_files: WriteStep) -> None:
+        """Writes a job's files, and tells the parent that they are written, or the error."""
         try:
-            rest()
+            write_files()
             send("written", key)
         except Exception as error:
             send("error", portable(error))
@@ -91,21 +103,24 @@ def serve(
     while True:
         key, job = connection.recv()
         try:
-            rest = job.render(renderer)
+            write_files = job.render(renderer)
         except StorageError:
             raise
         except (RuntimeError, ClevrChangeError):
-            _require_room(scratch, size)
+            _require_scratch_space(scratch, size)
             raise
         finally:
             if writing:
                 writing.result()  # one picture at most waits in memory for a slow disk
         send("rendered", key)
-        writing = writer.submit(write, key, rest)
+        writing = writer.submit(write, key, write_files)
 
 
-def keep_to(cores: tuple[int, ...]) -> None:
-    """Call it before importing bpy, whose thread pools otherwise spin on other workers' cores."""
+def pin_to_cores(cores: tuple[int, ...]) -> None:
+    """Limits this process to those CPU cores, where the system can do that.
+
+    Call it before importing bpy, whose thread pools otherwise spin on other workers' cores.
+    """
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, cores)
 
@@ -113,6 +128,10 @@ def keep_to(cores: tuple[int, ...]) -> None:
 def write_picture(
     job: RenderJob, params: RenderParams, color: NDArray[np.float32], ids: Pixels
 ) -> None:
+    """Writes the job's image and mask as stamped PNG files, and refuses a black or invalid picture.
+
+    `color` is (height, width, 3) linear RGB, and `ids` the (height, width) object ids.
+    """
     if not np.isfinite(color).all() or not color.any():
         raise ClevrChangeError("Cycles returned a black or invalid picture")
     # The image goes last: a resumed run takes it as proof that the mask is there too.
@@ -122,7 +141,8 @@ def write_picture(
             atomic.write_bytes(path, content, job.staging)
 
 
-def _require_room(scratch: Path, size: tuple[int, int]) -> None:
+def _require_scratch_space(scratch: Path, size: tuple[int, int]) -> None:
+    """Raises `StorageError` if the disk of `scratch` has no room for one render result of `size`."""
     if shutil.disk_usage(scratch).free < size[0] * size[1] * _RESULT_BYTES_PER_PIXEL:
         raise StorageError(
             f"{scratch.parent.parent} has no space left for Blender's temporary picture. "

@@ -9,7 +9,8 @@ from typing import Any
 from clevr_change import schemas
 from clevr_change._version import __version__
 from clevr_change.config.qualities import RenderParams
-from clevr_change.config.settings import PASSES, Settings, resolve
+from clevr_change.config.resolving import resolve
+from clevr_change.config.settings import PASSES, Settings
 from clevr_change.core.rules import LATEST_RULES, UNSTATED_RULES
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError, UsageError

@@ -7,6 +7,7 @@ from clevr_change.rendering.regions import Region
 
 
 def configure(scene: Any, params: RenderParams, size: tuple[int, int], threads: int) -> None:
+    """Sets a Blender scene to render with Cycles in CLEVR's look, at `size` (width, height)."""
     render, cycles = scene.render, scene.cycles
     render.engine = "CYCLES"
     render.resolution_x, render.resolution_y = size
@@ -27,10 +28,11 @@ def configure(scene: Any, params: RenderParams, size: tuple[int, int], threads: 
     cycles.pixel_filter_type, cycles.filter_width = "BLACKMAN_HARRIS", 1.5
     cycles.sampling_pattern = "AUTOMATIC"  # blue noise, in a final render
     cycles.use_auto_tile = False  # tiles would go through files on disk
-    sample(scene, params)
+    set_sampling(scene, params)
 
 
-def sample(scene: Any, params: RenderParams) -> None:
+def set_sampling(scene: Any, params: RenderParams) -> None:
+    """Sets a Blender scene's sample count, light sampling and denoising from `params`."""
     cycles = scene.cycles
     # A session never lowers its count again, and the count shapes the noise. So it stays the
     # same, and each render call takes a part.
@@ -49,6 +51,7 @@ def sample(scene: Any, params: RenderParams) -> None:
 
 
 def limit_to(scene: Any, region: Region | None, samples: range) -> None:
+    """Limits the next render calls to these sample numbers, and to `region` unless that is None."""
     scene.cycles.sample_offset, scene.cycles.sample_subset_length = samples.start, len(samples)
     render = scene.render
     render.use_border = render.use_crop_to_border = region is not None

@@ -1,4 +1,4 @@
-"""Blender's own OpenImageDenoise, called on our arrays.
+"""Calls the OpenImageDenoise library that ships inside Blender on our own arrays.
 
 Cycles denoises only what one render call made, and a focused picture is made of several.
 """
@@ -27,16 +27,19 @@ _RIPPLE_PIXELS, _RIPPLE_HEIGHT = 9, 1e-3  # the height is about half a level of 
 
 @cache
 def _library() -> ctypes.CDLL:
+    """Loads and returns bpy's copy of OpenImageDenoise, or raises `ClevrChangeError`."""
     for folder in Path(bpy.__file__).parents[:5]:
         for path in sorted(folder.glob("lib/libOpenImageDenoise.*")):
             library = ctypes.CDLL(str(path))
-            for made in ("Device", "DeviceByPCIAddress", "Buffer", "Filter"):
-                getattr(library, f"oidnNew{made}").restype = c_void_p
+            for name in ("Device", "DeviceByPCIAddress", "Buffer", "Filter"):
+                getattr(library, f"oidnNew{name}").restype = c_void_p
             return library
     raise ClevrChangeError("This bpy has no OpenImageDenoise library. Use --quality classic.")
 
 
 class Denoiser:
+    """Removes the noise from pictures of one size with OpenImageDenoise. Call it on each picture."""
+
     def __init__(
         self,
         params: RenderParams,
@@ -45,61 +48,76 @@ class Denoiser:
         backend: str = "CPU",
         gpu_id: str | None = None,
     ) -> None:
+        """Sets up on the CPU or that GPU for `size` (width, height), or raises if it cannot."""
         self._oidn = oidn = _library()
         self._clip = params.clip
         # Cycles' id of a card ends in its PCI address.
         if pci := re.search(r"([0-9a-f]{4}):([0-9a-f]{2}):([0-9a-f]{2})", gpu_id or ""):
-            made = oidn.oidnNewDeviceByPCIAddress(*(int(part, 16) for part in pci.groups()), 0)
+            handle = oidn.oidnNewDeviceByPCIAddress(*(int(part, 16) for part in pci.groups()), 0)
         else:
-            made = oidn.oidnNewDevice(_DEVICE_TYPES[backend])
-        self._device = device = c_void_p(made)
-        self._check()
+            handle = oidn.oidnNewDevice(_DEVICE_TYPES[backend])
+        self._device = device = c_void_p(handle)
+        self._raise_on_error()
         if backend == "CPU":
             oidn.oidnSetDeviceInt(device, b"numThreads", threads)
             oidn.oidnSetDeviceBool(device, b"setAffinity", False)
         oidn.oidnCommitDevice(device)
-        self._check()
+        self._raise_on_error()
 
         self._size = width, height = tuple(side + 2 * _MIRRORED for side in size)
         self._image = np.zeros((height, width, 3), dtype=np.float32)
+        self._inside = self._image[_MIRRORED:-_MIRRORED, _MIRRORED:-_MIRRORED].transpose(2, 0, 1)
         self._bytes = c_size_t(self._image.nbytes)
         self._buffers = {
             name: c_void_p(oidn.oidnNewBuffer(device, self._bytes)) for name in (*_INPUTS, "output")
         }
         guides = _INPUTS[1:] if params.prefilter == "accurate" else ()
-        self._filters = [self._filter(params, [guide], guide) for guide in guides]
-        self._filters.append(self._filter(params, list(_INPUTS), "output"))
-        self._check()
+        self._filters = [self._new_filter(params, [guide], guide) for guide in guides]
+        self._filters.append(self._new_filter(params, list(_INPUTS), "output"))
+        self._raise_on_error()
 
-    def _filter(self, params: RenderParams, inputs: list[str], output: str) -> c_void_p:
-        oidn, made = self._oidn, c_void_p(self._oidn.oidnNewFilter(self._device, b"RT"))
+    def _new_filter(self, params: RenderParams, inputs: list[str], output: str) -> c_void_p:
+        """Returns a new filter that reads the buffers named `inputs` and writes `output`."""
+        oidn, handle = self._oidn, c_void_p(self._oidn.oidnNewFilter(self._device, b"RT"))
         layout = [c_size_t(number) for number in (*self._size, 0, 0, 0)]
         for role, name in {**{name: name for name in inputs}, "output": output}.items():
-            oidn.oidnSetFilterImage(made, role.encode(), self._buffers[name], _FLOAT3, *layout)
+            oidn.oidnSetFilterImage(handle, role.encode(), self._buffers[name], _FLOAT3, *layout)
         if "color" in inputs:
-            oidn.oidnSetFilterBool(made, b"hdr", not params.clip)
-            oidn.oidnSetFilterBool(made, b"cleanAux", params.prefilter != "fast")
-        oidn.oidnSetFilterInt(made, b"quality", _QUALITIES[params.denoiser])
-        oidn.oidnCommitFilter(made)
-        return made
+            oidn.oidnSetFilterBool(handle, b"hdr", not params.clip)
+            oidn.oidnSetFilterBool(handle, b"cleanAux", params.prefilter != "fast")
+        oidn.oidnSetFilterInt(handle, b"quality", _QUALITIES[params.denoiser])
+        oidn.oidnCommitFilter(handle)
+        return handle
 
     def __call__(self, layers: Image) -> Image:
-        """(9, height, width) colour, albedo and normal to (3, height, width) colour."""
-        oidn, start, image, edge = self._oidn, c_size_t(0), self._image, _MIRRORED
-        inside = image[edge:-edge, edge:-edge].transpose(2, 0, 1)
+        """Returns the denoised (3, height, width) colour of a picture.
+
+        `layers` is (9, height, width): its colour, albedo and normal.
+        """
+        self.write_inputs(layers)
+        for step in self._filters:
+            self._oidn.oidnExecuteFilter(step)
+        return self.read_output()
+
+    def write_inputs(self, layers: Image) -> None:
+        """Copies the (9, height, width) layers to the device, each with a mirrored border."""
+        image, edge = self._image, _MIRRORED
         for name, part in zip(_INPUTS, np.split(layers, 3), strict=True):
-            for plane, values in zip(inside, part, strict=True):
+            for plane, values in zip(self._inside, part, strict=True):
                 plane[:] = values.clip(0, 1) if self._clip and name == "color" else values
             for side in (image, image[::-1], image.swapaxes(0, 1), image.swapaxes(0, 1)[::-1]):
                 side[:edge] = side[2 * edge : edge : -1]
-            oidn.oidnWriteBuffer(self._buffers[name], start, self._bytes, image.ctypes)
-        for step in self._filters:
-            oidn.oidnExecuteFilter(step)
-        oidn.oidnReadBuffer(self._buffers["output"], start, self._bytes, image.ctypes)
-        self._check()
-        return _without_ripples(np.ascontiguousarray(inside))
+            self._oidn.oidnWriteBuffer(self._buffers[name], c_size_t(0), self._bytes, image.ctypes)
 
-    def _check(self) -> None:
+    def read_output(self) -> Image:
+        """Returns the network's latest (3, height, width) result, with its ripples smoothed."""
+        output = self._buffers["output"]
+        self._oidn.oidnReadBuffer(output, c_size_t(0), self._bytes, self._image.ctypes)
+        self._raise_on_error()
+        return _without_ripples(np.ascontiguousarray(self._inside))
+
+    def _raise_on_error(self) -> None:
+        """Raises `ClevrChangeError` if there is no device, or it reports an error."""
         message = c_char_p()
         if self._oidn.oidnGetDeviceError(self._device, ctypes.byref(message)) or not self._device:
             reason = (message.value or b"no such device").decode(errors="replace")
@@ -107,7 +125,10 @@ class Denoiser:
 
 
 def _without_ripples(color: Image) -> Image:
-    """The network leaves faint waves on bare floor. Anything stronger than those stays."""
+    """Returns (3, height, width) colour without the faint waves that denoising leaves on the floor.
+
+    Any detail that is stronger than those stays.
+    """
     detail = color - uniform_filter(color, (0, _RIPPLE_PIXELS, _RIPPLE_PIXELS))
     power = uniform_filter(np.einsum("cyx,cyx->yx", detail, detail) / 3, _RIPPLE_PIXELS)
     flat = _RIPPLE_HEIGHT**2 / (_RIPPLE_HEIGHT**2 + np.abs(power))

@@ -11,7 +11,10 @@ from clevr_change.geometry.meshes import Ints
 
 
 def read_blend(path: Path) -> tuple[Floats, Ints]:
-    """Of every mesh that the file's scene shows and renders, with its modifiers applied."""
+    """Returns the (n, 3) vertices and (m, 3) triangles of all meshes that a .blend file renders.
+
+    They are in world coordinates, with modifiers applied. The file replaces Blender's open scene.
+    """
     bpy.context.preferences.filepaths.use_scripts_auto_execute = False
     try:
         bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
@@ -27,8 +30,7 @@ def read_blend(path: Path) -> tuple[Floats, Ints]:
         mesh.vertices.foreach_get("co", points)
         mesh.loop_triangles.foreach_get("vertices", corners)
         vertices.append(points.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3])
-        triangles.append(
-            corners.reshape(-1, 3)[:, :: 1 if np.linalg.det(matrix) > 0 else -1] + count
-        )
+        winding = 1 if np.linalg.det(matrix) > 0 else -1  # a mirrored object is inside out
+        triangles.append(corners.reshape(-1, 3)[:, ::winding] + count)
         count += len(mesh.vertices)
     return np.concatenate(vertices), np.concatenate(triangles)

@@ -13,25 +13,30 @@ _NODES = {
 
 
 def build_material(name: str, spec: Mapping[str, Any]) -> Any:
-    """A material in the colour of the object that wears it, so that one serves every colour."""
+    """Returns a new Blender material with the shader nodes that `spec` describes.
+
+    It takes its colour from the object that has it, so one material serves every colour.
+    """
     material = bpy.data.materials.new(name)
     if material.node_tree is None:
         material.use_nodes = True
     tree = material.node_tree
     tree.nodes.clear()
     output = tree.nodes.new("ShaderNodeOutputMaterial")
-    tree.links.new(_shader(tree, spec), output.inputs["Surface"])
+    tree.links.new(_add_shader(tree, spec), output.inputs["Surface"])
     return material
 
 
-def _shader(tree: Any, spec: Mapping[str, Any]) -> Any:
-    return (_mix if "mix" in spec else _bsdf)(tree, spec).outputs[0]
+def _add_shader(tree: Any, spec: Mapping[str, Any]) -> Any:
+    """Adds the nodes that `spec` describes to the tree, and returns their output socket."""
+    return (_add_mix if "mix" in spec else _add_bsdf)(tree, spec).outputs[0]
 
 
-def _mix(tree: Any, spec: Mapping[str, Any]) -> Any:
+def _add_mix(tree: Any, spec: Mapping[str, Any]) -> Any:
+    """Adds and returns a node that mixes the two shaders of `spec`, by a factor or by Fresnel."""
     node = tree.nodes.new("ShaderNodeMixShader")
     for socket, part in enumerate(spec["mix"], start=1):
-        tree.links.new(_shader(tree, part), node.inputs[socket])
+        tree.links.new(_add_shader(tree, part), node.inputs[socket])
     if "fresnel_ior" in spec:
         fresnel = tree.nodes.new("ShaderNodeFresnel")
         fresnel.inputs["IOR"].default_value = spec["fresnel_ior"]
@@ -41,7 +46,8 @@ def _mix(tree: Any, spec: Mapping[str, Any]) -> Any:
     return node
 
 
-def _bsdf(tree: Any, spec: Mapping[str, Any]) -> Any:
+def _add_bsdf(tree: Any, spec: Mapping[str, Any]) -> Any:
+    """Adds and returns one BSDF node, in the gray of `spec` or else in the object's colour."""
     node = tree.nodes.new(_NODES[spec["bsdf"]])
     if "distribution" in spec:
         node.distribution = spec["distribution"]
@@ -51,7 +57,6 @@ def _bsdf(tree: Any, spec: Mapping[str, Any]) -> Any:
     if "gray" in spec:
         node.inputs["Color"].default_value = (*[spec["gray"]] * 3, 1.0)
     else:
-        tree.links.new(
-            tree.nodes.new("ShaderNodeObjectInfo").outputs["Color"], node.inputs["Color"]
-        )
+        object_info = tree.nodes.new("ShaderNodeObjectInfo")
+        tree.links.new(object_info.outputs["Color"], node.inputs["Color"])
     return node

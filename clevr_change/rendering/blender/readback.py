@@ -13,6 +13,7 @@ _INDEX_PASSES = ("IndexOB.X", "Object Index.X")  # before and since Blender 5.0
 
 
 def write_results_to(scene: Any, path: Path) -> None:
+    """Sets a Blender scene to write each render, with all passes, to one uncompressed EXR file."""
     output = scene.render.image_settings
     if hasattr(output, "media_type"):  # since Blender 5.0
         output.media_type = "MULTI_LAYER_IMAGE"
@@ -22,32 +23,37 @@ def write_results_to(scene: Any, path: Path) -> None:
 
 
 class RenderResult:
-    """The passes of one render. Reading removes the file, so no later render can pass for it."""
+    """The passes of one render call, as arrays whose first row is the top one."""
 
     def __init__(self, path: Path) -> None:
+        """Reads the EXR file and deletes it, so that it is never taken for a later render's."""
         self._channels = _read_channels(path)
         path.unlink()
 
     def stacked(self, name: str, channels: str) -> NDArray[np.float32]:
-        """(height, width, channels) of one pass."""
+        """Returns the (height, width, channels) array of a pass, such as `Normal` with `XYZ`."""
         return np.stack([self._channels[f"{name}.{channel}"] for channel in channels], axis=-1)
 
     def layers(self) -> NDArray[np.float32]:
-        """(9, height, width): colour, then the denoiser's albedo and normal."""
+        """Returns the denoiser's (9, height, width) input: colour, albedo and normal."""
         passes = {"Combined": "RGB", "Denoising Albedo": "RGB", "Denoising Normal": "XYZ"}
         planes = [self._channels[f"{name}.{c}"] for name, each in passes.items() for c in each]
         return np.stack(planes)
 
     def ids(self) -> NDArray[np.uint8]:
+        """Returns the (height, width) id of the object at each pixel, which is 0 for the floor."""
         ids = next(self._channels[name] for name in _INDEX_PASSES if name in self._channels)
         return np.rint(ids).astype(np.uint8)
 
 
 def _read_channels(path: Path) -> dict[str, NDArray[np.float32]]:
-    """The library reads the header alone: its reading of rows would be a fifth of a GPU's time.
+    """Returns each (height, width) channel of an uncompressed EXR file, by names like `Combined.R`.
 
-    An uncompressed EXR ends with its rows: each has its number and length, then every channel in
-    the order of their names.
+    OpenImageIO reads only the header. With its `read_image`, reading back a `standard` picture of
+    480x320 took 1.4 to 1.5 times the CPU time (OpenImageIO 3.0), and such time sets a GPU's pace.
+
+    The file ends with its rows. Each has its number and its length, and then every channel in the
+    order of their names.
     """
     import OpenImageIO
 

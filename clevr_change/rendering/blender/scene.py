@@ -1,4 +1,4 @@
-"""The studio inside Blender: built once, then rearranged for each scene."""
+"""Builds CLEVR's studio inside Blender once, and rearranges it for each scene."""
 
 import json
 import math
@@ -21,16 +21,18 @@ _SHARP_EDGE = math.radians(35)
 
 
 class BlenderScene:
-    """Owns Blender's one scene. Data blocks are reused, so long runs do not grow."""
+    """Blender's one scene, with CLEVR's floor, lights and camera, and the objects shown last.
+
+    Meshes and materials are reused, so that memory does not grow in a long run.
+    """
 
     def __init__(self, size: tuple[int, int]) -> None:
+        """Empties Blender, and builds the studio for pictures of `size` (width, height)."""
         bpy.ops.wm.read_factory_settings(use_empty=True)
         self.scene, self._size = bpy.context.scene, size
-        self._material = cache(
-            lambda material: build_material("material", json.loads(material.nodes))
-        )
-        self._mesh = cache(_shape_mesh)
-        self._flat: Any = None
+        self._material = cache(lambda spec: build_material("material", json.loads(spec.nodes)))
+        self._shape_mesh = cache(_shape_mesh)
+        self._flat_floor: Any = None
         self._objects: list[Any] = []
         self._build_floor()
         self._build_sun()
@@ -38,35 +40,40 @@ class BlenderScene:
         self.scene.camera = self._build_camera()
 
     def show(self, scene: model.Scene) -> None:
+        """Arranges the camera, the floor, the lights and the objects as `scene` has them."""
         _aim(self.scene.camera, scene.camera)
         self._show_floor(scene)
         for name, position in scene.lights.items():
             _aim(self._lights[name], position)
             spec, factors = studio.AREA_LIGHTS[name], scene.light_factors.get(name, (1, 1, 1))
-            self._lights[name].data.color = [
-                a * b for a, b in zip(spec["color"], factors, strict=True)
-            ]
+            color = [a * b for a, b in zip(spec["color"], factors, strict=True)]
+            self._lights[name].data.color = color
         # Objects are made anew: what Cycles keeps of an earlier one could reach this picture.
         bpy.data.batch_remove([*self._objects, *(placed.data for placed in self._objects)])
-        self._objects = [self._place(item) for item in scene.objects]
+        self._objects = [self._add_object(item) for item in scene.objects]
 
     def _show_floor(self, scene: model.Scene) -> None:
+        """Shows the floor that the scene needs: the flat one, or CLEVR's with any extension in
+        view.
+        """
         flat = scene.world.flat_floor
-        if flat and self._flat is None:
-            self._flat = self._link("flat floor", _mesh("flat floor", *floor.plane()))
-            self._flat.data.materials.append(self._sheet.data.materials[0])
-        if self._flat:
-            self._flat.hide_render = self._flat.hide_viewport = not flat
-        self._sheet.hide_render = self._sheet.hide_viewport = self._beyond.hide_viewport = flat
-        # Its huge triangles slow every ray by a fourteenth, and few cameras see any of it.
-        self._beyond.hide_render = flat or floor.fills_frame(Camera.at(scene.camera, *self._size))
+        if flat and self._flat_floor is None:
+            self._flat_floor = self._link("flat floor", _new_mesh("flat floor", *floor.plane()))
+            self._flat_floor.data.materials.append(self._sheet.data.materials[0])
+        if self._flat_floor:
+            self._flat_floor.hide_render = self._flat_floor.hide_viewport = not flat
+        self._sheet.hide_render = self._sheet.hide_viewport = self._extension.hide_viewport = flat
+        # The extension's huge triangles slow every ray by a fourteenth, and few cameras see it.
+        camera = Camera.at(scene.camera, *self._size)
+        self._extension.hide_render = flat or floor.fills_frame(camera)
 
-    def free_camera(self) -> None:
+    def show_whole_floor(self) -> None:
         """Shows all the floor that a camera could see from elsewhere, until the next scene."""
-        self._beyond.hide_render = self._sheet.hide_render
+        self._extension.hide_render = self._sheet.hide_render
 
-    def _place(self, item: model.SceneObject) -> Any:
-        mesh = self._mesh(item.solid).copy()
+    def _add_object(self, item: model.SceneObject) -> Any:
+        """Adds one object with its shape, size, material and colour, and returns Blender's object."""
+        mesh = self._shape_mesh(item.solid).copy()
         mesh.materials.append(self._material(item.world.materials[item.material]))
         placed = self._link(f"{item.id:03d} {item.color} {item.material} {item.shape}", mesh)
         placed.location = item.position
@@ -77,28 +84,31 @@ class BlenderScene:
         return placed
 
     def _link(self, name: str, data: Any) -> Any:
+        """Adds an object with this mesh, light or camera data to the scene, and returns it."""
         linked = bpy.data.objects.new(name, data)
         self.scene.collection.objects.link(linked)
         return linked
 
     def _build_floor(self) -> None:
+        """Adds CLEVR's floor, and an extension beyond its edge that only the camera sees."""
         material = build_material("floor", studio.FLOOR["material"])
-        self._sheet = sheet = self._link("floor", _mesh("floor", *floor.sheet()))
-        self._beyond = beyond = self._link(
-            "floor extension", _mesh("floor extension", *floor.extension())
-        )
-        for part in (sheet, beyond):
+        self._sheet = self._link("floor", _new_mesh("floor", *floor.sheet()))
+        extension = _new_mesh("floor extension", *floor.extension())
+        self._extension = self._link("floor extension", extension)
+        for part in (self._sheet, self._extension):
             part.data.materials.append(material)
         # CLEVR's metal reflects the dark past the floor's edge, so only the camera sees beyond it.
         for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
-            setattr(beyond, f"visible_{ray}", False)
+            setattr(self._extension, f"visible_{ray}", False)
 
     def _build_sun(self) -> None:
+        """Adds the studio's sun, which never moves."""
         light = bpy.data.lights.new("sun", "SUN")
         light.energy, light.angle = studio.SUN["strength"], studio.SUN["angle"]
         _aim(self._link("sun", light), model.vector([-10 * x for x in studio.SUN["direction"]]))
 
     def _build_area_light(self, name: str) -> Any:
+        """Adds the studio's area light of this name, and returns its object for `show` to place."""
         spec = studio.AREA_LIGHTS[name]
         light = bpy.data.lights.new(name, "AREA")
         light.energy, light.size, light.color = spec["watts"], spec["size"], spec["color"]
@@ -107,24 +117,27 @@ class BlenderScene:
         return linked
 
     def _build_camera(self) -> Any:
+        """Adds a camera with CLEVR's lens, and returns its object for `show` to place."""
         camera = bpy.data.cameras.new("camera")
-        camera.lens, camera.sensor_width = (
-            studio.CAMERA["lens_mm"],
-            studio.CAMERA["sensor_width_mm"],
-        )
+        camera.lens = studio.CAMERA["lens_mm"]
+        camera.sensor_width = studio.CAMERA["sensor_width_mm"]
         camera.sensor_fit = "HORIZONTAL"
         camera.clip_start, camera.clip_end = NEAR, 1000.0
         return self._link("camera", camera)
 
 
 def _aim(target: Any, position: model.Vector) -> None:
-    """Blender's cameras and lights look along their -z axis, with y up."""
+    """Puts a camera or a light at `position`, and turns it to face the origin.
+
+    Blender's cameras and lights look along their -z axis, with y up.
+    """
     right, down, forward = aim_at_origin(position)
     rotation = Matrix([right, -down, -forward]).transposed()
     target.matrix_world = Matrix.LocRotScale(Vector(position), rotation, None)
 
 
-def _mesh(name: str, vertices: Floats, faces: Sequence[Sequence[int]]) -> Any:
+def _new_mesh(name: str, vertices: Floats, faces: Sequence[Sequence[int]]) -> Any:
+    """Returns a new, smoothly shaded Blender mesh of (n, 3) vertices and faces that index them."""
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(vertices.tolist(), [], faces)
     mesh.shade_smooth()
@@ -132,12 +145,12 @@ def _mesh(name: str, vertices: Floats, faces: Sequence[Sequence[int]]) -> Any:
 
 
 def _shape_mesh(shape: Shape) -> Any:
+    """Returns a new Blender mesh of the shape at unit size, with its normals or sharp edges."""
     unit = unit_mesh(shape)
-    mesh = _mesh(shape.solid, unit.vertices, unit.triangles.tolist())
+    mesh = _new_mesh(shape.solid, unit.vertices, unit.triangles.tolist())
     if unit.normals is None:
         mesh.set_sharp_from_angle(angle=_SHARP_EDGE)
     else:
-        mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "POINT").data.foreach_set(
-            "vector", unit.normals.ravel()
-        )
+        normals = mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "POINT")
+        normals.data.foreach_set("vector", unit.normals.ravel())
     return mesh

@@ -1,0 +1,112 @@
+"""The commands that prepare a generated dataset for use: captions, splits, checks and exports."""
+
+import json
+import sys
+from typing import Any
+
+from click import command, echo, option
+
+import clevr_change
+from clevr_change.cli import options
+
+
+@command()
+@options.folder
+@options.templates
+@options.context
+def caption(folder: str, **values: Any) -> None:
+    """Write the captions again, with no rendering.
+
+    Without --templates it uses DIR's own copy of them, and `--templates default` goes back to the
+    default ones. With --context it writes DIR/contexts/NAME, beside the usual captions. Example:
+
+    \b
+        clevr-change caption data --context layout
+    """
+    count = clevr_change.caption_dataset(folder, **options.given(values))
+    echo(f"{folder}: {count:,} captions written and checked.")
+
+
+@command()
+@options.folder
+@option("--ratios", metavar="A/B/C", help="Train/val/test shares, or train/test. Default: 85/5/10.")
+@option("--seed", type=int, help="Seed that decides which sample goes where. Default: 0.")
+@option("--fresh", is_flag=True, help="Replace the present split, even if you chose it.")
+def split(folder: str, **values: Any) -> None:
+    """Divide the samples into train, val and test.
+
+    Change types and difficulty are spread evenly over the three. Example:
+
+    \b
+        clevr-change split data --ratios 80/20
+    """
+    from clevr_change.split.table import split_text, types_by_split
+    from clevr_change.storage.derived import read_types
+    from clevr_change.storage.folder import Folder
+
+    splits = clevr_change.split_dataset(folder, **options.given(values))
+    echo(split_text(types_by_split(read_types(Folder.at(folder)), splits)))
+
+
+@command()
+@options.folder
+@options.context
+@option(
+    "--against",
+    metavar="OTHER",
+    multiple=True,
+    help="Also check that DIR shares no scene with the dataset OTHER. It can be repeated.",
+)
+@options.as_json
+def verify(as_json: bool, **values: Any) -> None:
+    """Check a dataset's balance, difficulty, labels, files and exports.
+
+    It exits with status 1 if it finds an error. Example:
+
+    \b
+        clevr-change verify data
+    """
+    from clevr_change.verify import text
+
+    result = clevr_change.verify_dataset(**options.given(values))
+    blocks = text.BLOCKS if sys.stdout.encoding.lower().startswith("utf") else text.ASCII_BLOCKS
+    echo(json.dumps(result.to_json()) if as_json else text.full_text(result, blocks))
+    sys.exit(0 if result.ok else 1)
+
+
+@command()
+@options.folder
+@option("--to", metavar="FILE", help="Where to write the page. Default: DIR/report.html.")
+def report(folder: str, to: str | None) -> None:
+    """Write an HTML page with the checks, statistics and a gallery.
+
+    Example:
+
+    \b
+        clevr-change report data --to report.html
+    """
+    echo(clevr_change.write_report(folder, to=to))
+
+
+@command()
+@options.folder
+@option(
+    "--format",
+    required=True,
+    metavar="NAME",
+    help="The format to write: duda, parquet, webdataset, coco, chat, clevr or c3.",
+)
+@option("--to", metavar="FOLDER", help="Where to write the export. Default: DIR/exports/NAME.")
+@options.context
+def export(**values: Any) -> None:
+    """Write the dataset in another tool's format.
+
+    Example:
+
+    \b
+        clevr-change export data --format webdataset
+    """
+    echo(clevr_change.export_dataset(**options.given(values)))
+
+
+COMMANDS = [caption, split, verify, report, export]

@@ -1,0 +1,140 @@
+"""Reads what the user set, in a settings file and in options, and checks each value by itself."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from clevr_change import schemas
+from clevr_change.core.scene import Json
+from clevr_change.core.world import TABLES
+from clevr_change.errors import UsageError
+from clevr_change.plumbing.reading import PathLike, fold_keys, read_data, user_path
+from clevr_change.plumbing.resources import data_folder
+
+_CHOICES = ("quality", "denoiser", "prefilter", "preset", "camera", "iou")
+_NAME_LISTS = ("passes", "changes", *TABLES.values())
+
+
+@dataclass(frozen=True)
+class RequestedSettings:
+    """The settings that the user gave, with no default filled in."""
+
+    values: Mapping[str, Any]
+    """The given fields of `Settings`, by name, as `resolve` takes them."""
+    scenes: int | None = None
+    """The number of samples, or None if it was not given."""
+    templates: Path | None = None
+    """The folder of caption templates, or None if it was not given."""
+    passes: tuple[str, ...] = ()
+    meshes: Mapping[str, bytes] = field(default_factory=dict)
+    """The meshes of the user's own shapes, by digest. It is empty until they have been read."""
+    quality_under_file_render: bool = False
+    """Whether an option gave the quality, and the settings file alone gave a `render` table."""
+
+
+def read_request(config: PathLike | None = None, /, **options: Any) -> RequestedSettings:
+    """Returns the settings of the file `config`, with `options` laid over them key by key.
+
+    An option that is None counts as not given. A path in the file is relative to the file, and one
+    in an option to the working folder. Raises `UsageError` for an unknown key or a bad value.
+    """
+    in_file: Json = {}
+    if config is not None:
+        path = user_path(config)
+        in_file = _with_paths_from(path.parent, _checked(read_data(path), str(path)))
+    in_options = _with_paths_from(Path(), checked_options(options, "Option"))
+    values = _merged(in_file, in_options)
+    scenes, templates = values.pop("scenes", None), values.pop("templates", None)
+    return RequestedSettings(
+        values,
+        None if scenes is None else int(scenes),
+        templates,
+        tuple(values.pop("passes", ())),
+        quality_under_file_render="quality" in in_options
+        and "render" in in_file.keys() - in_options,
+    )
+
+
+def checked_options(options: Mapping[str, Any], source: str) -> Json:
+    """Returns a checked copy of the options that are not None, in the form of a file's settings.
+
+    `source` says where they come from, and starts the message of a `UsageError`.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    return _checked(_as_json(given, source), source)
+
+
+def templates_folder(name: PathLike) -> Path:
+    """Returns the templates folder that `name` means: `default` is the package's own."""
+    return data_folder("templates") if name == "default" else user_path(name)
+
+
+def _as_json(value: Any, source: str) -> Any:
+    """Returns a deep copy of a Python value in JSON's types, with `_` for `-` in its keys."""
+    if hasattr(value, "tolist"):  # a numpy array or scalar
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        table = {str(k).replace("-", "_"): _as_json(v, f"{source}: {k}") for k, v in value.items()}
+        if len(table) < len(value):
+            raise UsageError(f"{source}: a key is given twice, with hyphens and with underscores.")
+        return table
+    if isinstance(value, list | tuple):
+        return [_as_json(item, source) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        raise UsageError(f"{source}: {value} is not a finite number.")
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _checked(data: Any, source: str) -> Json:
+    """Returns settings with their keys and names in lower case, once they fit the schema."""
+    values: Json = fold_keys(data, source)
+    if isinstance(values, dict):
+        _fold_names(values)
+    schemas.require(values, "settings", source)
+    return values
+
+
+def _fold_names(values: Json) -> None:
+    """Puts the names among unchecked settings into lower case, and `a,b` into a list, in place."""
+    for table in (values, values.get("render")):
+        for key in _CHOICES:
+            if isinstance(table, dict) and isinstance(table.get(key), str):
+                table[key] = table[key].strip().lower()
+    values |= {key: _name_list(values[key]) for key in _NAME_LISTS if key in values}
+    if isinstance(held_out := values.get("held_out"), dict):
+        values["held_out"] = {shape: _name_list(colors) for shape, colors in held_out.items()}
+
+
+def _name_list(value: Any) -> Any:
+    """Returns a list, or a text such as `a,b`, as lower-case names, and anything else as it is."""
+    if isinstance(value, str):
+        value = value.replace(",", " ").split()
+    if not isinstance(value, list):
+        return value
+    return [name.strip().lower() if isinstance(name, str) else name for name in value]
+
+
+def _with_paths_from(folder: Path, values: Json) -> Json:
+    """Puts `folder` before the relative templates and mesh paths in `values`, and returns it."""
+    if "templates" in values:
+        values["templates"] = folder / templates_folder(values["templates"])
+    if isinstance(values.get("shapes"), dict):
+        for shape in values["shapes"].values():
+            if "mesh" in shape:
+                shape["mesh"] = str(folder / user_path(shape["mesh"]))
+    return values
+
+
+def _merged(lower: Any, upper: Any, key: str = "") -> Any:
+    """Returns the value `upper` laid over `lower`: tables are merged, and all else is replaced.
+
+    `key` is the name of both. Under a table, a list of names counts as the table that it means.
+    """
+    if isinstance(upper, dict) and isinstance(lower, list):
+        lower = {name: 1 if key == "changes" else {} for name in lower}
+    if not (isinstance(upper, dict) and isinstance(lower, dict)):
+        return upper
+    return lower | {name: _merged(lower.get(name), value, name) for name, value in upper.items()}

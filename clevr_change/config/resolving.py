@@ -1,0 +1,104 @@
+"""Completes the given settings: the defaults or a folder's change_type, then a preset, then the values."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from clevr_change import schemas
+from clevr_change.config.conflicts import conflicts
+from clevr_change.config.presets import PRESETS
+from clevr_change.config.qualities import QUALITIES, RenderParams
+from clevr_change.config.settings import Settings, usual_height
+from clevr_change.config.world_tables import canonical_table
+from clevr_change.core.changes import CHANGE_TYPES, unaliased
+from clevr_change.core.scene import Json
+from clevr_change.core.world import TABLES
+from clevr_change.errors import UsageError
+
+
+def resolve(
+    values: Mapping[str, Any],
+    base: Settings | None = None,
+    meshes: Mapping[str, bytes] | None = None,
+) -> Settings:
+    """Returns `base`, or the defaults, with a preset and then the checked `values` laid over it.
+
+    `values["render"]` goes over the quality's parameters. `meshes` has the meshes that
+    `values["shapes"]` names, by digest. Raises `UsageError` if the settings conflict.
+    """
+    base, values = base or Settings(), dict(values)
+    if values.get("preset", base.preset) != base.preset:
+        values = PRESETS[values["preset"]] | values
+    values |= _canonical_values(values)
+    if "height" not in values and values.get("width", base.width) != base.width:
+        values["height"] = usual_height(values["width"])
+    if "width" not in values and values.get("height", base.height) != base.height:
+        values["width"] = round(values["height"] * 3 / 2)
+    # A folder keeps its own parameters under a quality's name, whatever that name means today.
+    quality = values.get("quality", base.quality)
+    render = base.render if quality == base.quality else QUALITIES[quality]
+    render = replace(render, **_cast_like(values.pop("render", {}), render))
+    settings = replace(
+        base, render=render, meshes={**base.meshes, **(meshes or {})}, **_cast_like(values, base)
+    )
+    schemas.require(settings.to_json(), "settings", "Settings")
+    if conflict := next(conflicts(settings), None):
+        raise UsageError(f"{conflict}.")
+    return settings
+
+
+def _canonical_values(values: Mapping[str, Any]) -> Json:
+    """Returns those of the values that have several spellings, each in its standard one.
+
+    Settings that mean the same then give the same samples.
+    """
+    canonical: Json = {
+        name: canonical_table(attribute, values[name])
+        for attribute, name in TABLES.items()
+        if name in values
+    }
+    if (weights := values.get("changes")) is not None:
+        canonical["changes"] = _change_weights(weights)
+    if "held_out" in values:
+        canonical["held_out"] = {k: sorted(set(v)) for k, v in sorted(values["held_out"].items())}
+    for name in values.keys() & {"azimuth", "elevation", "distance", "held_out_split"}:
+        canonical[name] = map(int if name == "held_out_split" else float, values[name])
+    if values.get("iou"):
+        canonical["iou"] = _iou_target(values["iou"])
+    return canonical
+
+
+def _change_weights(given: Mapping[str, int] | Sequence[str]) -> dict[str, int]:
+    """Returns the weight of each wanted type, under its own name and in the table's order."""
+    weights = given if isinstance(given, Mapping) else dict.fromkeys(given, 1)
+    named: dict[str, int] = {}
+    for name, weight in weights.items():
+        if (change_type := unaliased(name)) not in CHANGE_TYPES:
+            raise UsageError(f"changes: {schemas.unknown('change type', name, CHANGE_TYPES)}")
+        if named.setdefault(change_type, int(weight)) != weight:
+            raise UsageError(
+                f"changes: {change_type} has two weights, one of them under another name."
+            )
+    return {name: named[name] for name in CHANGE_TYPES if named.get(name)}
+
+
+def _iou_target(given: str | Sequence[float]) -> str:
+    """Returns the `iou` setting as it is stored: `uniform`, `release` or a range like `0.1-0.3`."""
+    text = given if isinstance(given, str) else "-".join(f"{value:f}" for value in given)
+    if text in ("uniform", "release"):
+        return text
+    with suppress(ValueError):
+        low, high = (round(float(part), 3) for part in re.split("[-\u2013]", text))
+        if 0 <= low <= high - 0.0199 and high <= 1:
+            return f"{low:g}-{high:g}"
+    raise UsageError(
+        "iou takes uniform, release, or a range such as 0.1-0.3 within 0 to 1 and at least 0.02 "
+        f"wide. It was {text[:60]!r}."
+    )
+
+
+def _cast_like(values: Mapping[str, Any], model: Settings | RenderParams) -> Json:
+    """Returns each value in the type of that field of `model`, so 2 and 2.0 are stored alike."""
+    return {name: type(getattr(model, name))(value) for name, value in values.items()}
