@@ -82,7 +82,7 @@ def random_object_score(data: Path) -> float:
 
 
 def run(out: Path, scale: dict[str, Any], device: str) -> str:
-    """Renders, trains, predicts and scores at one of the `SCALES`, and returns the results as text."""
+    """Renders, trains, predicts and scores at one of the `SCALES`, and returns the tables."""
     models = [
         Recipe(model=name).model for name in scale["models"].lower().replace(",", " ").split()
     ]

@@ -14,6 +14,7 @@ from clevr_change.storage.folder import Folder
 
 
 def _whole_job(root: Path, count: int) -> tuple[float, int, str]:
+    """Plans, splits and verifies `count` samples. Returns seconds, peak bytes and verify's JSON."""
     steps = {
         "plan": run_command("plan", str(root), f"--scenes={count}"),
         "split": run_command("split", str(root), "--seed=1"),
@@ -28,7 +29,10 @@ def _whole_job(root: Path, count: int) -> tuple[float, int, str]:
 
 
 def _seconds_to_resume(root: Path) -> float:
-    """Until the first new picture is on disk. Resuming reads only names, so empty files serve."""
+    """Returns the seconds until a nearly finished run, resumed, has written its first new picture.
+
+    Resuming reads only names, so empty files stand in for the pictures that exist.
+    """
     folder = Folder(root)
     for series in folder.picture_series():
         series.folder.mkdir(parents=True)

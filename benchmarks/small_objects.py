@@ -45,7 +45,7 @@ def hardest_cases() -> list[ObjectInScene]:
 
 
 def _variants(scene: Scene, item: SceneObject) -> list[Scene]:
-    """Returns the scene, then that with the object's other material, and its nearest other colour."""
+    """Returns the scene as it is, with the object's other material, and with its nearest colour."""
     own = np.array(studio.COLORS[item.color])
     others = (name for name in studio.COLORS if name != item.color)
     color = min(others, key=lambda name: float(np.linalg.norm(studio.COLORS[name] - own)))

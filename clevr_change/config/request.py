@@ -31,7 +31,7 @@ class RequestedSettings:
     passes: tuple[str, ...] = ()
     meshes: Mapping[str, bytes] = field(default_factory=dict)
     """The meshes of the user's own shapes, by digest. It is empty until they have been read."""
-    quality_under_file_render: bool = False
+    file_over_quality: bool = False
     """Whether an option gave the quality, and the settings file alone gave a `render` table."""
 
 
@@ -48,14 +48,9 @@ def read_request(config: PathLike | None = None, /, **options: Any) -> Requested
     in_options = _with_paths_from(Path(), checked_options(options, "Option"))
     values = _merged(in_file, in_options)
     scenes, templates = values.pop("scenes", None), values.pop("templates", None)
-    return RequestedSettings(
-        values,
-        None if scenes is None else int(scenes),
-        templates,
-        tuple(values.pop("passes", ())),
-        quality_under_file_render="quality" in in_options
-        and "render" in in_file.keys() - in_options,
-    )
+    count, passes = None if scenes is None else int(scenes), tuple(values.pop("passes", ()))
+    over_quality = "quality" in in_options and "render" in in_file and "render" not in in_options
+    return RequestedSettings(values, count, templates, passes, file_over_quality=over_quality)
 
 
 def checked_options(options: Mapping[str, Any], source: str) -> Json:

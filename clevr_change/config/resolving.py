@@ -1,4 +1,4 @@
-"""Completes the given settings: the defaults or a folder's change_type, then a preset, then the values."""
+"""Completes the settings that a user gave with those of a preset, a folder or the defaults."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -40,9 +40,8 @@ def resolve(
     quality = values.get("quality", base.quality)
     render = base.render if quality == base.quality else QUALITIES[quality]
     render = replace(render, **_cast_like(values.pop("render", {}), render))
-    settings = replace(
-        base, render=render, meshes={**base.meshes, **(meshes or {})}, **_cast_like(values, base)
-    )
+    all_meshes = {**base.meshes, **(meshes or {})}
+    settings = replace(base, render=render, meshes=all_meshes, **_cast_like(values, base))
     schemas.require(settings.to_json(), "settings", "Settings")
     if conflict := next(conflicts(settings), None):
         raise UsageError(f"{conflict}.")
@@ -54,11 +53,10 @@ def _canonical_values(values: Mapping[str, Any]) -> Json:
 
     Settings that mean the same then give the same samples.
     """
-    canonical: Json = {
-        name: canonical_table(attribute, values[name])
-        for attribute, name in TABLES.items()
-        if name in values
-    }
+    canonical: Json = {}
+    for attribute, name in TABLES.items():
+        if name in values:
+            canonical[name] = canonical_table(attribute, values[name])
     if (weights := values.get("changes")) is not None:
         canonical["changes"] = _change_weights(weights)
     if "held_out" in values:

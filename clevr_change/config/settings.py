@@ -86,7 +86,7 @@ class Settings:
 
     @property
     def relations(self) -> bool:
-        """Whether captions may use spatial relations, which an orbiting camera makes meaningless."""
+        """Whether captions may use spatial relations, which mean nothing if the camera orbits."""
         return self.camera != "orbit"
 
     @property

@@ -66,9 +66,8 @@ def open_dataset(folder: Folder, request: RequestedSettings, alone: bool) -> Man
 
     stored = read_manifest(folder)
     settings = _continuing_settings(folder, stored.settings, request, alone)
-    if request.templates and not Captioner(request.templates, settings).same_templates(
-        Captioner.of(folder, settings)
-    ):
+    captioner = request.templates and Captioner(request.templates, settings)
+    if captioner and not captioner.same_templates(Captioner.of(folder, settings)):
         raise UsageError(
             f"{folder.root} was captioned with other templates than {request.templates}. "
             f"Switch to them with {folder.command('caption', '--templates FOLDER')}."
@@ -105,7 +104,7 @@ def _continuing_settings(
         return settings
     # Earlier releases let --quality drop the file's [render] table. Their folders go on as begun.
     without_table = replace(settings, render=QUALITIES[settings.quality])
-    if request.quality_under_file_render and stored == without_table:
+    if request.file_over_quality and stored == without_table:
         notice(f"{folder.root} was begun without the file's [render] table, and goes on without.")
         return stored
     old, new = _flattened(stored), _flattened(settings)

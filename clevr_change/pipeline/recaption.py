@@ -51,11 +51,10 @@ def caption_dataset(
     with locks.exclusive(dataset):
         manifest = read_manifest(dataset)
         chosen_context = None if context is None else find_context(dataset, context)
-        captioner = (
-            Captioner.of(dataset, manifest.settings, chosen_context)
-            if templates is None
-            else Captioner(templates_folder(templates), manifest.settings)
-        )
+        if templates is None:
+            captioner = Captioner.of(dataset, manifest.settings, chosen_context)
+        else:
+            captioner = Captioner(templates_folder(templates), manifest.settings)
         with (
             watching_exports(dataset, CAPTIONS),
             atomic.transaction(dataset.root, dataset.work) as root,
@@ -75,7 +74,7 @@ def caption_dataset(
 def _recaption(
     folder: Folder, draft: Folder, manifest: Manifest, captioner: Captioner, index: int
 ) -> SampleLabels:
-    """Captions one sample of `folder` again, writes its record to `draft`, and returns its labels."""
+    """Captions one sample again, writes its record to `draft`, and returns its labels."""
     record = captioner.captioned(read_record(folder, manifest, index))
     write_record(draft, record)
     return SampleLabels.of(record)

@@ -1,9 +1,7 @@
 """The command `render-scene`: renders one picture from a record or a scene file."""
 
-import os
 import shutil
 import tempfile
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +13,6 @@ from clevr_change.config.settings import Settings
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.pipeline import scene_files
-from clevr_change.plumbing.processes.parent import usable_cores
 from clevr_change.plumbing.reading import PathLike, read_data, user_path
 from clevr_change.plumbing.terminal import notice
 from clevr_change.rendering import devices
@@ -78,24 +75,21 @@ def render_scene(
     scene, size = scene_files.read_scene(chosen, source, settings.world)
     if size and width is None and height is None:
         settings = resolve({"width": size[0], "height": size[1]}, settings)
-    job = RenderJob(scene, image, blend=blend_file)
     hardware = devices.find_hardware(device)
     notice(
         f"Rendering ({settings.quality}, {settings.width}x{settings.height}) on {hardware} "
         f"with Blender {hardware.blender}."
     )
-    _render_picture(job, settings, hardware)
+    _render_picture(RenderJob(scene, image, blend=blend_file), settings, hardware)
     return image
 
 
 def _render_picture(job: RenderJob, settings: Settings, hardware: devices.Hardware) -> None:
     """Runs one job in a worker process, and raises `ClevrChangeError` if it fails."""
-    slots = devices.share_out(hardware, 1, 1, usable_cores(), os.environ)
+    slots = devices.share_out(hardware, 1, 1)
     logs = Path(tempfile.mkdtemp(prefix="clevr-change-logs-"))  # kept if anything fails
     supervisor = Supervisor(slots, settings.render, (settings.width, settings.height), logs)
-    with closing(supervisor.run([(0, "scene")], lambda _: job)) as events:
-        for _ in events:
-            pass
+    list(supervisor.run([(0, "scene")], lambda _: job))  # runs it to its end
     if supervisor.failures:
         raise ClevrChangeError(f"The picture could not be rendered. {supervisor.failures[0]}")
     shutil.rmtree(logs)

@@ -1,6 +1,5 @@
 """Finds the pictures and passes that a shard still lacks, and has the workers render them."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
@@ -10,7 +9,6 @@ from typing import NamedTuple
 from clevr_change.config.qualities import RenderParams
 from clevr_change.core.scene import VIEWS
 from clevr_change.errors import ClevrChangeError, StorageError
-from clevr_change.plumbing.processes.parent import usable_cores
 from clevr_change.plumbing.terminal import Progress, notice
 from clevr_change.rendering.devices import Hardware, share_out
 from clevr_change.rendering.passes import ONE_RAY, missing_passes, pass_job
@@ -78,7 +76,7 @@ def run_stage(
     once the others are done.
     """
     size = manifest.settings.width, manifest.settings.height
-    slots = share_out(hardware, workers, len(stage.keys), usable_cores(), os.environ)
+    slots = share_out(hardware, workers, len(stage.keys))
     notice(
         f"Rendering {len(stage.keys):,} {stage.description} of seed {manifest.settings.seed} at "
         f"{size[0]}x{size[1]} on {hardware} with Blender {hardware.blender}, {len(slots)} at a "

@@ -41,6 +41,14 @@ class RunResult:
     """The version of the generator that the dataset is made with."""
 
 
+def _run_result(folder: Folder, manifest: Manifest, images: int) -> RunResult:
+    """Returns the `RunResult` of a call that rendered that many images into the dataset."""
+    seed, rules = manifest.settings.seed, manifest.settings.rules
+    return RunResult(
+        folder=folder.root, samples=manifest.count, images_rendered=images, seed=seed, rules=rules
+    )
+
+
 def plan_dataset(
     folder: PathLike,
     *,
@@ -223,17 +231,6 @@ def render_dataset(
         if shard is None:
             _finish(dataset, manifest)
     return _run_result(dataset, manifest, len(work[0].keys))
-
-
-def _run_result(folder: Folder, manifest: Manifest, images_rendered: int) -> RunResult:
-    """Returns the `RunResult` of a call that rendered that many pictures into the dataset."""
-    return RunResult(
-        folder=folder.root,
-        samples=manifest.count,
-        images_rendered=images_rendered,
-        seed=manifest.settings.seed,
-        rules=manifest.settings.rules,
-    )
 
 
 def _discard_damaged(folder: Folder, manifest: Manifest, damage: dict[int, RepairScope]) -> None:

@@ -142,13 +142,12 @@ def submit_dataset(
     settings |= {"camera": camera, "iou": iou, "quality": quality, "width": width, "height": height}
     request = full_request(config, templates=templates, passes=passes, **settings)
     device = devices.check_options(device or ("gpu" if gpus else "cpu"), workers)
-    _check_range("--jobs", jobs, 1, MAX_SHARDS)
+    devices.check_count("--jobs", jobs, 1, MAX_SHARDS)
     parameters = _sbatch_parameters(partition, account, gpus, cpus, memory_gb, time)
-    dataset = Folder(Folder.at(folder).root.absolute())
-    if re.search(r"""[%\\"'\x00-\x1f]""", str(dataset.root)):
-        raise UsageError(
-            f"Slurm cannot write logs under a path with %, \\ or quotes: {dataset.root}"
-        )
+    root = Folder.at(folder).root.absolute()
+    dataset = Folder(root)
+    if re.search(r"""[%\\"'\x00-\x1f]""", str(root)):
+        raise UsageError(f"Slurm cannot write logs under a path with %, \\ or quotes: {root}")
     if not (shutil.which("sbatch") and shutil.which("srun")):
         raise ClevrChangeError(
             "Slurm's sbatch and srun are not on PATH. Run this on a login node, or start "
@@ -168,15 +167,13 @@ def submit_dataset(
     shards: list[submitit.Job[None]] = []
     try:
         with _outside_any_job(), executor.batch():
-            batch = [
-                executor.submit(_RenderTask(), dataset.root, shard=f"{number}/{jobs}", **options)
-                for number in range(1, jobs + 1)
-            ]
+            names = [f"{number}/{jobs}" for number in range(1, jobs + 1)]
+            batch = [executor.submit(_RenderTask(), root, shard=name, **options) for name in names]
         shards, array = batch, batch[0].job_id.partition("_")[0]
         # afterany: what a failed shard left undone, the last job does.
         executor.update_parameters(job_name="clevr-change-finish", dependency=f"afterany:{array}")
         with _outside_any_job():
-            final = executor.submit(_RenderTask(), dataset.root, **options)
+            final = executor.submit(_RenderTask(), root, **options)
     except submitit.core.utils.FailedJobError as cause:
         for job in shards:
             job.cancel(check=False)
@@ -228,16 +225,8 @@ def _wait_for(job: submitit.Job[None], logs: Path) -> None:
         job.result()
     except submitit.core.utils.UncompletedJobError as cause:
         reason = re.search(r"^clevr_change\.\S+: (.*?)^-{10}", str(cause), re.S | re.M)
-        detail = f" {reason[1].strip()}" if reason else ""
-        raise ClevrChangeError(
-            f"The last job, {job.job_id}, failed.{detail}\nLogs: {logs}"
-        ) from None
-
-
-def _check_range(option: str, value: int, low: int, high: int) -> None:
-    """Raises a `UsageError` that names the option unless `value` is an int from `low` to `high`."""
-    if not isinstance(value, int) or not low <= value <= high:
-        raise UsageError(f"{option} takes a whole number from {low} to {high:,}, not {value!r}.")
+        failure = f"The last job, {job.job_id}, failed. {reason[1] if reason else ''}".strip()
+        raise ClevrChangeError(f"{failure}\nLogs: {logs}") from None
 
 
 def _sbatch_parameters(
@@ -249,10 +238,10 @@ def _sbatch_parameters(
     time: str | int,
 ) -> dict[str, Any]:
     """Checks the resources for one job, and returns them as parameters of a `SlurmExecutor`."""
-    _check_range("--gpus", gpus, 0, 64)
-    _check_range("--cpus", cpus, 1, 1024)
+    devices.check_count("--gpus", gpus, 0, 64)
+    devices.check_count("--cpus", cpus, 1, 1024)
     if memory_gb is not None:
-        _check_range("--memory-gb", memory_gb, 1, 100_000)
+        devices.check_count("--memory-gb", memory_gb, 1, 100_000)
     for option, name in (("--partition", partition), ("--account", account)):
         if name is not None and not re.fullmatch(r"[\w.,@:+-]+", name):
             raise UsageError(f"{option}: {name!r} is not a Slurm name.")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from clevr_change import schemas
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.plumbing.processes.parent import Child
+from clevr_change.plumbing.processes.parent import Child, usable_cores
 from clevr_change.plumbing.terminal import notice
 from clevr_change.rendering import system
 
@@ -77,11 +77,15 @@ def check_options(device: str, workers: int | None) -> str:
     name = str(device).strip().lower()
     if name not in DEVICES:
         raise UsageError(f"--device: {schemas.unknown('device', name, DEVICES)}")
-    if workers is not None and not (isinstance(workers, int) and 1 <= workers <= MAX_WORKERS):
-        raise UsageError(
-            f"--workers takes a whole number from 1 to {MAX_WORKERS}, not {workers!r}."
-        )
+    if workers is not None:
+        check_count("--workers", workers, 1, MAX_WORKERS)
     return name
+
+
+def check_count(option: str, value: int, low: int, high: int) -> None:
+    """Raises a `UsageError` that names the option unless `value` is an int from `low` to `high`."""
+    if not isinstance(value, int) or not low <= value <= high:
+        raise UsageError(f"{option} takes a whole number from {low} to {high:,}, not {value!r}.")
 
 
 def find_hardware(device: str) -> Hardware:
@@ -134,14 +138,16 @@ def share_out(
     hardware: Hardware,
     workers: int | None,
     images: int,
-    cores: Sequence[int],
-    environ: Mapping[str, str],
+    cores: Sequence[int] = (),
+    environ: Mapping[str, str] = os.environ,
 ) -> list[WorkerSlot]:
     """Divides the GPUs and the CPU `cores` among the workers, and returns a slot for each worker.
 
     If `workers` is None, there is one for each GPU, or else one for each core up to 8. There are
-    never more than `images`. `environ` tells which GPUs a scheduler has granted.
+    never more than `images`. The cores default to all usable ones, and `environ` tells which GPUs a
+    scheduler has granted.
     """
+    cores = cores or usable_cores()
     count = min(workers or len(hardware.gpus) or min(len(cores), _DEFAULT_CPU_WORKERS), images)
     variable = _VISIBLE_GPUS_VARIABLE.get(hardware.backend, "")
     inherited = [name.strip() for name in environ.get(variable, "").split(",") if name.strip()]
@@ -207,7 +213,7 @@ class _Prober:
 
 
 def _answer_probes(connection: Connection) -> None:
-    """Runs in a child process, and answers each backend's name with Blender's version and its GPUs."""
+    """Runs in a child process, and answers each backend's name as a `Probe` does."""
     try:
         from clevr_change.rendering.blender import devices
     except ImportError as cause:

@@ -104,12 +104,6 @@ def _covering_regions(
 def _padded_boxes(ids: Ids, objects: Iterable[int], margin: float) -> Iterator[Region]:
     """Yields the box of each of those objects that is visible, grown by `margin` of its height."""
     for x, y, width, height in filter(None, (box_of(ids == k) for k in objects)):
-        beside, above, below = (
-            _EDGE + round(share * height * margin) for share in (1, _ABOVE, _BELOW)
-        )
-        yield Region(
-            max(x - beside, 0),
-            max(y - above, 0),
-            min(x + width + beside, ids.shape[1]),
-            min(y + height + below, ids.shape[0]),
-        )
+        beside, above, below = (_EDGE + round(s * height * margin) for s in (1, _ABOVE, _BELOW))
+        right, bottom = min(x + width + beside, ids.shape[1]), min(y + height + below, ids.shape[0])
+        yield Region(max(x - beside, 0), max(y - above, 0), right, bottom)

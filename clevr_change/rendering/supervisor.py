@@ -27,7 +27,7 @@ ViewKey = tuple[int, str]
 
 @dataclass(frozen=True)
 class Policy:
-    """The supervisor's limits: when it retries an image, and when it replaces or gives up a worker."""
+    """The supervisor's limits on retrying an image, and on replacing or giving up a worker."""
 
     tries_per_image: int = 3
     strikes_per_worker: int = 12
@@ -93,7 +93,7 @@ class Supervisor:
         logs: Path,
         policy: Policy | None = None,
     ) -> None:
-        """Prepares a worker for each slot, to render at `size` (width, height) and log to `logs`."""
+        """Prepares a worker for each slot, to render at `size` (width, height)."""
         self._slots, self._params, self._size, self._logs = slots, params, size, logs
         self._policy = policy or Policy()
         self._queue: deque[ViewKey] = deque()

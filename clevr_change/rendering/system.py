@@ -41,7 +41,7 @@ def missing_libraries() -> list[str]:
 
 
 def library_problem() -> str | None:
-    """Returns a message on how to install the missing system libraries, or None if all are there."""
+    """Returns a message on how to install the missing system libraries, or None if none is."""
     if not (missing := missing_libraries()):
         return None
     fedora = bool(shutil.which("dnf")) and not shutil.which("apt-get")
@@ -57,9 +57,8 @@ def bpy_problem() -> str | None:
     if sys.modules.get("bpy") or importlib.util.find_spec("bpy"):
         return None
     if line := BPY_FOR_PYTHON.get(python_version()):
-        return (
-            f"Rendering needs Blender's Python module. Install it with: pip install 'bpy=={line}.*'"
-        )
+        command = f"pip install 'bpy=={line}.*'"
+        return f"Rendering needs Blender's Python module. Install it with: {command}"
     return (
         f"Rendering needs Blender's Python module, which has no wheel for Python "
         f"{python_version()}. Install clevr-change under Python {' or '.join(BPY_FOR_PYTHON)}; "

@@ -128,7 +128,7 @@ def pin_to_cores(cores: tuple[int, ...]) -> None:
 def write_picture(
     job: RenderJob, params: RenderParams, color: NDArray[np.float32], ids: Pixels
 ) -> None:
-    """Writes the job's image and mask as stamped PNG files, and refuses a black or invalid picture.
+    """Writes the job's image and mask as stamped PNG files, and refuses a black or invalid image.
 
     `color` is (height, width, 3) linear RGB, and `ids` the (height, width) object ids.
     """

@@ -38,7 +38,7 @@ def _library() -> ctypes.CDLL:
 
 
 class Denoiser:
-    """Removes the noise from pictures of one size with OpenImageDenoise. Call it on each picture."""
+    """Removes the noise from pictures of one size. Call it on each picture."""
 
     def __init__(
         self,

@@ -72,7 +72,7 @@ class BlenderScene:
         self._extension.hide_render = self._sheet.hide_render
 
     def _add_object(self, item: model.SceneObject) -> Any:
-        """Adds one object with its shape, size, material and colour, and returns Blender's object."""
+        """Adds one object with its shape, size, material and colour, and returns Blender's."""
         mesh = self._shape_mesh(item.solid).copy()
         mesh.materials.append(self._material(item.world.materials[item.material]))
         placed = self._link(f"{item.id:03d} {item.color} {item.material} {item.shape}", mesh)
