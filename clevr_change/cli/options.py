@@ -67,7 +67,9 @@ settings = together(
     option("--seed", type=int, help="Seed of all random choices. Default: 0."),
     option("--rules", type=int, help="Generator version; 1 repeats older datasets. Default: 2."),
     option("--preset", metavar="NAME", help=f"One of {', '.join(PRESETS)}. Default: clevr-change."),
-    option("--camera", metavar="NAME", help="Its motion: jitter, still or orbit. Default: jitter."),
+    option(
+        "--camera", metavar="NAME", help="How it moves: jitter, still or orbit. Default: jitter."
+    ),
     option("--iou", metavar="TARGET", help="Difficulty: a range like 0.1-0.3, uniform or release."),
     picture,
     templates,

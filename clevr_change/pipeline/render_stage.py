@@ -69,8 +69,7 @@ def run_stage(
     hardware: Hardware,
     workers: int | None,
 ) -> None:
-    """Renders all of a stage's views, shows the progress, and keeps the shard's status file
-    current.
+    """Renders a stage's views, shows the progress, and keeps the shard's status file current.
 
     Samples that failed in an earlier run go last. If any fail now, it raises `ClevrChangeError`
     once the others are done.

@@ -89,8 +89,7 @@ def _sized_for_height(item: SceneObject, rules: int) -> SceneObject:
 def _with_fitted_camera(
     scene: Scene, objects: list[Json], source: Path
 ) -> tuple[Scene, tuple[int, int] | None]:
-    """Returns the scene with the camera that fits the objects' `pixel_coords`, and the picture
-    size.
+    """Returns the scene with the camera that fits its `pixel_coords`, and the picture size.
 
     `objects` are the file's entries. If no camera fits, it returns the scene as it is, and None.
     """

@@ -198,9 +198,8 @@ class Supervisor:
             worker.by = content
             yield Event(worker.number, content, None)
         elif tag == "rendered":
-            if (
-                worker.images or worker.slot.backend == "CPU"
-            ):  # not one that may have compiled kernels
+            # A GPU worker's first image may have compiled kernels, so its time does not count.
+            if worker.images or worker.slot.backend == "CPU":
                 self._slowest_s = max(self._slowest_s or 0.0, worker.silent_s)
             self._slowest_s = self._slowest_s or 0.0
             worker.rendering, worker.silent_s, worker.images = None, 0.0, worker.images + 1
@@ -228,10 +227,8 @@ class Supervisor:
         if self._compiling_kernels() or not (worker.rendering or worker.writing):
             return float("inf")
         paths = self._size[0] * self._size[1] * sum(map(len, self._params.ranges))
-        estimate_s = policy.least_timeout_s + paths * 1e-4  # thirty times fault a slow core needs
-        if (
-            worker.slot.backend != "CPU" and not worker.images
-        ):  # another model of card compiles anew
+        estimate_s = policy.least_timeout_s + paths * 1e-4  # thirty times what a slow core needs
+        if worker.slot.backend != "CPU" and not worker.images:  # another card model compiles anew
             return estimate_s + policy.compile_timeout_s
         if self._slowest_s:
             return max(policy.least_timeout_s, policy.timeout_factor * self._slowest_s)

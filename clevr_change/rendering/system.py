@@ -41,7 +41,7 @@ def missing_libraries() -> list[str]:
 
 
 def library_problem() -> str | None:
-    """Returns a message on how to install the missing system libraries, or None if none is."""
+    """Returns a message on how to install the missing system libraries, or None if all load."""
     if not (missing := missing_libraries()):
         return None
     fedora = bool(shutil.which("dnf")) and not shutil.which("apt-get")

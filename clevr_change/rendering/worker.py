@@ -142,7 +142,7 @@ def write_picture(
 
 
 def _require_scratch_space(scratch: Path, size: tuple[int, int]) -> None:
-    """Raises `StorageError` if the disk of `scratch` has no room for one render result of `size`."""
+    """Raises `StorageError` if `scratch` has no room for one render result of `size`."""
     if shutil.disk_usage(scratch).free < size[0] * size[1] * _RESULT_BYTES_PER_PIXEL:
         raise StorageError(
             f"{scratch.parent.parent} has no space left for Blender's temporary picture. "

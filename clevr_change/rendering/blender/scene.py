@@ -53,9 +53,7 @@ class BlenderScene:
         self._objects = [self._add_object(item) for item in scene.objects]
 
     def _show_floor(self, scene: model.Scene) -> None:
-        """Shows the floor that the scene needs: the flat one, or CLEVR's with any extension in
-        view.
-        """
+        """Shows the scene's floor: the flat one, or CLEVR's and any extension that is in view."""
         flat = scene.world.flat_floor
         if flat and self._flat_floor is None:
             self._flat_floor = self._link("flat floor", _new_mesh("flat floor", *floor.plane()))
@@ -72,7 +70,7 @@ class BlenderScene:
         self._extension.hide_render = self._sheet.hide_render
 
     def _add_object(self, item: model.SceneObject) -> Any:
-        """Adds one object with its shape, size, material and colour, and returns Blender's."""
+        """Adds a Blender object with the item's place and attributes, and returns it."""
         mesh = self._shape_mesh(item.solid).copy()
         mesh.materials.append(self._material(item.world.materials[item.material]))
         placed = self._link(f"{item.id:03d} {item.color} {item.material} {item.shape}", mesh)
