@@ -7,7 +7,7 @@ import numpy as np
 from clevr_change.config.settings import judging_size
 from clevr_change.core.record import AnnotatedScene, ObjectAnnotation, PairIous, as_tuples
 from clevr_change.core.rules import RULES
-from clevr_change.core.scene import RELATION_MARGIN, RELATIONS, Scene, directions, offset
+from clevr_change.core.scene import RELATION_MARGIN, RELATIONS, Scene, Vector, directions, offset
 from clevr_change.geometry.camera import Camera
 from clevr_change.geometry.visibility import Visibility, find_visibility, mean_iou
 
@@ -30,21 +30,22 @@ def annotate(scene: Scene, visibility: Visibility) -> AnnotatedScene:
         )
         for item, (x, y), depth in zip(scene.objects, pixels.tolist(), depths.tolist(), strict=True)
     )
-    relationships = {
-        name: tuple(
-            tuple(
-                k for k, p in enumerate(positions) if offset(p, own, axes[name]) > RELATION_MARGIN
-            )
-            for own in positions
-        )
-        for name in RELATIONS
-    }
+
+    def beyond(origin: Vector, axis: Vector) -> tuple[int, ...]:
+        """Returns the indices of the objects that lie clearly past `origin` along the axis."""
+        offsets = [offset(position, origin, axis) for position in positions]
+        return tuple(k for k, distance in enumerate(offsets) if distance > RELATION_MARGIN)
+
+    relationships = {name: tuple(beyond(p, axes[name]) for p in positions) for name in RELATIONS}
     matrices = {name: as_tuples(getattr(camera, name).round(9).tolist()) for name in "KRt"}
     return AnnotatedScene(scene, annotations, matrices, axes, relationships)
 
 
 def pair_ious(visibilities: Mapping[str, Visibility], changed_ids: Collection[int]) -> PairIous:
-    """Returns the IoU of a sample's two pairs, from what each of its three views shows."""
+    """Returns the mean box IoU of a sample's change pair and of its distractor pair.
+
+    `visibilities` has one entry for each view. The changed objects are left out of the first IoU.
+    """
     before, ids = visibilities["before"], sorted(visibilities["before"].silhouettes)
     return PairIous(
         mean_iou(before, visibilities["after"], [k for k in ids if k not in changed_ids]),

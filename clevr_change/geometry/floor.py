@@ -1,4 +1,7 @@
-"""The floor: one sheet that curves up into a backdrop."""
+"""The floor: one sheet that curves up into a backdrop.
+
+On the floor, the axis u runs towards the backdrop and w runs along it. z is the height.
+"""
 
 import itertools
 from collections.abc import Sequence
@@ -9,13 +12,16 @@ import numpy as np
 from clevr_change.core.studio import FLOOR
 from clevr_change.geometry.camera import Camera, Floats
 
+QuadMesh = tuple[Floats, list[list[int]]]
+"""The (v, 3) vertices of a surface, and the four vertex indices of each of its faces."""
+
 _STEPS_PER_SPAN = 6
 _STRIPS = 16  # triangles as long as the sheet have overlapping bounds, which slows every ray
 
 
 @cache
 def profile() -> Floats:
-    """(n, 2) points (u, z) on a smooth rising curve through the studio's control points."""
+    """Returns the floor's cross-section: (n, 2) points (u, z) on a smooth, rising curve."""
     u, z = np.array(FLOOR["u"]), np.array(FLOOR["z"], dtype=float)
     spans = np.diff(u)
     secants = np.diff(z) / spans
@@ -32,13 +38,13 @@ def profile() -> Floats:
 
 
 def height_at(points: Floats) -> Floats:
-    """(n,) heights of the floor under (n, 3) points."""
+    """Returns the (n,) heights of the floor under (n, 3) world points."""
     curve = profile()
     return np.asarray(np.interp(points[:, :2] @ FLOOR["u_axis"], curve[:, 0], curve[:, 1]))
 
 
 def fills_frame(camera: Camera) -> bool:
-    """Whether the camera surely sees none of the sheet's edges."""
+    """Tells whether the floor surely fills the camera's frame, so that no edge of it is seen."""
     curve, (low, high) = profile(), FLOOR["w_range"]
     axes = np.array([FLOOR["u_axis"], FLOOR["w_axis"]])
     u, w = axes @ camera.position[:2]
@@ -51,36 +57,36 @@ def fills_frame(camera: Camera) -> bool:
     feet = (camera.position[:2] - rays[:, :2] * camera.position[2] / rays[:, 2:]) @ axes.T
     # A camera may stand before the sheet's front edge, and still look down on the sheet alone.
     over = u < curve[-1, 0] and low < w < high
-    return bool(
-        over and ((feet[:, 0] > curve[0, 0]) & (low < feet[:, 1]) & (feet[:, 1] < high)).all()
-    )
+    on_sheet = (feet[:, 0] > curve[0, 0]) & (low < feet[:, 1]) & (feet[:, 1] < high)
+    return bool(over and on_sheet.all())
 
 
-def sheet() -> tuple[Floats, list[list[int]]]:
-    """Vertices and quads of CLEVR's own floor."""
+def sheet() -> QuadMesh:
+    """Returns the mesh of CLEVR's own curved floor."""
     low, high = FLOOR["w_range"]
     cuts = np.linspace(low, high, _STRIPS + 1).tolist()
-    return _strips([(profile(), w_range) for w_range in itertools.pairwise(cuts)])
+    return _extrude([(profile(), w_range) for w_range in itertools.pairwise(cuts)])
 
 
-def extension() -> tuple[Floats, list[list[int]]]:
-    """Vertices and quads that continue the sheet on all four sides, so no camera sees an edge."""
+def extension() -> QuadMesh:
+    """Returns a mesh that continues the floor on all four sides, so that no camera sees an edge."""
     curve, reach = profile(), FLOOR["extension"]
     low, high = FLOOR["w_range"]
     upward = curve[-1] - curve[-2]
     front = np.array([curve[0] - [reach, 0], curve[0]])
     top = np.array([curve[-1], curve[-1] + reach * upward / np.linalg.norm(upward)])
     whole = (-reach, reach)
-    return _strips([(curve, (-reach, low)), (curve, (high, reach)), (front, whole), (top, whole)])
+    return _extrude([(curve, (-reach, low)), (curve, (high, reach)), (front, whole), (top, whole)])
 
 
-def plane() -> tuple[Floats, list[list[int]]]:
-    """Vertices and quads of the flat floor, for a camera that goes round the scene."""
+def plane() -> QuadMesh:
+    """Returns the mesh of the flat floor, which is used when the camera orbits the scene."""
     side = FLOOR["flat_extent"]
     return np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]]) * float(side), [[0, 1, 2, 3]]
 
 
-def _strips(strips: list[tuple[Floats, Sequence[float]]]) -> tuple[Floats, list[list[int]]]:
+def _extrude(strips: list[tuple[Floats, Sequence[float]]]) -> QuadMesh:
+    """Returns one mesh made by sweeping each (n, 2) cross-section over its range of w."""
     u_axis, w_axis = np.array(FLOOR["u_axis"]), np.array(FLOOR["w_axis"])
     vertices: list[list[float]] = []
     quads: list[list[int]] = []

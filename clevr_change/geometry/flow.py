@@ -1,4 +1,4 @@
-"""Where each pixel of one picture is in another, from the two pictures' depth."""
+"""Computes optical flow and occlusion between two pictures from their depth."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ _SAME_SURFACE_PX = 2.0
 
 
 class Surface(NamedTuple):
-    """What each pixel's centre shows."""
+    """A scene with the object id, depth and normal that each pixel of its picture shows."""
 
     scene: Scene
     ids: Ids
@@ -25,24 +25,28 @@ class Surface(NamedTuple):
 
     @property
     def camera(self) -> Camera:
+        """The camera that took the picture."""
         return Camera.at(self.scene.camera, *self.depth.shape[::-1])
 
     def points(self) -> Floats:
-        """(height, width, 3), in world coordinates."""
+        """Returns the (height, width, 3) world position of the point that each pixel shows."""
         camera, (rows, columns) = self.camera, np.indices(self.depth.shape)
         rays = np.stack([columns, rows, np.ones_like(rows)], axis=-1) @ np.linalg.inv(camera.K).T
         return np.asarray((rays * self.depth[..., None] - camera.t) @ camera.R)
 
 
 def correspondence(source: Surface, target: Surface) -> tuple[NDArray[np.float32], Mask]:
-    """(height, width, 2) steps in x and y, and where the target does not show the same point."""
+    """Returns the optical flow from `source` to `target`, and its occlusion mask.
+
+    The flow is (height, width, 2), in pixels along x and y. The (height, width) mask is True for
+    the source's pixels whose point the target does not show.
+    """
     height, width = source.depth.shape
     points, camera = source.points(), target.camera
-    places = {item.id: item.position for item in target.scene.objects}
+    positions = {item.id: item.position for item in target.scene.objects}
     for item in source.scene.objects:
-        points[source.ids == item.id] += np.subtract(
-            places.get(item.id, item.position), item.position
-        )
+        motion = np.subtract(positions.get(item.id, item.position), item.position)
+        points[source.ids == item.id] += motion
     pixels, depth = camera.project(points.reshape(-1, 3))
     pixels, depth = pixels.reshape(height, width, 2), depth.reshape(height, width)
 

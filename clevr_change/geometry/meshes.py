@@ -19,6 +19,8 @@ _SEGMENTS = 64  # around the axis: a large object's outline is then within 0.1 p
 
 @dataclass(frozen=True)
 class Mesh:
+    """A closed triangle mesh of a shape at unit size, centred on the origin."""
+
     vertices: Floats
     """(v, 3), within [-1, 1]."""
     normals: Floats | None
@@ -29,6 +31,7 @@ class Mesh:
 
 @cache
 def unit_mesh(shape: Shape) -> Mesh:
+    """Returns the mesh of a built-in or a user's shape at unit size. It is built only once."""
     if shape.solid == "mesh":
         data = json.loads(shape.mesh)
         return Mesh(np.array(data["vertices"]), None, np.array(data["triangles"]))
@@ -36,18 +39,19 @@ def unit_mesh(shape: Shape) -> Mesh:
 
 
 def reach(item: SceneObject) -> float:
-    """The radius of the circle on the floor that holds the object however it is turned."""
-    return _radius(item.solid) * item.scale
+    """Returns the radius of the circle on the floor that holds the object however it is turned."""
+    return _unit_radius(item.solid) * item.scale
 
 
 @cache
-def _radius(shape: Shape) -> float:
+def _unit_radius(shape: Shape) -> float:
+    """Returns how far the shape's unit mesh extends from its vertical axis."""
     x, y, _ = unit_mesh(shape).vertices.T
     return float(np.hypot(x, y).max())
 
 
 def _drum(rounding: float) -> Mesh:
-    """A cylinder with rounded rims. At a rounding of 1 it is a sphere."""
+    """Returns a unit cylinder whose rims are rounded with that radius. At 1 it is a sphere."""
     arc = np.linspace(0, math.pi / 2, max(4, round(rounding * _SEGMENTS / 4)) + 1)
     core = 1 - rounding
     rings = [(0.0, -1.0, 0.0, -1.0)]
@@ -59,13 +63,14 @@ def _drum(rounding: float) -> Mesh:
     turn = np.linspace(0, 2 * math.pi, _SEGMENTS + 1)[:, None, None].T[0]
 
     def revolve(r: Floats, z: Floats) -> Floats:
+        """Returns the (rings, segments, 3) grid that a profile sweeps about the vertical axis."""
         return np.stack(np.broadcast_arrays(r * np.cos(turn), r * np.sin(turn), z), axis=-1)
 
     return _weld([(revolve(radius, height), revolve(outward, upward))])
 
 
 def _box(rounding: float) -> Mesh:
-    """A cube with rounded edges: six grids, pushed onto the rounded surface."""
+    """Returns a unit cube whose edges are rounded with that radius."""
     core = 1 - rounding
     edge = core + rounding * np.tan(np.linspace(0, math.pi / 4, 4))
     across = np.concatenate([-edge[::-1], edge])
@@ -82,7 +87,7 @@ def _box(rounding: float) -> Mesh:
 
 
 def _weld(grids: list[tuple[Floats, Floats]]) -> Mesh:
-    """Joins (rows, columns, 3) grids of points and normals where their points coincide."""
+    """Joins (rows, columns, 3) grids of points and normals into one mesh, merging equal points."""
     numbers: dict[tuple[float, ...], int] = {}
     normals: list[Floats] = []
     triangles = []

@@ -1,4 +1,4 @@
-"""What rays meet in a scene. Points and unit directions are (3, n) arrays, one column a ray."""
+"""Casts rays at a scene. Points and unit directions are (3, n) arrays, one column for each ray."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from clevr_change.core.studio import FLOOR
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.meshes import Ints, reach
 from clevr_change.geometry.silhouette import Mask
-from clevr_change.geometry.triangles import meet_mesh
+from clevr_change.geometry.triangles import intersect_mesh
 
 ON_FLOOR, NOTHING = -1, -2
 
@@ -21,19 +21,19 @@ _ROUNDING_STEPS = 3
 
 @dataclass(frozen=True)
 class Hits:
-    """The first surface on each of n rays."""
+    """The first surface that each of n rays meets, with the (3, n) points and normals there."""
 
     targets: Ints
-    """(n,) places in the scene's list of objects, or `ON_FLOOR`, or `NOTHING`."""
+    """(n,) indices into the scene's objects, or `ON_FLOOR`, or `NOTHING`."""
     points: Floats
     normals: Floats
 
 
 class Obstacles:
-    """A scene's floor and objects, arranged for meeting many rays at once.
+    """A scene's floor and objects, arranged for intersecting many rays with them at once.
 
-    CLEVR's shapes are met as the part of a box that lies inside a sphere or an upright cylinder.
-    The point is then moved on to the rounded surface.
+    A built-in shape is treated as the part of a box that lies inside a sphere or an upright
+    cylinder. The point that is found is then moved on to the rounded surface.
     """
 
     def __init__(self, scene: Scene) -> None:
@@ -52,35 +52,40 @@ class Obstacles:
     def blocked(self, origins: Floats, directions: Floats, lengths: Floats) -> Mask:
         """Returns (n,) flags for the rays that meet an object within their (n,) lengths."""
         flags = np.zeros(origins.shape[1], dtype=bool)
-        ray, _, found, _ = self._meetings(origins, directions)
+        ray, _, found, _ = self._intersect(origins, directions)
         flags[ray[found < lengths[ray]]] = True
         return flags
 
     def first_hits(self, origins: Floats, directions: Floats, *, endless: bool = False) -> Hits:
-        """Returns what each ray meets first. The floor is `endless` for the camera's rays."""
-        distances, normals = _meet_floor(origins, directions, self._flat, endless)
+        """Returns the first surface that each ray meets.
+
+        With `endless` the floor has no edges, which is how the camera sees it.
+        """
+        distances, normals = _intersect_floor(origins, directions, self._flat, endless)
         targets = np.where(np.isfinite(distances), ON_FLOOR, NOTHING)
-        ray, item, found, mesh_normals = self._meetings(origins, directions)
+        ray, item, found, mesh_normals = self._intersect(origins, directions)
         np.minimum.at(distances, ray, found)
         first = found == distances[ray]
         ray, item = ray[first], item[first]
         targets[ray] = item
         points = origins + directions * np.where(targets == NOTHING, 0, distances)
 
-        local, heading = self._local(points[:, ray], directions[:, ray], item)
+        local, heading = self._to_local(points[:, ray], directions[:, ray], item)
         steps, outward = self._onto_rounding(local, heading, item)
         points[:, ray] += directions[:, ray] * np.where(self._meshes[item], 0, steps)
         outward = np.where(self._meshes[item], mesh_normals[:, first], outward)
         normals[:, ray] = _turned(outward, self._turns[item])
         return Hits(targets, points, normals)
 
-    def _meetings(self, origins: Floats, directions: Floats) -> tuple[Ints, Ints, Floats, Floats]:
-        """Returns the (m,) rays, objects and distances of all meetings, and (3, m) mesh normals."""
+    def _intersect(self, origins: Floats, directions: Floats) -> tuple[Ints, Ints, Floats, Floats]:
+        """Returns all m hits of rays on objects: the (m,) ray indices, object indices and
+        distances, and (3, m) local normals, which are set for users' meshes only.
+        """
         centres = self._centres.T
         along = (centres @ directions - (origins * directions).sum(axis=0)).clip(0)
         apart = (origins**2).sum(axis=0) - 2 * centres @ origins - along**2
         item, ray = np.nonzero(apart < (self._bounds**2 - (centres**2).sum(axis=1))[:, None])
-        local, heading = self._local(origins[:, ray], directions[:, ray], item)
+        local, heading = self._to_local(origins[:, ray], directions[:, ray], item)
 
         with np.errstate(divide="ignore", invalid="ignore"):
             middle, half = -local / heading, 1 / np.abs(heading)
@@ -99,18 +104,23 @@ class Obstacles:
             found[item == number] = np.inf
             if len(own):
                 shape = self._shapes[number]
-                found[own], normals[:, own] = meet_mesh(shape, local[:, own], heading[:, own])
+                found[own], normals[:, own] = intersect_mesh(shape, local[:, own], heading[:, own])
         met = np.flatnonzero(np.isfinite(found))
         return ray[met], item[met], found[met] * self._scales[item[met]], normals[:, met]
 
-    def _local(self, points: Floats, directions: Floats, item: Ints) -> tuple[Floats, Floats]:
-        """Returns the rays in the frames of their objects' unit shapes."""
+    def _to_local(self, points: Floats, directions: Floats, item: Ints) -> tuple[Floats, Floats]:
+        """Returns the points and directions in the frame of the unit shape of each ray's object.
+
+        `item` holds the index of that object for each ray.
+        """
         back = self._turns[item].conj()
         offsets = (points - self._centres[:, item]) / self._scales[item]
         return _turned(offsets, back), _turned(directions, back)
 
     def _onto_rounding(self, points: Floats, heading: Floats, item: Ints) -> tuple[Floats, Floats]:
-        """Returns the (m,) further distances to the rounded surfaces, and their local normals."""
+        """Returns how much further m rays go to reach their objects' rounded surfaces, and the (3,
+        m) normals there. The points, headings and normals are in the objects' frames.
+        """
         rounding, boxes = self._roundings[item], self._boxes[item]
         core, steps = 1 - rounding, np.zeros(len(item))
         for _ in range(_ROUNDING_STEPS):
@@ -129,7 +139,7 @@ def _turned(vectors: Floats, turns: Floats) -> Floats:
     return np.array([flat.real, flat.imag, vectors[2]])
 
 
-def _meet_floor(
+def _intersect_floor(
     origins: Floats, directions: Floats, flat: bool, endless: bool
 ) -> tuple[Floats, Floats]:
     """Returns the (n,) distances to the floor, infinite for a miss, and its normals there.

@@ -24,7 +24,7 @@ class Resection(NamedTuple):
     position: Vector
     size: tuple[int, int]
     misfits: list[int]
-    """The points that this camera does not put where they were said to be."""
+    """The indices of the points that this camera does not put where the scene says they are."""
 
 
 def find_camera(points: Floats, seen: Floats) -> Resection | None:
@@ -39,22 +39,27 @@ def find_camera(points: Floats, seen: Floats) -> Resection | None:
     found = [_fit(points, seen, size) for size in _USUAL_SIZES]
     if len(points) > 2 and all(each.misfits for each in found):
         free = _fit(points, seen, None)
-        found += [free] if min(free.size) >= _SMALLEST_SIDE else []
-    best = min(
-        found, key=lambda f: (len(f.misfits), np.abs(np.subtract(f.position, _STUDIO)).sum())
-    )
+        if min(free.size) >= _SMALLEST_SIDE:
+            found.append(free)
+    found.sort(key=lambda fit: (len(fit.misfits), np.abs(np.subtract(fit.position, _STUDIO)).sum()))
+    best = found[0]
     return best if 2 * len(best.misfits) < len(points) else None
 
 
 def _fit(points: Floats, seen: Floats, size: tuple[int, int] | None) -> Resection:
-    """Fits the camera's position, and the picture's size too if that is None."""
+    """Returns the camera that best shows (n, 3) points at the columns, rows and depths `seen`.
 
-    def fitted(start: Resection, loss: str, depth_weight: float) -> Resection:
+    It fits the camera's position by least squares, and the picture's size too if that is None.
+    """
+
+    def refine(start: Resection, loss: str, depth_weight: float) -> Resection:
+        """Returns the camera after one fit from `start`, without the points that misfit there."""
         used = [k for k in range(len(points)) if k not in start.misfits] or [*range(len(points))]
 
         def residuals(values: Floats) -> Floats:
+            """Returns the weighted errors for `values`: the position, then the size if it is free."""
             position, (width, height) = vector(values[:3].tolist()), size or values[3:]
-            errors = _errors(position, (width, height), points[used], seen[used])
+            errors = _reprojection_errors(position, (width, height), points[used], seen[used])
             errors[:, 2] *= depth_weight
             return np.concatenate([errors.ravel(), _PULL * (values[:3] - _STUDIO)])
 
@@ -65,20 +70,26 @@ def _fit(points: Floats, seen: Floats, size: tuple[int, int] | None) -> Resectio
         return Resection(position, frame, _misfits(position, frame, points, seen))
 
     # The first two fits shrug off misplaced points, and the later ones leave them out.
-    rough = fitted(Resection(_STUDIO, size or _USUAL_SIZES[0], []), "soft_l1", 1)
-    even = fitted(fitted(rough._replace(misfits=[]), "cauchy", 1), "linear", 1)
+    rough = refine(Resection(_STUDIO, size or _USUAL_SIZES[0], []), "soft_l1", 1)
+    even = refine(refine(rough._replace(misfits=[]), "cauchy", 1), "linear", 1)
     # Depths are usually far more exact than whole pixels, unless someone has rounded them.
-    exact = fitted(even, "linear", _EXACT_DEPTH_WEIGHT)
+    exact = refine(even, "linear", _EXACT_DEPTH_WEIGHT)
     return exact if len(exact.misfits) <= len(even.misfits) else even
 
 
-def _errors(position: Vector, size: tuple[float, float], points: Floats, seen: Floats) -> Floats:
-    """Returns (n, 3) errors in pixels. CLEVR counts pixels from the picture's corner."""
+def _reprojection_errors(
+    position: Vector, size: tuple[float, float], points: Floats, seen: Floats
+) -> Floats:
+    """Returns the (n, 3) errors in column, row and depth with which a camera shows the points.
+
+    All are in pixels, which CLEVR counts from the picture's corner.
+    """
     across, depth = Camera.at(position, 1, 1).project(points)
     pixels = across * size[0] + np.divide(size, 2)
     return np.column_stack([pixels - seen[:, :2], (depth - seen[:, 2]) * _PIXELS_PER_DEPTH])
 
 
 def _misfits(position: Vector, size: tuple[int, int], points: Floats, seen: Floats) -> list[int]:
-    worst = np.abs(_errors(position, size, points, seen)).max(axis=1)
+    """Returns the indices of the points that the camera shows too far from where they were seen."""
+    worst = np.abs(_reprojection_errors(position, size, points, seen)).max(axis=1)
     return [int(k) for k in np.flatnonzero(~(worst <= _TOLERANCE))]

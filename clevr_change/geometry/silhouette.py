@@ -22,9 +22,12 @@ _LARGEST_FILL = 1000  # pixels each way: an object right before the camera is me
 
 @dataclass(frozen=True)
 class Silhouette:
+    """The outline of one object in a picture and the pixels inside it, as if nothing hid it."""
+
     extent: Extent
-    """Tight, and not clipped to the frame."""
+    """The tight box around the outline, not clipped to the frame."""
     in_frame: bool
+    """Whether all of the outline lies inside the frame."""
     window: tuple[slice, slice]
     """The rows and columns of the picture that `covered` stands for."""
     covered: Mask
@@ -40,13 +43,16 @@ class Silhouette:
         corner = np.floor(self.extent[:2])
         step = math.ceil(float((self.outline - corner).max()) / _LARGEST_FILL)
         x, y = (self.outline - corner).T / step
-        return int(np.count_nonzero(_fill(x, y, int(y.max()) + 1, int(x.max()) + 1))) * step * step
+        covered = _fill_outline(x, y, int(y.max()) + 1, int(x.max()) + 1)
+        return int(np.count_nonzero(covered)) * step * step
 
 
 @cache
-def _edges(shape: Shape) -> tuple[Floats, Ints, Ints]:
-    """(f, 4) face planes, (e, 2) edges, and (2, e) faces: the one that runs along each edge,
-    then the one that runs against it."""
+def _topology(shape: Shape) -> tuple[Floats, Ints, Ints]:
+    """Returns the (f, 4) face planes, (e, 2) edges and (2, e) edge faces of a shape's unit mesh.
+
+    Of an edge's two faces, the first runs along the edge and the second against it.
+    """
     mesh = unit_mesh(shape)
     a, b, c = mesh.vertices[mesh.triangles.T]
     normals = np.cross(b - a, c - a)
@@ -61,12 +67,13 @@ def _edges(shape: Shape) -> tuple[Floats, Ints, Ints]:
     return planes, np.array(edges), np.array(faces)
 
 
-def _boundary(item: SceneObject, viewpoint: Vector) -> Floats:
-    """(n, 2, 3) directed segments around the surface that faces the camera and is above the floor.
+def _contour_segments(item: SceneObject, viewpoint: Vector) -> Floats:
+    """Returns the object's contour from a viewpoint, as (n, 2, 3) directed segments in the world.
 
-    The floor rises a little towards the backdrop, and cuts off the foot of an object there.
+    They enclose the surface that faces the viewpoint and is above the floor. The floor rises a
+    little towards the backdrop, and cuts off the foot of an object there.
     """
-    mesh, (planes, edges, faces) = unit_mesh(item.solid), _edges(item.solid)
+    mesh, (planes, edges, faces) = unit_mesh(item.solid), _topology(item.solid)
     cos, sin, scale = math.cos(item.rotation), math.sin(item.rotation), item.scale
     turn = np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]])
     facing = planes @ (*(turn @ np.subtract(viewpoint, item.position) / scale), 1.0) > 0
@@ -75,12 +82,12 @@ def _boundary(item: SceneObject, viewpoint: Vector) -> Floats:
     above = heights > 0
 
     def at_floor(ends: Ints) -> Floats:
-        """Where (n, 2) edges with one end on each side pass through it."""
-        (start, end), (first, second) = points[ends.T], heights[ends.T, None]
+        """Returns the (n, 3) points where (n, 2) edges of the mesh pass through the floor."""
+        (start, end), (first, second) = points.take(ends.T, 0), heights.take(ends.T)[..., None]
         return np.asarray(start + (end - start) * first / (first - second))
 
-    along = facing[faces[0]]
-    between = np.flatnonzero(along != facing[faces[1]])
+    along, against = facing.take(faces)
+    between = np.flatnonzero(along != against)
     contour = np.where(along[between, None], edges[between], edges[between, ::-1])
     contour = contour[above[contour].any(axis=1)]
     segments = points[contour]
@@ -88,8 +95,8 @@ def _boundary(item: SceneObject, viewpoint: Vector) -> Floats:
     segments[number, side] = at_floor(contour[number])
 
     # A triangle that the floor cuts has one edge that goes down through it, and one that comes up.
-    a, b, c = above[mesh.triangles.T]
-    corners = mesh.triangles[facing & ((a != b) | (b != c))]
+    a, b, c = above.take(mesh.triangles).T
+    corners = mesh.triangles.compress(facing & ((a != b) | (b != c)), axis=0)
     sides = corners[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2)
     starts_above, ends_above = above[sides.T]
     cuts = [at_floor(sides[starts_above > ends_above]), at_floor(sides[starts_above < ends_above])]
@@ -97,28 +104,34 @@ def _boundary(item: SceneObject, viewpoint: Vector) -> Floats:
 
 
 def silhouette(item: SceneObject, camera: Camera) -> Silhouette:
-    pixels, depth = camera.project(_boundary(item, camera.position).reshape(-1, 3))
+    """Returns the object's silhouette, which is empty if the object reaches behind the camera."""
+    pixels, depth = camera.project(_contour_segments(item, camera.position).reshape(-1, 3))
     if not len(depth) or depth.min() <= NEAR:  # it reaches behind the camera: no outline
         return Silhouette((0, 0, 0, 0), False, np.s_[:0, :0], np.zeros((0, 0), bool), pixels[:0])
 
     x, y = pixels.T
     left, top, right, bottom = extent = (x.min(), y.min(), x.max(), y.max())
     in_frame = min(left, top) >= -0.5 and max(right - camera.width, bottom - camera.height) <= -0.5
-    rows, columns = _span(top, bottom, camera.height), _span(left, right, camera.width)
-    covered = _fill(x - columns.start, y - rows.start, len(rows), len(columns))
+    rows = _pixel_range(top, bottom, camera.height)
+    columns = _pixel_range(left, right, camera.width)
+    covered = _fill_outline(x - columns.start, y - rows.start, len(rows), len(columns))
     window = np.s_[rows.start : rows.stop, columns.start : columns.stop]
     return Silhouette(extent, bool(in_frame), window, covered, pixels)
 
 
-def _span(low: float, high: float, limit: int) -> range:
+def _pixel_range(low: float, high: float, limit: int) -> range:
+    """Returns the pixel centres from `low` up to `high`, clipped to a frame of `limit` pixels."""
     return range(min(max(math.ceil(low), 0), limit), min(max(math.ceil(high), 0), limit))
 
 
-def _fill(x: Floats, y: Floats, height: int, width: int) -> Mask:
-    """Non-zero winding fill. Edge k runs from point 2k to 2k + 1."""
+def _fill_outline(x: Floats, y: Floats, height: int, width: int) -> Mask:
+    """Returns the (height, width) mask of the pixel centres inside an outline.
+
+    Edge k runs from point 2k to 2k + 1. Inside means that the winding number is not zero.
+    """
     x0, x1, y0, y1 = x[::2], x[1::2], y[::2], y[1::2]
     rows = np.arange(height)[:, None]
-    row, edge = np.nonzero((y0 <= rows) != (y1 <= rows))
+    row, edge = np.divmod(np.flatnonzero((y0 <= rows) != (y1 <= rows)), len(y0))
     x0, x1, y0, y1 = x0[edge], x1[edge], y0[edge], y1[edge]
     crossing = np.ceil(x0 + (row - y0) * (x1 - x0) / (y1 - y0)).clip(0, width).astype(np.int64)
     winding = np.zeros((height, width + 1), dtype=np.int8)

@@ -1,4 +1,4 @@
-"""Where rays first meet a user's mesh."""
+"""Intersects rays with the triangles of a user's mesh."""
 
 import math
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class _Cluster:
     """(f, 3, 3): the shading normal at each corner."""
 
 
-def meet_mesh(shape: Shape, origins: Floats, directions: Floats) -> tuple[Floats, Floats]:
+def intersect_mesh(shape: Shape, origins: Floats, directions: Floats) -> tuple[Floats, Floats]:
     """Returns the (n,) distances at which rays enter the unit mesh, and its (3, n) normals there.
 
     Origins and unit directions are (3, n), in the mesh's own frame. A miss is infinitely far.
@@ -49,25 +49,26 @@ def meet_mesh(shape: Shape, origins: Floats, directions: Floats) -> tuple[Floats
         found[found < _CLEARANCE] = np.inf
         np.minimum.at(distances, ray, found)
         first = np.isfinite(found) & (found == distances[ray])
-        normals[:, ray[first]] = np.einsum(
-            "cn,nca->an", weights[:, first], cluster.normals[face[first]]
-        )
+        at_corners = cluster.normals[face[first]]
+        normals[:, ray[first]] = np.einsum("cn,nca->an", weights[:, first], at_corners)
     return distances, normals / np.linalg.norm(normals, axis=0)
 
 
 @cache
 def _clusters(shape: Shape) -> list[_Cluster]:
+    """Returns the triangles of a shape's unit mesh in small groups that a ray can skip whole."""
     mesh = unit_mesh(shape)
     corners = mesh.vertices[mesh.triangles]
-    flat = _unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))[:, None]
+    a, b, c = corners.transpose(1, 0, 2)
+    flat = _normalized(np.cross(b - a, c - a))[:, None]
     at_vertices = np.zeros(mesh.vertices.shape)
     np.add.at(at_vertices, mesh.triangles, flat)
-    smooth = _unit(at_vertices)[mesh.triangles]
+    smooth = _normalized(at_vertices)[mesh.triangles]
     normals = np.where((smooth * flat).sum(axis=2, keepdims=True) > _SMOOTH, smooth, flat)
     starts, ends = corners[:, [1, 2, 0]], corners[:, [2, 0, 1]]
     edges = np.concatenate([ends - starts, np.cross(starts, ends)], axis=2)
     clusters = []
-    for faces in _halved(corners.mean(axis=1), np.arange(len(corners))):
+    for faces in _split_faces(corners.mean(axis=1), np.arange(len(corners))):
         points = corners[faces].reshape(-1, 3)
         centre = (points.min(axis=0) + points.max(axis=0)) / 2
         radius = float(np.linalg.norm(points - centre, axis=1).max())
@@ -76,15 +77,19 @@ def _clusters(shape: Shape) -> list[_Cluster]:
     return clusters
 
 
-def _halved(centres: Floats, faces: Ints) -> Iterator[Ints]:
-    """Yields the faces in small groups, by halving them along their longest extent."""
+def _split_faces(centres: Floats, faces: Ints) -> Iterator[Ints]:
+    """Yields the face indices in small groups, by halving them along their longest extent.
+
+    `centres` are the (f, 3) centres of all the mesh's faces.
+    """
     if len(faces) <= _CLUSTER_TRIANGLES:
         yield faces
         return
     axis = np.ptp(centres[faces], axis=0).argmax()
     for half in np.array_split(faces[centres[faces, axis].argsort(kind="stable")], 2):
-        yield from _halved(centres, half)
+        yield from _split_faces(centres, half)
 
 
-def _unit(vectors: Floats) -> Floats:
+def _normalized(vectors: Floats) -> Floats:
+    """Returns the (..., 3) vectors scaled to unit length. A zero vector stays zero."""
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))

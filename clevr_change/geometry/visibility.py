@@ -1,4 +1,4 @@
-"""Which object each pixel shows."""
+"""Works out which object each pixel shows, and the boxes and IoU that follow from that."""
 
 import math
 from collections.abc import Iterable
@@ -14,25 +14,29 @@ from clevr_change.geometry.meshes import reach
 from clevr_change.geometry.silhouette import Silhouette, silhouette
 
 Box = list[int]
-"""x, y, width and height, from the top left."""
+"""The x, y, width and height of a box, in pixels from the top left."""
 Ids = NDArray[np.uint8]
 
 _camera = lru_cache(maxsize=16)(Camera.at)
 
 
 @lru_cache(maxsize=128)
-def _outline(item: SceneObject, camera: Vector, size: tuple[int, int]) -> Silhouette:
+def _cached_silhouette(item: SceneObject, camera: Vector, size: tuple[int, int]) -> Silhouette:
+    """Returns the object's silhouette from that camera position, reusing recent results."""
     return silhouette(item, _camera(camera, *size))
 
 
 @dataclass(frozen=True)
 class Visibility:
+    """What one picture shows: each object's silhouette, and the object in front at each pixel."""
+
     silhouettes: dict[int, Silhouette]
     """By object id."""
     ids: Ids
     """(height, width): the id of the object at each pixel's centre; 0 is the floor."""
 
     def visible_pixels(self, object_id: int) -> int:
+        """Returns the number of pixels that show the object."""
         return int(np.count_nonzero(self.ids[self.silhouettes[object_id].window] == object_id))
 
     def visible_share(self, object_id: int) -> float:
@@ -41,17 +45,21 @@ class Visibility:
         return min(1000 * self.visible_pixels(object_id) // whole, 1000) / 1000
 
     def shows_well(self, object_id: int, min_visibility: float) -> bool:
-        """Whether the object is wholly in the frame, with at least that share of it uncovered."""
+        """Tells whether the object is wholly in the frame, with at least that share unhidden."""
         outline = self.silhouettes[object_id]
         whole = int(np.count_nonzero(outline.covered))
         return outline.in_frame and self.visible_pixels(object_id) >= min_visibility * whole
 
     def visible_box(self, object_id: int) -> Box | None:
+        """Returns the box around the pixels that show the object, or None if there are none."""
         window = self.silhouettes[object_id].window
         return box_of(self.ids[window] == object_id, window[1].start, window[0].start)
 
     def whole_box(self, object_id: int) -> Box:
-        """Of the silhouette's part in the frame; its nearest pixel, if it covers no centre."""
+        """Returns the box around the object's silhouette within the frame, hidden or not.
+
+        If the silhouette covers no pixel's centre, the box is the one pixel nearest to it.
+        """
         outline = self.silhouettes[object_id]
         if box := box_of(outline.covered, outline.window[1].start, outline.window[0].start):
             return box
@@ -64,26 +72,37 @@ class Visibility:
 def find_visibility(
     objects: Iterable[SceneObject], camera: Vector, size: tuple[int, int]
 ) -> Visibility:
-    """Paints the objects from back to front, in a picture of (width, height).
+    """Returns what a camera at that position sees of the objects, in a (width, height) picture.
+
+    Recent results are shared between callers, so their `ids` are read-only.
+    """
+    return _paint(tuple(objects), camera, size)
+
+
+@lru_cache(maxsize=8)
+def _paint(objects: tuple[SceneObject, ...], camera: Vector, size: tuple[int, int]) -> Visibility:
+    """Returns the objects' visibility, by painting their ids from back to front.
 
     Objects stand in circles that do not overlap. The radical axis of two such circles separates
     them, so the one whose circle has the lower power at the camera is in front, on every ray.
     """
 
     def power(item: SceneObject) -> float:
+        """Returns the power of the camera's point on the floor to the object's circle."""
         return math.dist(item.position[:2], camera[:2]) ** 2 - reach(item) ** 2
 
     ids = np.zeros(size[::-1], dtype=np.uint8)
     silhouettes = {}
     for item in sorted(objects, key=power, reverse=True):
-        silhouettes[item.id] = outline = _outline(item, camera, size)
+        silhouettes[item.id] = outline = _cached_silhouette(item, camera, size)
         np.copyto(ids[outline.window], np.uint8(item.id), where=outline.covered)
+    ids.flags.writeable = False
     return Visibility(silhouettes, ids)
 
 
 def box_of(mask: NDArray[np.bool_], x: int = 0, y: int = 0) -> Box | None:
-    """The tight box of a mask whose top left pixel is at (x, y)."""
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    """Returns the tight box of a mask whose top left pixel is at (x, y), or None if it is empty."""
+    rows, columns = mask.any(axis=1).nonzero()[0], mask.any(axis=0).nonzero()[0]
     if not len(rows):
         return None
     left, top = int(columns[0]), int(rows[0])
@@ -91,7 +110,10 @@ def box_of(mask: NDArray[np.bool_], x: int = 0, y: int = 0) -> Box | None:
 
 
 def mean_iou(first: Visibility, second: Visibility, object_ids: Iterable[int]) -> float:
-    """The paper's difficulty: how far the objects' unclipped boxes overlap between two views."""
+    """Returns the mean IoU of those objects' unclipped boxes between two views.
+
+    This is the paper's measure of difficulty: the lower it is, the more the viewpoint has changed.
+    """
     ratios = []
     for object_id in object_ids:
         a, b = first.silhouettes[object_id].extent, second.silhouettes[object_id].extent

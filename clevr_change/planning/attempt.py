@@ -1,8 +1,8 @@
-"""One try at a sample's objects and changes, against every rule."""
+"""Makes one try at a sample's objects and changes, and checks it against every rule."""
 
 import itertools
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -11,26 +11,29 @@ import numpy as np
 from clevr_change.captions.changes import read_changes
 from clevr_change.captions.referents import can_single_out
 from clevr_change.config.settings import Settings
-from clevr_change.core.changes import CHANGE_TYPES, Change
+from clevr_change.core.changes import CHANGE_TYPES
 from clevr_change.core.rules import RULES
-from clevr_change.core.scene import VIEWS, Scene, SceneObject, Vector
+from clevr_change.core.scene import VIEWS, Scene, SceneObject
 from clevr_change.errors import CaptionError
 from clevr_change.geometry.annotation import annotate
 from clevr_change.geometry.visibility import Visibility, find_visibility, mean_iou
 from clevr_change.planning.attributes import AttributeSampler
-from clevr_change.planning.difficulty import camera_for, refitted
+from clevr_change.planning.difficulty import draw_camera_for_iou, refit_camera
 from clevr_change.planning.placement import Placer
-from clevr_change.planning.proposals import ChangeDraft, Objects, propose
+from clevr_change.planning.proposals import ChangeDraft, Changes, Objects, propose
 from clevr_change.planning.schedule import IouGoal
+from clevr_change.planning.views import Cameras
+
+Scenes = dict[str, Scene]
+"""The scene of each view."""
+
+_CROWDING = "max_objects, min_gap or direction_margin, or raise extent"
 
 
 class Rejection(Enum):
-    """Why a try failed: the fault, and the settings that ease it."""
+    """The reason why a try at a sample failed. Its value is the cause and the remedy, as text."""
 
-    ROOM = (
-        "the objects do not fit",
-        "lower max_objects, min_gap or direction_margin, or raise extent",
-    )
+    ROOM = "the objects do not fit", f"lower {_CROWDING}"
     HIDDEN = "an object shows too few pixels", "lower min_pixels or max_objects"
     IOU = (
         "no camera within the jitter gives the IoU",
@@ -40,10 +43,7 @@ class Rejection(Enum):
         "the changed object is hidden or cut by the frame",
         "lower min_changed_visibility or max_objects, or use a frame nearer to 3:2",
     )
-    CHANGE_ROOM = (
-        "there is no room to add or move an object",
-        "lower min_move, max_objects, min_gap or direction_margin, or raise extent",
-    )
+    CHANGE_ROOM = "there is no room to add or move an object", f"lower min_move, {_CROWDING}"
     TWINS = (
         "no phrase singles the changed object out",
         "lower max_objects, or allow more shapes and colors",
@@ -52,57 +52,65 @@ class Rejection(Enum):
 
 @dataclass(frozen=True)
 class SampleSpec:
-    """What stays the same from try to try."""
+    """What is already decided about a sample, and the tools with which a try draws the rest."""
 
     settings: Settings
     types: Sequence[str]
-    count: int
-    empty: Mapping[str, Scene]
+    """The type of each change to make."""
+    object_count: int
+    empty_scenes: Scenes
+    """The camera and lights of each view, with no objects."""
     placer: Placer
     attributes: AttributeSampler
     rng: np.random.Generator
 
 
-def attempt(
-    spec: SampleSpec, goal: IouGoal | None
-) -> tuple[tuple[Change, ...], dict[str, Scene]] | Rejection:
-    settings, rng, least = spec.settings, spec.rng, spec.settings.min_changed_visibility
-    if not (objects := _placed(spec)):
+def attempt(spec: SampleSpec, goal: IouGoal | None) -> tuple[Changes, Scenes] | Rejection:
+    """Draws objects and changes once, and returns the changes and scenes, or why they failed.
+
+    With a `goal`, the distractor and after cameras are moved until both pairs have that IoU.
+    """
+    settings, min_share = spec.settings, spec.settings.min_changed_visibility
+    if not (objects := _place_objects(spec)):
         return Rejection.ROOM
 
-    scenes = {view: replace(scene, objects=objects) for view, scene in spec.empty.items()}
-    targets: list[SceneObject] = [objects[k] for k in np.argsort(rng.random(spec.count))]
+    scenes = {view: replace(scene, objects=objects) for view, scene in spec.empty_scenes.items()}
+    targets: list[SceneObject] = [objects[k] for k in np.argsort(spec.rng.random(len(objects)))]
     # With a goal, the distractor's camera is not final until the change is known.
-    for view in VIEWS[:1] if goal else VIEWS[:2]:
+    early_views, late_views = (VIEWS[:1], VIEWS[1:]) if goal else (VIEWS[:2], VIEWS[2:])
+    for view in early_views:
         if not (visibility := _visibility_if_all_show(scenes[view], settings)):
             return Rejection.HIDDEN
-        targets = [t for t in targets if visibility.shows_well(t.id, least)]
+        targets = [item for item in targets if visibility.shows_well(item.id, min_share)]
 
     rejection = Rejection.CHANGE_ROOM if targets else Rejection.CHANGED_HIDDEN
-    draft = ChangeDraft(objects, objects, targets, spec.placer, spec.attributes, rng)
-    for changes, changed in propose(spec.types, draft):
-        steady = [item for item in objects if item in changed]
-        scenes["after"] = replace(scenes["after"], objects=changed)
-        for view in VIEWS[1:] if goal else ():
-            camera = goal and refitted(
-                goal, scenes["before"], spec.empty[view].camera, steady, settings
-            )
-            if not camera:
-                return Rejection.IOU
-            scenes[view] = replace(scenes[view], camera=camera)
-        faults = (_hidden(scenes[view], steady, settings) for view in VIEWS[1 if goal else 2 :])
-        if fault := next(filter(None, faults), None):
-            rejection = fault
+    draft = ChangeDraft(objects, objects, targets, spec.placer, spec.attributes, spec.rng)
+    for changes, after in propose(spec.types, draft):
+        steady = tuple(item for item in objects if item in after)
+        scenes["after"] = replace(scenes["after"], objects=after)
+        if goal:
+            for view in late_views:
+                start = spec.empty_scenes[view].camera
+                if not (camera := refit_camera(goal, scenes["before"], start, steady, settings)):
+                    return Rejection.IOU
+                scenes[view] = replace(scenes[view], camera=camera)
+        hidden = (_visibility_rejection(scenes[view], steady, settings) for view in late_views)
+        if reason := next(filter(None, hidden), None):
+            rejection = reason
         elif not _shows_empty_places(changes, scenes, settings):
             rejection = Rejection.CHANGED_HIDDEN
-        elif not _describable(scenes, spec) or not _has_bearings(scenes, steady, settings):
+        elif not _is_describable(scenes, spec) or not _has_landmarks(scenes, steady, settings):
             rejection = Rejection.TWINS
         else:
             return changes, scenes
     return rejection
 
 
-def _hidden(scene: Scene, steady: Sequence[SceneObject], settings: Settings) -> Rejection | None:
+def _visibility_rejection(scene: Scene, steady: Objects, settings: Settings) -> Rejection | None:
+    """Returns why an object shows too little in the scene, or None if all show enough.
+
+    Changed objects, which are those not in `steady`, have to show more than the others.
+    """
     if not (visibility := _visibility_if_all_show(scene, settings)):
         return Rejection.HIDDEN
     changed = (item.id for item in scene.objects if item not in steady)
@@ -110,9 +118,7 @@ def _hidden(scene: Scene, steady: Sequence[SceneObject], settings: Settings) -> 
     return None if shown else Rejection.CHANGED_HIDDEN
 
 
-def _shows_empty_places(
-    changes: Sequence[Change], scenes: Mapping[str, Scene], settings: Settings
-) -> bool:
+def _shows_empty_places(changes: Changes, scenes: Scenes, settings: Settings) -> bool:
     """Tells whether each added or dropped object would show in the views that lack it.
 
     Otherwise nobody could tell from the pictures that it is absent, and not merely out of sight.
@@ -120,55 +126,41 @@ def _shows_empty_places(
     if not RULES[settings.rules].shows_empty_places:
         return True
     objects = {item.id: item for scene in scenes.values() for item in scene.objects}
-    absent = [
-        objects[change.object]
-        for change in changes
-        if len(CHANGE_TYPES[change.type].boxed_views) == 1
-    ]
+    absent = [objects[c.object] for c in changes if len(CHANGE_TYPES[c.type].boxed_views) == 1]
     for item, scene in itertools.product(absent, scenes.values()):
         if item not in scene.objects:
-            visibility = find_visibility(
-                (*scene.objects, item), scene.camera, settings.judging_size
-            )
-            if visibility.visible_share(item.id) < settings.min_changed_visibility:
+            seen = find_visibility((*scene.objects, item), scene.camera, settings.judging_size)
+            if seen.visible_share(item.id) < settings.min_changed_visibility:
                 return False
     return True
 
 
-def find_iou_cameras(
-    spec: SampleSpec, goal: IouGoal
-) -> tuple[dict[str, Vector], float] | Rejection:
-    """Cameras that meet the goal on a scene with no change, and the higher of their two IoUs.
+def find_iou_cameras(spec: SampleSpec, goal: IouGoal) -> tuple[Cameras, float] | Rejection:
+    """Returns cameras that meet the IoU goal on a trial scene, and the higher of their two IoUs.
 
-    The sample then keeps their directions, which so depend neither on the change nor on the view.
+    The trial scene has no change. The sample keeps the directions in which these cameras are
+    shifted, which therefore depend neither on the change nor on the view.
     """
-    if not (objects := _placed(spec)):
+    if not (objects := _place_objects(spec)):
         return Rejection.ROOM
-    before, cameras, visibilities = spec.empty["before"], {}, []
-    for view in VIEWS:
-        camera = (
-            before.camera
-            if view == "before"
-            else camera_for(goal, before.camera, objects, spec.settings, spec.rng)
-        )
-        if camera is None:
+    before = replace(spec.empty_scenes["before"], objects=objects)
+    if not (first := _visibility_if_all_show(before, spec.settings)):
+        return Rejection.HIDDEN
+    cameras, ious = {"before": before.camera}, []
+    for view in VIEWS[1:]:
+        if not (camera := draw_camera_for_iou(goal, before, spec.settings, spec.rng)):
             return Rejection.IOU
-        if not (
-            visibility := _visibility_if_all_show(
-                replace(before, objects=objects, camera=camera), spec.settings
-            )
-        ):
+        if not (other := _visibility_if_all_show(replace(before, camera=camera), spec.settings)):
             return Rejection.HIDDEN
         cameras[view] = camera
-        visibilities.append(visibility)
-    return cameras, max(
-        mean_iou(visibilities[0], other, other.silhouettes) for other in visibilities[1:]
-    )
+        ious.append(mean_iou(first, other, other.silhouettes))
+    return cameras, max(ious)
 
 
-def _placed(spec: SampleSpec) -> Objects | None:
+def _place_objects(spec: SampleSpec) -> Objects | None:
+    """Draws and places the objects of the before scene. Returns None if one finds no room."""
     objects: Objects = ()
-    for object_id in range(1, spec.count + 1):
+    for object_id in range(1, spec.object_count + 1):
         item = spec.attributes.draw(object_id, spec.rng)
         if not (placed := spec.placer.place(item, objects, VIEWS, spec.rng)):
             return None
@@ -177,43 +169,41 @@ def _placed(spec: SampleSpec) -> Objects | None:
 
 
 def _visibility_if_all_show(scene: Scene, settings: Settings) -> Visibility | None:
-    """The view, if every object shows enough of itself in it."""
+    """Returns the scene's visibility, or None if an object shows fewer than `min_pixels`."""
     visibility = find_visibility(scene.objects, scene.camera, settings.judging_size)
-    enough = all(
-        visibility.visible_pixels(item.id) >= settings.min_pixels for item in scene.objects
-    )
-    return visibility if enough else None
+    pixels = (visibility.visible_pixels(item.id) for item in scene.objects)
+    return visibility if all(count >= settings.min_pixels for count in pixels) else None
 
 
-def _describable(scenes: Mapping[str, Scene], spec: SampleSpec) -> bool:
-    """Whether looks and places alone tell the planned changes, and words can, both ways round."""
-    size = spec.settings.judging_size
+def _is_describable(scenes: Scenes, spec: SampleSpec) -> bool:
+    """Tells whether captions can name the planned changes unambiguously, forwards and backwards.
+
+    The changes have to follow from the objects' attributes and positions alone, without their ids.
+    """
     before, distractor, after = (
-        annotate(scene, find_visibility(scene.objects, scene.camera, size))
-        for scene in map(scenes.__getitem__, VIEWS)
+        annotate(scene, find_visibility(scene.objects, scene.camera, spec.settings.judging_size))
+        for scene in (scenes[view] for view in VIEWS)
     )
     extra_types = spec.settings.extra_types if spec.settings.multi_change else ()
     try:
-        forward, backward = (
-            read_changes(first, second, [distractor], extra_types)
-            for first, second in ((before, after), (after, before))
-        )
+        forward = read_changes(before, after, [distractor], extra_types)
+        backward = read_changes(after, before, [distractor], extra_types)
     except CaptionError:
         return False
-    pairs = [*forward, *backward]
+    changes = [*forward, *backward]
     if not spec.settings.relations:
-        pairs = [replace(pair, views=()) for pair in pairs]
-    as_planned = sorted(pair.type for pair in forward) == sorted(spec.types)
-    return as_planned and all(map(can_single_out, pairs))
+        changes = [replace(change, views=()) for change in changes]
+    as_planned = sorted(change.type for change in forward) == sorted(spec.types)
+    return as_planned and all(map(can_single_out, changes))
 
 
-def _has_bearings(
-    scenes: Mapping[str, Scene], steady: Sequence[SceneObject], settings: Settings
-) -> bool:
-    """From anywhere round the scene, it takes two unmistakable objects to tell what stayed put."""
+def _has_landmarks(scenes: Scenes, steady: Objects, settings: Settings) -> bool:
+    """Tells whether enough unchanged objects have attributes that no other object has.
+
+    Only an orbiting camera needs them: a viewer tells from them what has stayed in its place.
+    """
     if settings.camera != "orbit":
         return True
-    attributes = Counter(
-        item.attributes for item in {*scenes["before"].objects, *scenes["after"].objects}
-    )
-    return sum(attributes[item.attributes] == 1 for item in steady) >= settings.steady_objects
+    objects = {*scenes["before"].objects, *scenes["after"].objects}
+    counts = Counter(item.attributes for item in objects)
+    return sum(counts[item.attributes] == 1 for item in steady) >= settings.steady_objects

@@ -1,4 +1,4 @@
-"""Draws what an object looks like."""
+"""Draws the attributes of objects: shape, size, colour and material."""
 
 import math
 from collections.abc import Sequence
@@ -12,13 +12,13 @@ from clevr_change.planning.schedule import allowed_colors
 
 
 class AttributeSampler:
-    """The looks that one sample may have."""
+    """Draws objects' attributes from those that the sample with that index may have."""
 
     def __init__(self, settings: Settings, index: int) -> None:
         self._world, self._colors = settings.world, allowed_colors(settings, index)
 
     def draw(self, object_id: int, rng: np.random.Generator, but_shape: str = "") -> SceneObject:
-        """A random look and rotation, not yet placed."""
+        """Returns an unplaced object with random attributes and rotation, not of `but_shape`."""
         world, draws = self._world, iter(rng.random(5).tolist())
         shape = _pick([name for name in world.shapes if name != but_shape], next(draws))
         size, color, material = (
@@ -31,7 +31,10 @@ class AttributeSampler:
     def with_other_value(
         self, item: SceneObject, attribute: str, rng: np.random.Generator
     ) -> SceneObject | None:
-        """Returns the object with a random other value of one attribute, or None if none may be."""
+        """Returns the object with a random other value of one attribute.
+
+        It returns None if no other value is allowed, as can happen with held-out colours.
+        """
         options = [
             replace(item, **{attribute: value})  # type: ignore[arg-type]
             for value in self._world.values(attribute)
@@ -42,4 +45,5 @@ class AttributeSampler:
 
 
 def _pick(values: Sequence[str], draw: float) -> str:
+    """Returns the value that a uniform random number from 0 up to 1 selects."""
     return values[int(draw * len(values))]

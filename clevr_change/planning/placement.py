@@ -1,4 +1,4 @@
-"""Finds room for objects."""
+"""Finds free spots on the floor for objects."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,10 @@ _CLEARANCE = 0.02  # between the circles that hold two objects, so that turned c
 
 
 class Placer:
-    """The floor as one sample's cameras see it. Spacing goes by the before camera's directions."""
+    """Puts objects on the floor, spaced as the settings ask and in sight of a sample's cameras.
+
+    The margins to the left and to the front go by the directions of the before camera.
+    """
 
     def __init__(self, settings: Settings, cameras: dict[str, Vector]) -> None:
         self._settings = settings
@@ -36,16 +39,20 @@ class Placer:
         rng: np.random.Generator,
         away_from: Vector | None = None,
     ) -> SceneObject | None:
-        """The object on a uniformly drawn free spot, or None if none was found."""
-        rules, scale, radius = self._settings, item.scale, reach(item)
-        spots = rng.uniform(-rules.extent, rules.extent, (_SPOTS_PER_TRY, 2)).round(4)
+        """Returns the object on a random spot clear of the others, or None if none was found.
+
+        The spot is not wholly outside the frame of any of the `views`, and it is at least
+        `min_move` from `away_from`.
+        """
+        settings, scale, radius = self._settings, item.scale, reach(item)
+        spots = rng.uniform(-settings.extent, settings.extent, (_SPOTS_PER_TRY, 2)).round(4)
         # A spot wholly outside a picture would fail the visibility test later, at far more cost.
         planes = np.concatenate([self._frustums[view] for view in views])
         inside = planes[:, :2] @ spots.T + (planes[:, 2:3] * item.lift + planes[:, 3:])
         free = (inside > -math.hypot(radius, scale)).all(axis=0)
-        free &= self._clear(item, spots, others)
+        free &= self._are_clear(item, spots, others)
         if away_from is not None:
-            free &= np.hypot(*(spots - away_from[:2]).T) >= rules.min_move
+            free &= np.hypot(*(spots - away_from[:2]).T) >= settings.min_move
         if not free.any():
             return None
         x, y = spots[free.argmax()].tolist()
@@ -54,33 +61,29 @@ class Placer:
     def put(
         self, item: SceneObject, spot: Vector, others: Sequence[SceneObject]
     ) -> SceneObject | None:
-        """The object on that spot, if it has room there."""
+        """Returns the object on the given spot, or None if it is too close to the others there."""
         x, y, _ = spot
-        fits = self._clear(item, np.array([[x, y]]), others)[0]
+        fits = self._are_clear(item, np.array([[x, y]]), others)[0]
         return replace(item, position=(x, y, round(item.lift, 6))) if fits else None
 
-    def _clear(self, item: SceneObject, spots: Floats, others: Sequence[SceneObject]) -> Mask:
-        """Which of the (n, 2) spots keep their distance from all the others."""
+    def _are_clear(self, item: SceneObject, spots: Floats, others: Sequence[SceneObject]) -> Mask:
+        """Returns (n,) flags for the (n, 2) spots where the object is far enough from others."""
         if not others:
             return np.ones(len(spots), dtype=bool)
-        rules, scale, radius = self._settings, item.scale, reach(item)
+        settings, scale, radius = self._settings, item.scale, reach(item)
         apart = [
-            max(
-                scale + other.scale + rules.min_gap,
-                radius + reach(other) + _CLEARANCE,
-            )
+            max(scale + other.scale + settings.min_gap, radius + reach(other) + _CLEARANCE)
             for other in others
         ]
         taken = np.array([other.position[:2] for other in others]) @ self._axes
         across, along = np.abs((spots @ self._axes).T[:, None, :] - taken.T[:, :, None])
         clear = across**2 + along**2 >= np.square(apart)[:, None]
-        return np.asarray(
-            (clear & (np.minimum(across, along) >= rules.direction_margin)).all(axis=0)
-        )
+        clear &= np.minimum(across, along) >= settings.direction_margin
+        return np.asarray(clear.all(axis=0))
 
 
 def _frustum(camera: Camera) -> Floats:
-    """(4, 4) planes through the picture's edges, with unit normals that point inwards."""
+    """Returns the (4, 4) planes through the picture's edges, with unit normals pointing inwards."""
     focal, half_width, half_height = camera.K[0, 0], camera.width / 2, camera.height / 2
     normals = np.array(
         [[side * focal, 0, half_width] for side in (-1, 1)]

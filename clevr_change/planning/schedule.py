@@ -1,4 +1,7 @@
-"""What a sample is due to be, from its index alone. Every prefix of a dataset is then balanced."""
+"""The schedule: which change types, split and IoU a sample gets, from its index alone.
+
+Every prefix of a dataset is therefore balanced.
+"""
 
 import bisect
 import itertools
@@ -22,49 +25,64 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @cache
-def _turns(weights: tuple[int, ...]) -> tuple[int, ...]:
-    """One round of positions in `weights`, each as often as its weight and evenly spread."""
+def _weighted_round(weights: tuple[int, ...]) -> tuple[int, ...]:
+    """Returns one round of a weighted round-robin, as indices into `weights`, evenly spread."""
     reduced = [weight // math.gcd(*weights) for weight in weights]
     moments = [(Fraction(n, w), k) for k, w in enumerate(reduced) for n in range(w)]
     return tuple(k for _, k in sorted(moments))
 
 
 def round_length(settings: Settings) -> int:
-    """Any run of this many samples holds each kind of sample in its due share."""
+    """Returns the length of the schedule's cycle.
+
+    Any run of this many samples holds each change type in its share, or, with several changes to a
+    pair, each number of changes once.
+    """
     if settings.max_changes > 1:
         return settings.max_changes - settings.min_changes + 1
-    return len(_turns(tuple(settings.changes.values())))
+    return len(_weighted_round(tuple(settings.changes.values())))
 
 
 def planned_types(settings: Settings, index: int) -> tuple[str, ...]:
-    names, turns = list(settings.changes), _turns(tuple(settings.changes.values()))
+    """Returns the type of each change that the sample with that index has to have."""
+    names, turns = list(settings.changes), _weighted_round(tuple(settings.changes.values()))
     if settings.max_changes == 1:
         return (names[turns[index % len(turns)]],)
     row, extra = divmod(index, round_length(settings))
     block, row = divmod(row, len(turns))
-    columns = _shuffles(settings.seed, block, settings.min_changes + extra, len(turns))
+    columns = _type_orders(settings.seed, block, settings.min_changes + extra, len(turns))
     return tuple(names[turns[column[row]]] for column in columns)
 
 
 @lru_cache(maxsize=64)
-def _shuffles(seed: int, block: int, count: int, length: int) -> list[list[int]]:
-    """Each of a pair's changes goes through all types in a block, but in its own order."""
+def _type_orders(seed: int, block: int, count: int, length: int) -> list[list[int]]:
+    """Returns `count` random permutations of `range(length)`, fixed by the seed and the block.
+
+    In a block of multi-change samples, each of a pair's changes goes through all types in the order
+    of its own permutation.
+    """
     draws = stream(seed, block, f"types of {count}").random((count, length))
     orders: list[list[int]] = np.argsort(draws).tolist()
     return orders
 
 
 def planned_split(settings: Settings, index: int) -> int | None:
-    """0, 1 or 2 for train, val or test, where held-out looks make the split part of the plan."""
+    """Returns the sample's split as 0, 1 or 2 for train, val or test.
+
+    It returns None unless the settings hold colours out, since only then is the split planned.
+    """
     if not settings.held_out:
         return None
-    turns = _turns(settings.held_out_split)
+    turns = _weighted_round(settings.held_out_split)
     # One step out of phase whenever the two rounds meet, so that no split keeps to one type.
     return turns[(index + index // math.lcm(round_length(settings), len(turns))) % len(turns)]
 
 
 def allowed_colors(settings: Settings, index: int) -> dict[str, Sequence[str]]:
-    """For each shape. A shape with held-out colours has those alone in test, and none elsewhere."""
+    """Returns the colours that each shape may have in the sample with that index.
+
+    A shape with held-out colours has only those in the test split, and never has them elsewhere.
+    """
     colors, in_test = settings.world.values("color"), planned_split(settings, index) == 2
     return {
         shape: [c for c in colors if (c in settings.held_out[shape]) == in_test]
@@ -75,7 +93,10 @@ def allowed_colors(settings: Settings, index: int) -> dict[str, Sequence[str]]:
 
 
 class IouGoal(NamedTuple):
-    """For both of a sample's pairs, so that difficulty says nothing about the change."""
+    """The IoU to aim at for a sample, and the lowest and highest that are accepted.
+
+    It holds for both of the sample's pairs, so that difficulty says nothing about the change.
+    """
 
     aim: float
     low: float
@@ -83,12 +104,17 @@ class IouGoal(NamedTuple):
 
 
 def planned_iou(settings: Settings, index: int) -> IouGoal | None:
+    """Returns the IoU goal of the sample with that index, or None if the settings ask for none."""
     # Multiples of the golden ratio fill 0 to 1 evenly, also when only every fifth is taken.
     start = float(stream(settings.seed, 0, "iou").random()) if settings.iou else 0
     return iou_goal(settings, (start + index * _GOLDEN) % 1)
 
 
 def iou_goal(settings: Settings, quantile: float) -> IouGoal | None:
+    """Returns the goal at a quantile of the IoU distribution that the settings ask for, or None.
+
+    Quantile 0 is the hardest, and 1 the easiest. None means that the settings ask for no IoU.
+    """
     if not settings.iou:
         return None
     if settings.iou == "release":

@@ -11,11 +11,17 @@ from clevr_change.core import studio
 from clevr_change.core.scene import VIEWS, Scene, Vector, vector
 from clevr_change.plumbing.seeds import stream, subseed
 
+Cameras = dict[str, Vector]
+"""The camera's position in each view."""
 
-def draw_cameras(settings: Settings, rng: np.random.Generator) -> dict[str, Vector]:
-    """With a chosen IoU the other two stand at the before camera, until a rehearsal."""
+
+def draw_cameras(settings: Settings, rng: np.random.Generator) -> Cameras:
+    """Returns a random camera position for each view, as the `camera` setting asks.
+
+    With an IoU goal all three are the before camera's, and `find_iou_cameras` moves two later.
+    """
     if settings.camera == "orbit":
-        return {view: _orbit(settings, view != VIEWS[0], rng) for view in VIEWS}
+        return {view: _orbit_position(settings, view != VIEWS[0], rng) for view in VIEWS}
     before = _jitter(studio.CAMERA["position"], settings.camera_jitter, rng)
     if settings.camera == "still" or settings.iou:
         return dict.fromkeys(VIEWS, before)
@@ -23,7 +29,11 @@ def draw_cameras(settings: Settings, rng: np.random.Generator) -> dict[str, Vect
     return {"before": before} | others
 
 
-def _orbit(settings: Settings, turned: bool, rng: np.random.Generator) -> Vector:
+def _orbit_position(settings: Settings, turned: bool, rng: np.random.Generator) -> Vector:
+    """Returns a camera position at a random elevation and distance from the origin.
+
+    Its azimuth is the studio camera's, plus a random angle if it is `turned`.
+    """
     x, y, _ = studio.CAMERA["position"]
     azimuth = math.atan2(y, x) + turned * math.radians(rng.uniform(*settings.azimuth))
     elevation = math.radians(rng.uniform(*settings.elevation))
@@ -33,34 +43,33 @@ def _orbit(settings: Settings, turned: bool, rng: np.random.Generator) -> Vector
 
 
 def lit_scenes(settings: Settings, index: int, rng: np.random.Generator) -> dict[str, Scene]:
-    """Each view with its lights and noise, but with no objects, and no camera of its own yet."""
+    """Returns a scene for each view with its lights and noise seed, but no objects or camera."""
     strengths = stream(settings.seed, index, "lights")
 
     def draw() -> Scene:
+        """Returns an empty scene with newly drawn positions and strengths for the lights."""
         positions = {
             name: _jitter(light["position"], settings.light_jitter, rng)
             for name, light in studio.AREA_LIGHTS.items()
         }
         varied = settings.light_power > 1 or settings.light_tint > 0
-        factors = {name: _factors(settings, strengths) for name in positions if varied}
+        factors = {name: _light_factors(settings, strengths) for name in positions if varied}
         return Scene((), (0, 0, 0), positions, light_factors=factors, world=settings.world)
 
-    first = draw()
+    scenes = [draw() for _ in VIEWS] if settings.light_jitter_per_view else [draw()] * len(VIEWS)
     return {
-        view: replace(
-            draw() if view != VIEWS[0] and settings.light_jitter_per_view else first,
-            noise_seed=subseed(settings.seed, index, f"noise {view}"),
-        )
-        for view in VIEWS
+        view: replace(scene, noise_seed=subseed(settings.seed, index, f"noise {view}"))
+        for view, scene in zip(VIEWS, scenes, strict=True)
     }
 
 
-def _factors(settings: Settings, rng: np.random.Generator) -> Vector:
+def _light_factors(settings: Settings, rng: np.random.Generator) -> Vector:
+    """Returns random factors on one light's red, green and blue, for its power and tint."""
     tint = 1 - settings.light_tint * rng.random(3)
-    return vector(
-        (settings.light_power ** rng.uniform(-1, 1) * tint / tint.max()).round(5).tolist()
-    )
+    power = settings.light_power ** rng.uniform(-1, 1)
+    return vector((power * tint / tint.max()).round(5).tolist())
 
 
 def _jitter(position: Sequence[float], amount: float, rng: np.random.Generator) -> Vector:
+    """Returns the position shifted by a uniform random amount of up to `amount` along each axis."""
     return vector((position + rng.uniform(-amount, amount, 3)).round(5).tolist())

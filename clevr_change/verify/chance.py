@@ -29,7 +29,10 @@ _RECORDS = "scenes"
 
 
 class HypothesisTest(NamedTuple):
+    """The result of one statistical test, and the fault to report if it is significant."""
+
     kind: str
+    """The kind of that fault, from `KINDS`."""
     file: str
     p: float
     least: float
@@ -38,18 +41,24 @@ class HypothesisTest(NamedTuple):
 
 
 def check_chance(evidence: Evidence) -> None:
-    trials = [*_type_trials(evidence), *_split_trials(evidence)]
+    """Runs all statistical tests, and reports the significant ones as faults.
+
+    A check none of whose tests could fail with so few samples is marked as skipped.
+    """
+    # The types of our own datasets take turns, and `check_balance` counts them exactly.
+    tests = [] if evidence.ours else list(_type_tests(evidence))
+    tests += _split_tests(evidence)
     if evidence.manifest and evidence.summaries:
-        trials += _count_trials(evidence, evidence.manifest.settings)
-        trials += _camera_trials(evidence, evidence.manifest.settings)
-    level = FALSE_ALARM_RATE / max(len(trials), 1)
+        tests += _object_count_tests(evidence, evidence.manifest.settings)
+        tests += _camera_tests(evidence, evidence.manifest.settings)
+    level = FALSE_ALARM_RATE / max(len(tests), 1)
     by_check: dict[str, list[HypothesisTest]] = {"balance.splits": [], "difficulty.splits": []}
-    for trial in trials:
-        by_check.setdefault(KINDS[trial.kind].check, []).append(trial)
-        if trial.p < level:
-            evidence.fault(trial.kind, trial.file, f"{trial.cause} (p = {trial.p:.1g})")
+    for test in tests:
+        by_check.setdefault(KINDS[test.kind].check, []).append(test)
+        if test.p < level:
+            evidence.fault(test.kind, test.file, f"{test.cause} (p = {test.p:.1g})")
     for check, own in by_check.items():
-        weak = sum(trial.least >= level for trial in own)
+        weak = sum(test.least >= level for test in own)
         if not own:
             evidence.skip([check], "too few samples: fewer than two splits have any")
         elif weak == len(own):
@@ -59,7 +68,7 @@ def check_chance(evidence: Evidence) -> None:
 
 
 def ks(first: Floats, second: Floats) -> tuple[float, float]:
-    """The Kolmogorov-Smirnov distance, and its p-value."""
+    """Returns the Kolmogorov-Smirnov distance between two samples, and its p-value."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # "exact" falls back by itself
         result = stats.ks_2samp(first, second)
@@ -67,84 +76,88 @@ def ks(first: Floats, second: Floats) -> tuple[float, float]:
 
 
 def ious_by_split(evidence: Evidence) -> dict[str, Floats]:
-    split = split_of(evidence)
-    groups = {
-        n: [iou for k, iou in evidence.ious.items() if split.get(k) == n] for n in SPLIT_NAMES
-    }
+    """Returns the IoUs of the change pairs in each split that has any, by the split's name."""
+    split, ious = split_of(evidence), evidence.ious
+    groups = {name: [ious[k] for k in ious if split.get(k) == name] for name in SPLIT_NAMES}
     return {name: np.array(values) for name, values in groups.items() if values}
 
 
-def _both_tails(distribution: Any, observed: int, *shape: float) -> float:
+def _two_sided_p(distribution: Any, observed: int, *shape: float) -> float:
+    """Returns the two-sided p-value of a count under a discrete scipy distribution.
+
+    `shape` holds the distribution's parameters.
+    """
     lower = distribution.cdf(observed, *shape)
     upper = distribution.sf(observed - 1, *shape)
     return float(min(1.0, 2 * min(lower, upper)))
 
 
 def _tails_test(distribution: Any, observed: int, *shape: float) -> tuple[float, float]:
-    """Returns the p-value of a count, and the smallest that any count has."""
-    least = min(_both_tails(distribution, end, *shape) for end in distribution.support(*shape))
-    return _both_tails(distribution, observed, *shape), least
+    """Returns a count's two-sided p-value, and the smallest that any count could have.
+
+    `distribution` is a discrete scipy distribution, and `shape` holds its parameters.
+    """
+    least = min(_two_sided_p(distribution, end, *shape) for end in distribution.support(*shape))
+    return _two_sided_p(distribution, observed, *shape), least
 
 
 def _least_ks(first: Floats, second: Floats) -> float:
-    """Returns the p-value of two samples of these sizes that do not overlap at all."""
+    """Returns the smallest p-value that a Kolmogorov-Smirnov test gives samples of these sizes."""
     return float(min(1.0, 2 / special.comb(len(first) + len(second), len(first))))
 
 
 def _least_uniform_ks(count: int) -> float:
-    """Returns the p-value of values that all lie within half a step of one end of their range.
+    """Returns the smallest p-value that a test of that many values for uniformity can give.
 
-    A step is the range over `count`. At the end itself the p-value is 0 even for a single value,
-    which says nothing about a distribution.
+    It is that of values that all lie within half a step of one end of their range, where a step is
+    the range over `count`. At the end itself the p-value is 0 even for a single value, which says
+    nothing about a distribution.
     """
     return float(stats.kstwo.sf(1 - 0.5 / count, count))
 
 
-def _share_p(size: int, total: int, share: Fraction, types: int) -> float:
+def _share_p(size: int, total: int, share: Fraction, type_count: int) -> float:
+    """Returns the p-value of a split that has `size` of `total` samples and should have `share`."""
     # Rounding down within each type can leave a split up to two samples a type off its share.
-    rounding = abs(size - share * total) <= 2 * types
-    return 1.0 if rounding else _both_tails(stats.binom, size, total, float(share))
+    rounding = abs(size - share * total) <= 2 * type_count
+    return 1.0 if rounding else _two_sided_p(stats.binom, size, total, float(share))
 
 
-def _type_trials(evidence: Evidence) -> Iterator[HypothesisTest]:
-    """Our own types take turns, and are checked exactly."""
+def _type_tests(evidence: Evidence) -> Iterator[HypothesisTest]:
+    """Yields a binomial test for each of the five classic types, that it has an even share."""
     counts, total = Counter(evidence.types.values()), len(evidence.types)
-    for kind in () if evidence.ours else CLASSIC_TYPES:
-        p, least = _tails_test(stats.binom, counts[kind], total, 1 / len(CLASSIC_TYPES))
-        yield HypothesisTest(
-            "uneven_types", TYPES, p, least, f"{counts[kind]:,} of {total:,} samples are {kind}"
-        )
+    for name in CLASSIC_TYPES:
+        p, least = _tails_test(stats.binom, counts[name], total, 1 / len(CLASSIC_TYPES))
+        cause = f"{counts[name]:,} of {total:,} samples are {name}"
+        yield HypothesisTest("uneven_types", TYPES, p, least, cause)
 
 
-def _split_trials(evidence: Evidence) -> Iterator[HypothesisTest]:
+def _split_tests(evidence: Evidence) -> Iterator[HypothesisTest]:
+    """Yields tests that the splits have the same mix of types, their shares, and the same IoUs."""
     split = {index: name for index, name in split_of(evidence).items() if index in evidence.types}
     sizes, total = Counter(split.values()), len(split)
     types = Counter(evidence.types[index] for index in split)
     cells = Counter((evidence.types[index], name) for index, name in split.items())
-    for kind, name in itertools.product(types, sizes):
-        p, least = _tails_test(stats.hypergeom, cells[kind, name], total, types[kind], sizes[name])
-        cause = f"{cells[kind, name]:,} of the {sizes[name]:,} samples in {name} are {kind}"
+    for pair_type, name in itertools.product(types, sizes):
+        count = cells[pair_type, name]
+        p, least = _tails_test(stats.hypergeom, count, total, types[pair_type], sizes[name])
+        cause = f"{count:,} of the {sizes[name]:,} samples in {name} are {pair_type}"
         yield HypothesisTest("uneven_split", SPLITS, p, least, cause)
-    for name, share in zip(
-        SPLIT_NAMES, evidence.choice.ratios if evidence.choice else (), strict=False
-    ):
-        p, *ends = (
-            _share_p(size, total, share, len(table_types(types)))
-            for size in (sizes[name], 0, total)
-        )
-        least = min(ends)
-        cause = (
-            f"{name} has {sizes[name]:,} of {total:,} samples, for a share of {float(share):.3g}"
-        )
-        yield HypothesisTest("uneven_split", SPLITS, p, least, cause)
+    if evidence.split_choice:
+        for name, share in zip(SPLIT_NAMES, evidence.split_choice.ratios, strict=True):
+            size, type_count = sizes[name], len(table_types(types))
+            p, *ends = (_share_p(n, total, share, type_count) for n in (size, 0, total))
+            cause = f"{name} has {size:,} of {total:,} samples, for a share of {float(share):.3g}"
+            yield HypothesisTest("uneven_split", SPLITS, p, min(ends), cause)
     for (a, first), (b, second) in itertools.combinations(ious_by_split(evidence).items(), 2):
         distance, p = ks(first, second)
         cause = f"the IoU of {a} and {b} differs by a KS distance of {distance:.3f}"
         yield HypothesisTest("uneven_difficulty", SPLITS, p, _least_ks(first, second), cause)
 
 
-def _count_trials(evidence: Evidence, settings: Settings) -> Iterator[HypothesisTest]:
-    counts = Counter(len(summary.looks) for summary in evidence.summaries.values())
+def _object_count_tests(evidence: Evidence, settings: Settings) -> Iterator[HypothesisTest]:
+    """Yields a binomial test for each allowed number of objects, that it has an even share."""
+    counts = Counter(len(summary.attributes) for summary in evidence.summaries.values())
     possible, total = range(settings.min_objects, settings.max_objects + 1), counts.total()
     for count in possible:
         p, least = _tails_test(stats.binom, counts[count], total, 1 / len(possible))
@@ -152,7 +165,8 @@ def _count_trials(evidence: Evidence, settings: Settings) -> Iterator[Hypothesis
         yield HypothesisTest("not_uniform", _RECORDS, p, least, cause)
 
 
-def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[HypothesisTest]:
+def _camera_tests(evidence: Evidence, settings: Settings) -> Iterator[HypothesisTest]:
+    """Yields tests that camera shifts are uniform, and give away neither a change nor its type."""
     jitter, jittered = settings.camera_jitter, settings.camera == "jitter"
     if settings.camera == "still" or (jittered and jitter < 1e-3):  # near the rounding of positions
         evidence.notes["shortcuts.camera"] = "the camera does not move"
@@ -166,26 +180,23 @@ def _camera_trials(evidence: Evidence, settings: Settings) -> Iterator[Hypothesi
         for view, shift in shifts.items()
     }
     if settings.iou or not jittered:
-        evidence.notes["shortcuts.uniformity"] = (
-            "object counts alone: the cameras are not jittered evenly"
-        )
-    for view, (k, axis) in itertools.product(
-        VIEWS if jittered and not settings.iou else (), enumerate("xyz")
-    ):
-        p = stats.kstest(shifts[view][:, k], stats.uniform(-jitter, 2 * jitter).cdf).pvalue
-        cause = f"the {view} camera's shift along {axis} is not uniform"
-        yield HypothesisTest("not_uniform", _RECORDS, p, _least_uniform_ks(len(types)), cause)
+        note = "object counts alone: the cameras are not jittered evenly"
+        evidence.notes["shortcuts.uniformity"] = note
+    else:
+        for view, (k, axis) in itertools.product(VIEWS, enumerate("xyz")):
+            p = stats.kstest(shifts[view][:, k], stats.uniform(-jitter, 2 * jitter).cdf).pvalue
+            cause = f"the {view} camera's shift along {axis} is not uniform"
+            yield HypothesisTest("not_uniform", _RECORDS, p, _least_uniform_ks(len(types)), cause)
     for how, values in measures["after"].items():
         _, p = ks(values, measures["distractor"][how])
         cause = f"the camera's shift {how} tells a change from a distractor"
         yield HypothesisTest("camera_shortcut", _RECORDS, p, _least_ks(values, values), cause)
     # A chosen IoU also picks the before camera.
-    for view in ("before", "after") if settings.iou else ("after",):
-        for (how, values), kind in itertools.product(
-            measures[view].items(), table_types(types.tolist())
-        ):
-            if 0 < (own := types == kind).sum() < len(types):
+    views, names = ("before", "after") if settings.iou else ("after",), table_types(types.tolist())
+    for view in views:
+        for (how, values), name in itertools.product(measures[view].items(), names):
+            if 0 < (own := types == name).sum() < len(types):
                 _, p = ks(values[own], values[~own])
-                cause = f"the {view} camera's shift {how} tells {kind} from the other types"
+                cause = f"the {view} camera's shift {how} tells {name} from the other types"
                 least = _least_ks(values[own], values[~own])
                 yield HypothesisTest("camera_shortcut", _RECORDS, p, least, cause)

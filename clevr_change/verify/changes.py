@@ -34,13 +34,17 @@ def change_faults(record: Record, settings: Settings) -> Iterator[str]:
             yield f"the recorded change is {change.to_json()}, but the scenes show {actual}"
     if len(before.keys() - differing) < settings.steady_objects:
         yield "too few objects stay unchanged"
-    types, due = tuple(c.type for c in record.changes), planned_types(settings, record.index)
-    if types != due:
-        yield f"the change is {' + '.join(types)}, and this index is due for {' + '.join(due)}"
+    found = " + ".join(change.type for change in record.changes)
+    if found != (planned := " + ".join(planned_types(settings, record.index))):
+        yield f"the change is {found}, and this index is due for {planned}"
 
 
-def _new_value(name: str, change: Change, before: Objects, after: Objects) -> Change | None:
-    """Finds a change of the named type's attribute alone. A new size may raise the centre."""
+def _attribute_change(name: str, change: Change, before: Objects, after: Objects) -> Change | None:
+    """Returns the change that the scenes show if only the named type's attribute differs.
+
+    It returns None if anything else about the object differs, except that a new size may raise its
+    centre.
+    """
     attribute = str(CHANGE_TYPES[name].attribute)
     if not (old := before.get(change.object)) or not (new := after.get(change.object)):
         return None
@@ -52,14 +56,17 @@ def _new_value(name: str, change: Change, before: Objects, after: Objects) -> Ch
 
 
 def _added(change: Change, before: Objects, after: Objects) -> Change | None:
+    """Returns an `add` change if the changed object is not in the before scene, or else None."""
     return None if change.object in before else Change("add", change.object)
 
 
 def _dropped(change: Change, before: Objects, after: Objects) -> Change | None:
+    """Returns a `drop` change if the changed object is not in the after scene, or else None."""
     return None if change.object in after else Change("drop", change.object)
 
 
 def _moved(change: Change, before: Objects, after: Objects) -> Change | None:
+    """Returns the `move` that the scenes show if only the object's position differs, or None."""
     old, new = before.get(change.object), after.get(change.object)
     if old and new and replace(old, position=new.position) == new:
         return Change("move", change.object, old.position, new.position)
@@ -67,6 +74,7 @@ def _moved(change: Change, before: Objects, after: Objects) -> Change | None:
 
 
 def _replaced(change: Change, before: Objects, after: Objects) -> Change | None:
+    """Returns a `replace` change if a new object of another shape took the spot, or else None."""
     if change.by is None or change.by in before or change.object in after:
         return None
     old, new = before[change.object], after[change.by]
@@ -75,10 +83,11 @@ def _replaced(change: Change, before: Objects, after: Objects) -> Change | None:
 
 
 CHANGE_CHECKS: dict[str, ChangeCheck] = {
-    "color": partial(_new_value, "color"),
-    "material": partial(_new_value, "material"),
+    "color": partial(_attribute_change, "color"),
+    "material": partial(_attribute_change, "material"),
     "add": _added,
     "drop": _dropped,
     "move": _moved,
     "replace": _replaced,
 }
+"""The function that finds a change in the scenes, for each name in `CHANGE_TYPES`."""

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from clevr_change.captions.contexts import Context
 from clevr_change.core.scene import Json
 from clevr_change.errors import CaptionError
 from clevr_change.plumbing.processes.pool import map_samples
@@ -13,15 +12,14 @@ from clevr_change.storage.contexts import find_context, stored_contexts
 from clevr_change.storage.folder import CAPTION_FILES, Folder, image_name, read_stored
 from clevr_change.storage.records import read_record_file
 from clevr_change.verify.evidence import Evidence
-from clevr_change.verify.findings import Fault
 
 CONTEXTS = "truth.contexts"
 
 
-def check_contexts(evidence: Evidence, trial: Context | None) -> None:
-    """Every stored context. A `trial` context that is not stored is tried on each sample."""
+def check_contexts(evidence: Evidence) -> None:
+    """Checks the captions of every stored context, and tries the trial context on each sample."""
     folder, stored = evidence.folder, stored_contexts(evidence.folder)
-    if not stored and trial is None:
+    if not (trial := evidence.trial_context) and not stored:
         return
     unsound = {"missing_record", "bad_record", "wrong_change", "bad_templates"}
     if not evidence.manifest or any(fault.kind in unsound for fault in evidence.faults):
@@ -29,48 +27,54 @@ def check_contexts(evidence: Evidence, trial: Context | None) -> None:
         return
     captioner_of, notes = partial(Captioner.of, folder, evidence.manifest.settings), list(stored)
     for name, path in stored.items():
-        where = str(path.relative_to(folder.root))
-        context = evidence.attempt("bad_context", where, partial(find_context, folder, name))
-        captioner = context and evidence.attempt(
-            "bad_context", where, partial(captioner_of, context)
-        )
-        if captioner and (tables := _tables(evidence, path.parent)):
-            _check(evidence, captioner, path.parent, tables)
+        context = evidence.try_read("bad_context", path, find_context, folder, name)
+        captioner = context and evidence.try_read("bad_context", path, captioner_of, context)
+        if captioner and (tables := _read_captions(evidence, path.parent)):
+            _check_context(evidence, captioner, path.parent, tables)
         if trial and context and (trial.name, trial.data) == (name, context.data):
             trial = None
     if trial:
-        _check(evidence, captioner_of(trial), folder.contexts / trial.name, None)
+        _check_context(evidence, captioner_of(trial), folder.contexts / trial.name, None)
         notes.append(f"{trial.name} (not stored: captioned for this check)")
     evidence.notes[CONTEXTS] = ", ".join(notes)
 
 
-def _tables(evidence: Evidence, home: Path) -> dict[str, Json] | None:
-    tables, due = {}, set(map(image_name, evidence.samples))
+def _read_captions(evidence: Evidence, directory: Path) -> Json | None:
+    """Returns a context's caption files by kind of pair, or None after reporting a faulty one."""
+    tables, expected = {}, set(map(image_name, evidence.samples))
     for kind, name in CAPTION_FILES.items():
-        where = str((home / name).relative_to(evidence.folder.root))
-        read = partial(read_stored, home / name, "folder#captions")
-        if (table := evidence.attempt("bad_context", where, read)) is None:
+        path = directory / name
+        table = evidence.try_read("bad_context", path, read_stored, path, "folder#captions")
+        if table is None:
             continue
-        if odd := due ^ table.keys():
-            evidence.fault("bad_context", where, f"and the records disagree about {min(odd)}")
+        if odd := expected ^ table.keys():
+            evidence.fault("bad_context", path, f"and the records disagree about {min(odd)}")
         else:
             tables[kind] = table
     return tables if len(tables) == len(CAPTION_FILES) else None
 
 
-def _check(
-    evidence: Evidence, captioner: Captioner, home: Path, tables: dict[str, Json] | None
+def _check_context(
+    evidence: Evidence, captioner: Captioner, directory: Path, tables: Json | None
 ) -> None:
-    work = partial(_fault, evidence.folder, captioner, tables)
-    causes = map_samples(work, evidence.samples, f"Verifying {home.name}")
+    """Reports each sample whose captions in a context's `tables` are false.
+
+    Without tables, it reports each sample for which the context's captions cannot be written.
+    """
+    work = partial(_caption_fault, evidence.folder, captioner, tables)
+    causes = map_samples(work, evidence.samples, f"Verifying {directory.name}")
     for index, cause in zip(evidence.samples, causes, strict=True):
         if cause:
-            evidence.faults.append(Fault("bad_context", home, cause, index))
+            evidence.fault("bad_context", directory, cause, index)
 
 
-def _fault(
-    folder: Folder, captioner: Captioner, tables: dict[str, Json] | None, index: int
+def _caption_fault(
+    folder: Folder, captioner: Captioner, tables: Json | None, index: int
 ) -> str | None:
+    """Returns what is wrong with one sample's captions in a context, or None if nothing is.
+
+    Without `tables` of stored captions, it only tries to write the sample's captions.
+    """
     record = read_record_file(folder.records[index])
     try:
         if tables is None:

@@ -1,9 +1,7 @@
 """Checks that what was exported from a dataset still agrees with it."""
 
-from functools import partial
-
-from clevr_change.storage import folder as names
 from clevr_change.storage.dependents import stale_features
+from clevr_change.storage.folder import FEATURES_RECEIPT, RECEIPT
 from clevr_change.storage.holdings import PARTS, SPLIT
 from clevr_change.storage.listings import find_exports
 from clevr_change.storage.staleness import stale_duda_files, stale_exports
@@ -15,17 +13,16 @@ EXPORT_KINDS = frozenset({"stale_export", "stale_features"})
 
 
 def check_exports(evidence: Evidence) -> None:
+    """Reports each export and feature file that no longer agrees with the dataset."""
     folder = evidence.folder
     # Where a sample is damaged, a difference from an export is not the export's fault.
     damaged = any(KINDS[fault.kind].damage for fault in evidence.faults)
     if damaged and find_exports(folder):
         evidence.note("truth.derived", "exports by their split alone: samples are damaged")
-    found = evidence.attempt("bad_receipt", names.RECEIPT, partial(stale_duda_files, folder)) or []
+    found = evidence.try_read("bad_receipt", RECEIPT, stale_duda_files, folder) or []
     for stale in (*found, *stale_exports(folder, [SPLIT] if damaged else PARTS)):
         kind = "stale_export" if stale.certain else "unchecked_export"
         evidence.faults.append(Fault(kind, stale.place, stale.cause, remedy=stale.remedy))
-    features = evidence.attempt(
-        "bad_receipt", names.FEATURES_RECEIPT, partial(list, stale_features(folder))
-    )
+    features = evidence.try_read("bad_receipt", FEATURES_RECEIPT, list, stale_features(folder))
     for name, cause in features or ():
         evidence.fault("stale_features", name, cause)

@@ -1,28 +1,35 @@
-"""What verification returns, and every kind of fault that it can name."""
+"""What verification returns, and the tables of its checks and of the faults that they find."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
 from clevr_change.core.scene import Json
-from clevr_change.storage.folder import FORMAT_VERSION, Folder
+from clevr_change.errors import ClevrChangeError
+from clevr_change.storage.folder import FORMAT_VERSION, Folder, NewerFormatError
 
 
 class RepairScope(Enum):
-    """What `render --repair` has to redo."""
+    """How much of a damaged sample `render --repair` has to make again."""
 
     RECORD = "the record alone"
     SAMPLE = "the record and all pictures"
 
 
 class Kind(NamedTuple):
+    """A kind of fault: the check that it fails, and what the user can do about it."""
+
     check: str
+    """The name of that check in `CHECKS`."""
     remedy: str
-    """With `{render}`, `{repair}`, `{plan}`, and so on for those commands."""
+    """The advice to the user. `{render}`, `{repair}`, `{plan}` and so on stand for commands."""
     damage: RepairScope | None = None
+    """What `render --repair` makes again of the sample. With None, it leaves the sample alone."""
     severity: str = "error"
+    """`error`, or `warning` for a fault that does not fail the verification."""
 
 
 CHECKS = {
@@ -46,18 +53,21 @@ CHECKS = {
     "shortcuts.camera": "The camera shift does not give the change away",
     "shortcuts.uniformity": "Camera shifts and object counts are uniform",
 }
+"""The title of each check, by its name, in the order in which they are listed to the user."""
+
+RECORD_CHECKS = [name for name in CHECKS if name.startswith(("truth.", "shortcuts."))]
+"""The checks that are skipped for a folder that has no usable records."""
 
 _REPAIR = "Run {repair}."
+_REWRITE = "Run {plan}, which writes it again from the records."
 _REPLAN = "Plan a new folder, with settings that are easier to meet if you changed them."
 _RESEED = "Make one of the datasets again in a new folder, with a --seed that no other has."
 _FOREIGN = "Restore the file from where the dataset came from."
 KINDS = {
     "bad_manifest": Kind("files.schemas", "Restore the file from a copy."),
     "bad_templates": Kind("truth.captions", "Mend or restore the templates, then run {caption}."),
-    "bad_index_file": Kind("files.schemas", "Run {plan}, which writes it again from the records."),
-    "stale_index_file": Kind(
-        "truth.derived", "Run {plan}, which writes it again from the records."
-    ),
+    "bad_index_file": Kind("files.schemas", _REWRITE),
+    "stale_index_file": Kind("truth.derived", _REWRITE),
     "bad_split_file": Kind("files.schemas", "Restore the file, or split anew with {resplit}."),
     "missing_record": Kind("files.schemas", "Run {plan} or {render}."),
     "bad_record": Kind("files.schemas", _REPAIR, RepairScope.SAMPLE),
@@ -99,42 +109,69 @@ KINDS = {
     "camera_shortcut": Kind("shortcuts.camera", _REPLAN),
     "not_uniform": Kind("shortcuts.uniformity", _REPLAN),
 }
+"""Every kind of fault, by the name under which a check reports it."""
 
 
 class Fault(NamedTuple):
-    """A finding before it is worded for one folder."""
+    """A problem as a check reports it. `findings_of` adds the check, severity and remedy."""
 
     kind: str
     file: Path
     cause: str
     sample: int | None = None
     remedy: str | None = None
-    """It takes the place of the kind's remedy."""
+    """A remedy that takes the place of the one in `KINDS`."""
 
     @classmethod
-    def from_error(
-        cls, kind: str, file: Path, error: Exception, sample: int | None = None
-    ) -> "Fault":
+    def from_error(cls, kind: str, file: Path, error: Exception, sample: int | None) -> "Fault":
+        """Returns a fault whose cause is the error's message, less the file's name at its start."""
         return cls(kind, file, str(error).removeprefix(str(file)).lstrip(": ").rstrip("."), sample)
+
+
+@contextmanager
+def errors_as_faults(
+    faults: list[Fault], kind: str, file: Path, sample: int | None = None
+) -> Iterator[None]:
+    """Catches a ClevrChangeError from the block, and appends it to `faults` as one in that file.
+
+    A NewerFormatError is let through: that file is not damaged, and a repair must not delete it.
+    """
+    try:
+        yield
+    except NewerFormatError:
+        raise
+    except ClevrChangeError as error:
+        faults.append(Fault.from_error(kind, file, error, sample))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
+    """One problem that verification found in a dataset, with what to do about it."""
+
     check: str
+    """The name of the check that found it, such as `files.images`."""
     kind: str
+    """The kind of problem, such as `bad_image`."""
     severity: str
-    """`error` or `warning`."""
+    """`error`, which fails the verification, or `warning`."""
     file: str
-    """Relative to the dataset folder, or absolute for a file outside it."""
+    """The file at fault: relative to the dataset folder, or absolute if it is outside."""
     sample: int | None
+    """The index of the sample at fault, or None if it is not about one sample."""
     cause: str
+    """What is wrong with the file."""
     remedy: str
+    """What to do about it, often a command to run."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
+    """The outcome of one of verification's checks."""
+
     name: str
+    """Its identifier, such as `truth.captions`."""
     title: str
+    """What it checks, in words."""
     status: str
     """`passed`, `failed` or `skipped`."""
     note: str = ""
@@ -143,49 +180,57 @@ class Check:
 
 @dataclass(frozen=True, kw_only=True)
 class Verification:
-    """It is truthy exactly when `ok` is."""
+    """The result of `verify_dataset`. It is truthy exactly when `ok` is."""
 
     samples: int
+    """The number of samples in the dataset."""
     checks: tuple[Check, ...]
+    """The outcome of each check that applies to the dataset."""
     findings: tuple[Finding, ...]
+    """Every error and warning. It is empty for a sound dataset."""
     statistics: Json
+    """Figures that describe the dataset, under `table`, `types_by_split`, `iou` and `attributes`.
+    """
 
     @property
     def ok(self) -> bool:
+        """Whether no finding is an error. Warnings and skipped checks do not count against it."""
         return all(finding.severity != "error" for finding in self.findings)
 
     def __bool__(self) -> bool:
+        """Returns `ok`."""
         return self.ok
 
     def to_json(self) -> Json:
+        """Returns the result as the JSON object that `verify --json` prints."""
         return {"format_version": FORMAT_VERSION, "ok": self.ok} | asdict(self)
 
 
-def word(
+def findings_of(
     faults: list[Fault], folder: Folder, ours: bool, tolerated: Collection[str] = ()
 ) -> tuple[Finding, ...]:
-    """Returns the findings. Those of the `tolerated` kinds are only warnings."""
+    """Returns the faults as findings, whose remedies name commands for this folder.
+
+    Those of the `tolerated` kinds are only warnings. A folder that is not `ours` has no records to
+    make a file from again, so the remedy there is to restore the file.
+    """
     commands = {name: folder.command(name) for name in ("render", "plan", "caption", "split")}
     commands["repair"] = folder.command("render", "--repair")
     commands["context"] = folder.command("caption", "--context")
     commands["features"] = folder.command("features", "--released")
     commands["resplit"] = folder.command("split", "--fresh")
 
-    def remedy(kind: Kind) -> str:
-        needs_records = any(
-            f"{{{n}}}" in kind.remedy for n in ("render", "repair", "plan", "caption")
-        )
-        if needs_records and not ours:
-            return _FOREIGN
-        return kind.remedy.format_map(commands)
-
-    remedies = {name: remedy(kind) for name, kind in KINDS.items()}
+    remedies = {name: kind.remedy.format_map(commands) for name, kind in KINDS.items()}
+    if not ours:
+        for name, kind in KINDS.items():
+            if any(f"{{{n}}}" in kind.remedy for n in ("render", "repair", "plan", "caption")):
+                remedies[name] = _FOREIGN
     return tuple(
         Finding(
             check=KINDS[fault.kind].check,
             kind=fault.kind,
             severity="warning" if fault.kind in tolerated else KINDS[fault.kind].severity,
-            file=_shown(fault.file, folder.root),
+            file=_relative_name(fault.file, folder.root),
             sample=fault.sample,
             cause=fault.cause,
             remedy=fault.remedy or remedies[fault.kind],
@@ -194,12 +239,13 @@ def word(
     )
 
 
-def _shown(file: Path, root: Path) -> str:
+def _relative_name(file: Path, root: Path) -> str:
+    """Returns the file's path relative to `root`, or its whole path if it lies outside."""
     return str(file.relative_to(root) if file.is_relative_to(root) else file)
 
 
 def grouped(findings: tuple[Finding, ...]) -> list[list[Finding]]:
-    """Findings of one kind and with one remedy together, errors first."""
+    """Returns the findings in groups of the same kind and remedy, errors before warnings."""
     groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.kind, finding.remedy), []).append(finding)

@@ -1,4 +1,4 @@
-"""The light that reaches the surfaces of a scene, from the lamps and after one bounce.
+"""Computes the light that reaches the surfaces of a scene, from the lamps and after one bounce.
 
 Points, directions and linear colours are (3, n) arrays.
 """
@@ -21,7 +21,7 @@ _LEAST_GLOW = 0.1  # even the floor gets this share of that, from the backdrop a
 
 @dataclass(frozen=True)
 class Beams:
-    """The light of k lamps at n points."""
+    """The direct light that each of k lamps casts on each of n surface points."""
 
     directions: Floats
     """(3, k, n), towards the lamps."""
@@ -32,7 +32,7 @@ class Beams:
 
 
 def lamps_stand_clear(scene: Scene) -> bool:
-    """Returns whether every lamp is far enough from the objects to be taken for a point."""
+    """Tells whether every lamp is far enough from the objects to be treated as a point."""
     return all(
         math.dist(lamp[:2], item.position[:2]) - reach(item) > studio.AREA_LIGHTS[name]["size"]
         or lamp[2] - item.position[2] - item.lift > studio.AREA_LIGHTS[name]["size"]
@@ -42,7 +42,7 @@ def lamps_stand_clear(scene: Scene) -> bool:
 
 
 class Lighting:
-    """The studio's lamps as points, and the floor and objects as the sources of bounced light."""
+    """A rough model of a scene's light: the lamps as points, and one bounce off other surfaces."""
 
     def __init__(self, scene: Scene) -> None:
         self.obstacles = Obstacles(scene)
@@ -67,7 +67,7 @@ class Lighting:
         self.albedos[:, ON_FLOOR], self.albedos[:, NOTHING] = _FLOOR_ALBEDO, 0
 
     def beams(self, hits: Hits) -> Beams:
-        """Returns the lamps' light at the hits."""
+        """Returns the direct light of each lamp at the points that rays have hit, with shadows."""
         points = hits.points[:, None]
         offsets = self._positions - points
         distances = np.sqrt((offsets**2).sum(axis=0))
@@ -83,7 +83,7 @@ class Lighting:
         return Beams(directions, self._intensities * falloff, self._radii / distances)
 
     def matte_radiance(self, hits: Hits) -> Floats:
-        """Returns the light that leaves the hits, taking every surface to be diffuse."""
+        """Returns the (3, n) light that leaves the hit points, taking each surface as diffuse."""
         direct = self.beams(hits).irradiance.sum(axis=1) / math.pi
         bounced = self._glow * ((1 - hits.normals[2]) / 2).clip(_LEAST_GLOW)
         return np.asarray(self.albedos[:, hits.targets] * (direct + bounced))

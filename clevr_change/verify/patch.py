@@ -28,7 +28,10 @@ _FREE_BRIGHTNESS, _BRIGHTNESS_WEIGHT = 15, 0.3
 
 @dataclass(frozen=True)
 class Patch:
-    """Pixels spread over a region. They are compared as local means, which average noise away."""
+    """A sample of n pixels from one region of a picture, to compare with predicted light.
+
+    They are compared as m local means, which average noise away.
+    """
 
     rows: Ints
     columns: Ints
@@ -43,7 +46,10 @@ class Patch:
 
     @classmethod
     def inside(cls, pixels: Pixels, window: tuple[slice, slice], region: Mask) -> "Patch | None":
-        """Returns a patch of a region of the window, less its outline, or None if none is left."""
+        """Returns a patch from the `region`, a mask over that window of the picture.
+
+        The region's outermost pixels are left out. It returns None if no pixel remains.
+        """
         inner = region[:-2] & region[1:-1] & region[2:]
         rows, columns = np.nonzero(inner[:, :-2] & inner[:, 1:-1] & inner[:, 2:])
         if not (area := len(rows)):
@@ -56,23 +62,22 @@ class Patch:
         pooling = np.exp((apart / (-2 * max(_LEAST_BLUR_PX**2, area / count))).clip(-30))
         pooling /= pooling.sum(axis=0)
         left, own, right = (_linear(pixels[rows, columns + step].T) for step in (-1, 0, 1))
-        noise = float(np.median(_norm(_log(own) - _log((left + right) / 2))))
+        noise = float(np.median(_rms(_log(own) - _log((left + right) / 2))))
         return cls(rows, columns, area, pooling, _log(own @ pooling), noise)
 
     def misfit(self, light: Light) -> float:
-        """Returns the mean misfit of a prediction, with every allowance for its highlights."""
-        return float(self._outside(light).mean())
+        """Returns how badly predicted light fits the patch, with all allowance for highlights."""
+        return float(self._range_misfits(light).mean())
 
     def contest(self, recorded: Light, rival: Light) -> tuple[float, float]:
-        """Returns the misfits of two predictions, in the places where they differ.
+        """Returns how badly the recorded and the rival light fit the patch, where they differ.
 
         Only the recorded one gets the allowance for its highlights.
         """
         expected = self._expected(rival)
-        weights = _norm(expected - self._expected(recorded)).clip(1e-9, _CLEAR_CONTRAST)
-        own, other = _typical(
-            np.array([self._outside(recorded), _norm(self.seen - expected)]), weights
-        )
+        weights = _rms(expected - self._expected(recorded)).clip(1e-9, _CLEAR_CONTRAST)
+        misfits = np.array([self._range_misfits(recorded), _rms(self.seen - expected)])
+        own, other = _robust_mean(misfits, weights)
         return float(own), float(other)
 
     def color_misfits(self, lights: Light) -> Floats:
@@ -83,20 +88,24 @@ class Patch:
         errors = self._expected(lights) - self.seen
         brightness = errors.mean(axis=-2)
         excess = (np.abs(brightness) - _FREE_BRIGHTNESS).clip(0)
-        hue = _norm(errors - brightness[..., None, :])
-        return _typical(np.hypot(hue, _BRIGHTNESS_WEIGHT * excess), None)
+        hue = _rms(errors - brightness[..., None, :])
+        return _robust_mean(np.hypot(hue, _BRIGHTNESS_WEIGHT * excess), None)
 
     def _expected(
         self, light: Light, highlights: float = _USUAL_HIGHLIGHT, top: float = 1
     ) -> Floats:
-        """Returns the (..., 3, m) logarithms of a prediction's local means."""
+        """Returns the (..., 3, m) logarithms of the local means that predicted light would give.
+
+        The highlights are scaled by `highlights`, and each pixel is clipped at `top` before
+        averaging.
+        """
         colors = (light[..., 0, :, :] + highlights * light[..., 1, :, :]).clip(0, top)
         return _log((colors @ self.pooling).clip(0, 1))
 
-    def _outside(self, light: Light) -> Floats:
-        """Returns the (m,) distances of the picture from the range that a prediction allows."""
+    def _range_misfits(self, light: Light) -> Floats:
+        """Returns how far each of the m local means is outside the range that the light allows."""
         low, high = self._expected(light, _LEAST_HIGHLIGHT), self._expected(light, 1, _BRIGHTEST)
-        return _norm(self.seen - self.seen.clip(low, high))
+        return _rms(self.seen - self.seen.clip(low, high))
 
 
 def far_apart(color: Floats, palette: Floats) -> Mask:
@@ -105,17 +114,18 @@ def far_apart(color: Floats, palette: Floats) -> Mask:
     return np.asarray(np.abs(steps).max(axis=1) >= _COLOR_STEP)
 
 
-def _typical(misfits: Floats, weights: Floats | None) -> Floats:
-    """Returns a mean over the last axis that a few large values hardly move."""
+def _robust_mean(misfits: Floats, weights: Floats | None) -> Floats:
+    """Returns a weighted mean over the last axis that a few large values hardly move."""
     return np.asarray(np.average(np.sqrt(misfits), axis=-1, weights=weights) ** 2)
 
 
-def _norm(errors: Floats) -> Floats:
+def _rms(errors: Floats) -> Floats:
     """Returns the root mean square over the channels of (..., 3, m) errors."""
     return np.asarray(np.sqrt((errors**2).mean(axis=-2)))
 
 
 def _log(colors: Floats) -> Floats:
+    """Returns the logarithms of linear colours, in the units of a misfit: 1 is 2% of brightness."""
     return np.asarray(_UNITS * np.log(colors + _DARK))
 
 

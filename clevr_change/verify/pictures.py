@@ -1,11 +1,11 @@
-"""Whether an image or a mask is the picture of its own record.
+"""Checks that an image or a mask is the picture of its own record.
 
 The stamp catches what happened to a file after it was written. The content checks catch a renderer
 that drew the wrong thing, and stamped it in good faith.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,7 +14,7 @@ import numpy as np
 
 from clevr_change.config.settings import Settings
 from clevr_change.core import studio
-from clevr_change.core.scene import Scene, SceneObject, vector
+from clevr_change.core.scene import Scene, vector
 from clevr_change.core.world import World
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.camera import Camera, Floats
@@ -31,8 +31,11 @@ _SAME_HUE = 0.97  # a cosine
 _DARKEST = 0.02  # what even a black object reflects
 
 
-def decoded(path: Path, size: tuple[int, int] | None = None) -> tuple[Pixels, Stamp | None]:
-    """Raises if the file is broken, of another size or blank."""
+def read_checked_png(path: Path, size: tuple[int, int] | None) -> tuple[Pixels, Stamp | None]:
+    """Returns a PNG file's pixels and its stamp, which is None if it has none.
+
+    It raises ClevrChangeError if the file is broken, blank, or not of that (width, height).
+    """
     pixels, stamp = read_png(path)
     height, width = pixels.shape[:2]
     if size and (width, height) != size:
@@ -43,15 +46,13 @@ def decoded(path: Path, size: tuple[int, int] | None = None) -> tuple[Pixels, St
 
 
 def check_image(
-    path: Path,
-    scene: Scene,
-    visibility: Visibility,
-    settings: Settings,
-    *,
-    other: Sequence[SceneObject],
+    path: Path, scene: Scene, visibility: Visibility, settings: Settings, *, other: Scene
 ) -> None:
-    """`other` are the objects on the other side of the sample's change."""
-    pixels, stamp = decoded(path, (settings.width, settings.height))
+    """Raises ClevrChangeError unless the image's stamp and content both fit the scene.
+
+    `other` is the scene on the other side of the sample's change.
+    """
+    pixels, stamp = read_checked_png(path, (settings.width, settings.height))
     if pixels.shape[2:] != (3,):
         raise ClevrChangeError("is not an RGB image")
     _check_stamp(stamp, Stamp.of(scene, settings.render, pixels))
@@ -60,35 +61,34 @@ def check_image(
     # One object can honestly look off: a sliver of metal that mirrors its neighbour.
     if len(wrong) >= max(2, len(shares) / 2):
         raise ClevrChangeError(f"does not show objects {wrong} in their colours")
-    for doubt in doubts(pixels, scene, visibility, other):
+    for doubt in doubts(pixels, scene, visibility, other.objects):
         if doubt.decisive:
             raise ClevrChangeError(doubt.cause)
 
 
 def check_mask(path: Path, scene: Scene, visibility: Visibility, settings: Settings) -> None:
-    ids, stamp = decoded(path, (settings.width, settings.height))
+    """Raises ClevrChangeError unless the mask's stamp and object ids both fit the scene."""
+    ids, stamp = read_checked_png(path, (settings.width, settings.height))
     if ids.ndim != 2 or ids.dtype != np.uint8:
         raise ClevrChangeError("is not an 8-bit mask")
     differing = ids != visibility.ids
     if np.count_nonzero(differing) > _STRAY_MASK_PIXELS:
         # A straight edge that runs through a row of pixel centres can flip the whole row.
-        for nudged in _nudged(scene, ids.shape[1], ids.shape[0]):
+        for nudged in _nudged_ids(scene, ids.shape[1], ids.shape[0]):
             differing &= ids != nudged
     errors = np.bincount(np.concatenate([ids[differing], visibility.ids[differing]]), minlength=1)
-    for object_id in np.flatnonzero(errors[1:]).tolist():
-        object_id += 1
+    for object_id in (np.flatnonzero(errors[1:]) + 1).tolist():
         if object_id not in visibility.silhouettes:
             raise ClevrChangeError(f"shows an object {object_id}, which the record does not have")
         allowed = _STRAY_MASK_PIXELS + _STRAY_MASK_SHARE * visibility.visible_pixels(object_id)
-        if errors[object_id] > allowed:
-            raise ClevrChangeError(
-                f"differs from the geometry in {errors[object_id]} pixels of object {object_id}"
-            )
+        if (count := errors[object_id]) > allowed:
+            cause = f"differs from the geometry in {count} pixels of object {object_id}"
+            raise ClevrChangeError(cause)
     _check_stamp(stamp, Stamp.of(scene, settings.render, ids))
 
 
-def _nudged(scene: Scene, width: int, height: int) -> Iterator[Pixels]:
-    """The ids with every object shifted by a sliver of a pixel, each way."""
+def _nudged_ids(scene: Scene, width: int, height: int) -> Iterator[Pixels]:
+    """Yields the scene's id mask four times, with the objects shifted by a sliver of a pixel."""
     camera = Camera.at(scene.camera, width, height)
     step = _NUDGE_PX * camera.t[2] / camera.K[0, 0]
     for across, down in itertools.product((-step, step), repeat=2):
@@ -98,6 +98,7 @@ def _nudged(scene: Scene, width: int, height: int) -> Iterator[Pixels]:
 
 
 def _check_stamp(found: Stamp | None, expected: Stamp) -> None:
+    """Raises ClevrChangeError if a picture's stamp is missing or is not the expected one."""
     if found is None:
         raise ClevrChangeError("has lost its stamp: another program has saved it")
     if found.scene != expected.scene:
@@ -109,8 +110,11 @@ def _check_stamp(found: Stamp | None, expected: Stamp) -> None:
 
 
 def own_color_shares(pixels: Pixels, scene: Scene, visibility: Visibility) -> dict[int, float]:
-    """For each object that shows enough pixels, the share whose nearest hue is the object's own."""
-    names, palette = list(scene.world.colors), _palette(scene.world)
+    """Returns, by object id, the share of its pixels whose nearest palette hue is its own.
+
+    Objects that show too few pixels are left out.
+    """
+    names, palette = list(scene.world.colors), _hue_vectors(scene.world)
     shares = {}
     for item in scene.objects:
         window = visibility.silhouettes[item.id].window
@@ -126,8 +130,8 @@ def own_color_shares(pixels: Pixels, scene: Scene, visibility: Visibility) -> di
 
 
 @cache
-def _palette(world: World) -> Floats:
-    """(colours, 3) unit vectors, so that the nearest one does not depend on brightness."""
+def _hue_vectors(world: World) -> Floats:
+    """Returns the world's colours in sRGB as (k, 3) unit vectors, which leaves brightness out."""
     linear = np.array(list(world.colors.values()), dtype=np.float32)
     colors = to_srgb(linear.clip(_DARKEST)).astype(float)
     return np.asarray(colors / np.linalg.norm(colors, axis=1, keepdims=True))

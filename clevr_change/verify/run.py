@@ -1,6 +1,6 @@
 """`verify`: runs every check that a folder's files allow."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from clevr_change.captions.contexts import Context
@@ -11,14 +11,38 @@ from clevr_change.storage.manifest import Manifest
 from clevr_change.verify.balance import check_balance
 from clevr_change.verify.chance import check_chance
 from clevr_change.verify.contexts import CONTEXTS, check_contexts
-from clevr_change.verify.evidence import Evidence, gather, gather_samples
+from clevr_change.verify.evidence import Evidence
 from clevr_change.verify.exports import EXPORT_KINDS, check_exports
-from clevr_change.verify.findings import CHECKS, KINDS, Check, RepairScope, Verification, word
-from clevr_change.verify.leaks import LEAKS, Other, check_leaks, open_others
+from clevr_change.verify.findings import (
+    CHECKS,
+    KINDS,
+    Check,
+    RepairScope,
+    Verification,
+    findings_of,
+)
+from clevr_change.verify.gathering import gather, gather_samples
+from clevr_change.verify.leaks import LEAKS, check_leaks, find_others
+from clevr_change.verify.listing import has_records
 from clevr_change.verify.statistics import describe
+
+DATASET_CHECKS: list[Callable[[Evidence], None]] = [
+    check_exports,
+    check_balance,
+    check_chance,
+    check_contexts,
+    check_leaks,
+]
+"""The checks that run, in this order, once every sample has been read and checked on its own.
+
+Each reports with `evidence.fault(kind, file, cause, sample)`. The kind is an entry of `KINDS`,
+which names an entry of `CHECKS`. A check that lacks what it needs calls `evidence.skip`.
+"""
 
 
 class Examination(NamedTuple):
+    """A verification together with all that was read for it, from which a report can be made."""
+
     verification: Verification
     evidence: Evidence
 
@@ -29,35 +53,64 @@ def verify_dataset(
     context: PathLike | None = None,
     against: PathLike | Iterable[PathLike] | None = None,
 ) -> Verification:
-    """Checks a rendered, planned or released dataset. It only reads.
+    """Checks a dataset's labels, pictures, balance and splits. It changes no file.
 
-    The captions of its stored contexts are always checked. `context` tries a further one.
-    `against` is another dataset, or several, with which it must share no scene.
+    The dataset may be rendered, only planned, or in the layout of the released CLEVR-Change. A
+    check that its files do not allow is marked as skipped. Damage is not raised as an error, but
+    returned as findings.
+
+    Args:
+        folder: The dataset's folder.
+        context: The name or file of a caption context to try on every sample. The contexts that
+            are stored in the dataset are always checked.
+        against: Another dataset's folder, or several, with which this one must share no scene.
+
+    Returns:
+        The outcome of each check, every finding with its remedy, and the dataset's statistics.
+        It is truthy if no finding is an error.
+
+    Raises:
+        UsageError: A folder is not a dataset, the context is unknown or invalid, or a dataset in
+            `against` cannot be compared with this one.
+        ClevrChangeError: A file was written by a later release, in a format that this one cannot
+            read, or the list of samples of a dataset in `against` cannot be read.
+
+    Example:
+        >>> import clevr_change
+        >>> verification = clevr_change.verify_dataset("data")
+        >>> verification.ok, verification.samples
+        (True, 10)
+        >>> for finding in verification.findings:
+        ...     print(finding.file, finding.cause, finding.remedy)
     """
     dataset = Folder.existing(folder)
-    trial = None if context is None else find_context(dataset, context)
-    return examine(dataset, trial, open_others(dataset, against)).verification
+    trial_context = None if context is None else find_context(dataset, context)
+    return examine(dataset, trial_context, find_others(dataset, against)).verification
 
 
 def examine(
     folder: Folder,
-    trial: Context | None = None,
-    others: Sequence[Other] = (),
+    trial_context: Context | None = None,
+    against: Sequence[Folder] = (),
     *,
     exports_may_lag: bool = False,
 ) -> Examination:
-    """Runs every check. With `exports_may_lag`, a stale export is only a warning."""
-    evidence = gather(folder)
+    """Runs every check on a folder, and returns the verification with the evidence for it.
+
+    `trial_context` is a further context to try, and `against` are datasets with which it must
+    share no scene. With `exports_may_lag`, a stale export is only a warning.
+    """
+    evidence = Evidence(folder, has_records(folder), trial_context, against)
+    gather(evidence)
     if evidence.samples:
-        check_exports(evidence)
-        check_balance(evidence)
-        check_chance(evidence)
-        check_contexts(evidence, trial)
-        check_leaks(evidence, others)
-    findings = word(evidence.faults, folder, evidence.ours, EXPORT_KINDS if exports_may_lag else ())
+        for check in DATASET_CHECKS:
+            check(evidence)
+    tolerated = EXPORT_KINDS if exports_may_lag else ()
+    findings = findings_of(evidence.faults, folder, evidence.ours, tolerated)
     failed = {finding.check for finding in findings if finding.severity == "error"}
 
-    def check(name: str) -> Check:
+    def outcome(name: str) -> Check:
+        """Returns whether the named check passed, failed or was skipped, with its note."""
         status, note = "passed", evidence.notes.get(name, "")
         if name in failed:
             status = "failed"
@@ -65,10 +118,10 @@ def examine(
             status, note = "skipped", evidence.skipped[name]
         return Check(name=name, title=CHECKS[name], status=status, note=note)
 
-    applies = {CONTEXTS: bool(trial or stored_contexts(folder)), LEAKS: bool(others)}
+    applies = {CONTEXTS: bool(trial_context or stored_contexts(folder)), LEAKS: bool(against)}
     verification = Verification(
         samples=len(evidence.samples),
-        checks=tuple(check(name) for name in CHECKS if applies.get(name, True)),
+        checks=tuple(outcome(name) for name in CHECKS if applies.get(name, True)),
         findings=findings,
         statistics=describe(evidence),
     )
@@ -76,16 +129,17 @@ def examine(
 
 
 def find_damage(folder: Folder, manifest: Manifest) -> dict[int, RepairScope]:
-    """The samples that have to be made again, and how much of each."""
+    """Returns the indices of the samples that a repair has to make again, and how much of each.
+
+    A sample with no picture at all is not damaged, but merely not rendered yet.
+    """
     evidence = Evidence(folder, ours=True)
     gather_samples(evidence, manifest)
-    touched = set().union(*(series.present() for series in folder.picture_series()))
+    begun = set().union(*(series.present() for series in folder.picture_series()))
     damage: dict[int, RepairScope] = {}
     for fault in evidence.faults:
-        extent = KINDS[fault.kind].damage
-        not_begun = fault.kind == "missing_picture" and fault.sample not in touched
-        if extent and fault.sample is not None and not not_begun:
-            damage[fault.sample] = (
-                RepairScope.SAMPLE if damage.get(fault.sample) is RepairScope.SAMPLE else extent
-            )
+        if fault.sample is None or (fault.kind == "missing_picture" and fault.sample not in begun):
+            continue
+        if (scope := KINDS[fault.kind].damage) and damage.get(fault.sample) != RepairScope.SAMPLE:
+            damage[fault.sample] = scope
     return damage

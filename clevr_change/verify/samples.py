@@ -1,46 +1,51 @@
-"""Every check that needs one sample only, and the summary that the other checks need of it."""
+"""Runs every check that needs only one sample, and summarises the sample for the other checks."""
 
-import hashlib
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from clevr_change.core import studio
 from clevr_change.core.record import Record
 from clevr_change.core.scene import VIEWS, Scene, Vector, vector
 from clevr_change.core.world import TABLES
-from clevr_change.errors import CaptionError, ClevrChangeError
+from clevr_change.errors import CaptionError
 from clevr_change.geometry.annotation import annotate, pair_ious
 from clevr_change.geometry.visibility import Visibility, find_visibility
 from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.derived import SampleLabels
-from clevr_change.storage.folder import Folder, NewerFormatError, image_name, views_of_pass
+from clevr_change.storage.folder import Folder, image_name, views_of_pass
 from clevr_change.storage.manifest import Manifest, digest
 from clevr_change.storage.passes import pass_stamp, read_pass
 from clevr_change.storage.records import read_record_file
-from clevr_change.verify import pictures
-from clevr_change.verify import scenes as rules
 from clevr_change.verify.changes import change_faults
-from clevr_change.verify.findings import Fault
+from clevr_change.verify.findings import Fault, errors_as_faults
+from clevr_change.verify.pictures import check_image, check_mask
+from clevr_change.verify.scenes import fatal_faults, rule_faults
 
 
 @dataclass(frozen=True, slots=True)
 class SampleSummary:
+    """The part of a sample's record that the checks across samples need."""
+
     labels: SampleLabels
     shifts: Mapping[str, Vector]
-    """The before camera from the studio's, and the other two from the before camera."""
-    looks: tuple[tuple[str, ...], ...]
-    """Of the before scene's objects, in the order of `TABLES`."""
+    """Each view's camera shift: from the studio's camera for `before`, else from the before camera.
+    """
+    attributes: tuple[tuple[str, ...], ...]
+    """The shape, size, colour and material of each object of the before scene."""
 
 
 @dataclass(slots=True)
 class SampleResult:
+    """What checking one sample gave: its faults, and its summary if the record is usable."""
+
     faults: list[Fault] = field(default_factory=list)
     summary: SampleSummary | None = None
-    layout: str | None = None
-    """The same for two samples with the same before scene."""
+    scene_hash: str | None = None
+    """A hash that is the same for two samples with the same before scene."""
     complete: bool = False
     """Whether the record was sound enough for every check to run."""
 
@@ -48,91 +53,62 @@ class SampleResult:
 def check_sample(
     folder: Folder, manifest: Manifest, captioner: Captioner | None, rendered: bool, index: int
 ) -> SampleResult:
-    outcome, path, settings = SampleResult(), folder.records[index], manifest.settings
+    """Checks one sample's record and passes, and its images and masks if it is `rendered`.
 
-    def note(kind: str, causes: Iterator[str]) -> bool:
-        """The first cause stands for the rest, which mostly follow from it."""
+    It stops at a fault after which the rest makes no sense. With no captioner, captions are left
+    unchecked.
+    """
+    result, path, settings = SampleResult(), folder.records[index], manifest.settings
+
+    def report(kind: str, causes: Iterator[str]) -> bool:
+        """Reports only the first cause, as the rest mostly follow, and tells if there was one."""
         if cause := next(causes, None):
-            outcome.faults.append(Fault(kind, path, cause, index))
+            result.faults.append(Fault(kind, path, cause, index))
         return cause is not None
 
     if not path.exists():
-        note("missing_record", iter(["is missing"]))
-        return outcome
-    try:
+        return SampleResult([Fault("missing_record", path, "is missing", index)])
+    with errors_as_faults(result.faults, "bad_record", path, index):
         record = read_record_file(path, settings.world)
-    except NewerFormatError:
-        raise
-    except ClevrChangeError as error:
-        outcome.faults.append(Fault.from_error("bad_record", path, error, index))
-        return outcome
+    if result.faults:
+        return result
     scenes = record.scenes
-    outcome.layout = _layout(scenes["before"])
-    if note("bad_record", _identity_faults(record, manifest, index)):
-        return outcome
-    if note("bad_record", rules.unusable(scenes)):
-        return outcome
-    outcome.summary = _summary(record)
-    if note("wrong_change", change_faults(record, settings)):
-        return outcome
+    result.scene_hash = _scene_hash(scenes["before"])
+    if report("bad_record", chain(_identity_faults(record, manifest, index), fatal_faults(scenes))):
+        return result
+    result.summary = _summarize(record)
+    if report("wrong_change", change_faults(record, settings)):
+        return result
 
-    outcome.complete, size = True, (settings.width, settings.height)
-    visibilities = {
-        view: find_visibility(scene.objects, scene.camera, size) for view, scene in scenes.items()
-    }
-    note("broken_rule", rules.rule_faults(record, settings))
-    note("wrong_geometry", _geometry_faults(record, visibilities))
+    result.complete, size = True, (settings.width, settings.height)
+    visibilities = {view: find_visibility(s.objects, s.camera, size) for view, s in scenes.items()}
+    report("broken_rule", rule_faults(record, settings))
+    report("wrong_geometry", _geometry_faults(record, visibilities))
     if captioner:
         try:
-            note("false_caption", captioner.faults(record))
+            report("false_caption", captioner.faults(record))
         except CaptionError as error:
-            outcome.faults.append(Fault.from_error("wrong_change", path, error, index))
-    for view in VIEWS if rendered else ():
-        other = scenes["before" if view == "after" else "after"].objects
-        for kind, file, check in (
-            ("bad_image", folder.images(view)[index], partial(pictures.check_image, other=other)),
-            ("bad_mask", folder.masks(view)[index], pictures.check_mask),
-        ):
-            try:
+            result.faults.append(Fault.from_error("wrong_change", path, error, index))
+    if rendered:
+        for view, scene in scenes.items():
+            other = scenes["before" if view == "after" else "after"]
+            for kind, file, check in (
+                ("bad_image", folder.images(view)[index], partial(check_image, other=other)),
+                ("bad_mask", folder.masks(view)[index], check_mask),
+            ):
                 if file.exists():  # the listing names what is missing
-                    check(file, scenes[view], visibilities[view], settings)
-            except ClevrChangeError as error:
-                outcome.faults.append(Fault.from_error(kind, file, error, index))
-    outcome.faults += _pass_faults(folder, manifest, scenes, index)
-    return outcome
-
-
-def _pass_faults(
-    folder: Folder, manifest: Manifest, scenes: Mapping[str, Scene], index: int
-) -> Iterator[Fault]:
+                    with errors_as_faults(result.faults, kind, file, index):
+                        check(file, scene, visibilities[view], settings)
     for name in manifest.passes:
         for view in views_of_pass(name):
-            file = folder.passes(name, view)[index]
-            try:
-                if file.exists():
+            if (file := folder.passes(name, view)[index]).exists():
+                with errors_as_faults(result.faults, "bad_pass", file, index):
                     read_pass(file, pass_stamp(name, scenes[view], scenes["before"]))
-            except ClevrChangeError as error:
-                yield Fault.from_error("bad_pass", file, error, index)
-
-
-def check_released_sample(folder: Folder, size: tuple[int, int] | None, index: int) -> SampleResult:
-    """With no record, an image can only be checked for being a picture, and not its neighbour."""
-    outcome, seen = SampleResult(), {}
-    for view in VIEWS:
-        file = folder.images(view)[index]
-        try:
-            if file.exists():
-                seen[view] = hashlib.sha256(pictures.decoded(file, size)[0].tobytes()).hexdigest()
-        except ClevrChangeError as error:
-            outcome.faults.append(Fault.from_error("bad_image", file, error, index))
-    if "after" in seen and seen["after"] in (seen.get("before"), seen.get("distractor")):
-        cause = "is the same picture as one without the change"
-        outcome.faults.append(Fault("bad_image", folder.images("after")[index], cause, index))
-    outcome.layout = seen.get("before")
-    return outcome
+    return result
 
 
 def _identity_faults(record: Record, manifest: Manifest, index: int) -> Iterator[str]:
+    """Yields a message if the record belongs to another index, or to other settings."""
     if record.index != index:
         yield f"is the record of sample {record.index}"
     if record.plan_id != manifest.plan_id:
@@ -140,12 +116,11 @@ def _identity_faults(record: Record, manifest: Manifest, index: int) -> Iterator
 
 
 def _geometry_faults(record: Record, visibilities: Mapping[str, Visibility]) -> Iterator[str]:
+    """Yields a message for each annotation or IoU in the record that its scenes do not give."""
     for name, view in record.views.items():
-        expected = replace(
-            annotate(view.scene, visibilities[name]),
-            image_index=record.index,
-            image_filename=image_name(record.index, name),
-        )
+        filename = image_name(record.index, name)
+        expected = annotate(view.scene, visibilities[name])
+        expected = replace(expected, image_index=record.index, image_filename=filename)
         if view != expected:
             yield from _differences(view.to_json(), expected.to_json(), name)
     ious = pair_ious(visibilities, record.changed_ids)
@@ -153,29 +128,31 @@ def _geometry_faults(record: Record, visibilities: Mapping[str, Visibility]) -> 
 
 
 def _differences(found: Any, expected: Any, where: str) -> Iterator[str]:
+    """Yields a message for each place where two JSON values differ by more than rounding.
+
+    `where` is their path in the record. A box is reported whole, and not number by number.
+    """
     if found == expected:
         return
+    is_list = isinstance(expected, list) and "bbox" not in where
+    is_number = isinstance(expected, float) and found is not None
     if isinstance(expected, dict):
         for key, value in expected.items():
             yield from _differences(found.get(key), value, f"{where}.{key}")
-    elif (
-        isinstance(expected, list) and found and len(found) == len(expected) and "bbox" not in where
-    ):
+    elif is_list and found and len(found) == len(expected):
         for number, (a, b) in enumerate(zip(found, expected, strict=True)):
             yield from _differences(a, b, f"{where}[{number}]")
-    elif not (
-        isinstance(expected, float)
-        and found is not None
-        and math.isclose(found, expected, abs_tol=2e-5)
-    ):
+    elif not (is_number and math.isclose(found, expected, abs_tol=2e-5)):
         yield f"{where} is {found}, but the geometry gives {expected}"
 
 
-def _layout(scene: Scene) -> str:
+def _scene_hash(scene: Scene) -> str:
+    """Returns a hash of the attributes and positions of the scene's objects, in any order."""
     return digest(sorted((o.shape, o.size, o.color, o.material, o.position) for o in scene.objects))
 
 
-def _summary(record: Record) -> SampleSummary:
+def _summarize(record: Record) -> SampleSummary:
+    """Returns a record's labels, camera shifts and objects' attributes."""
     scenes = record.scenes
     before = scenes["before"]
     origins = dict.fromkeys(VIEWS, before.camera) | {"before": studio.CAMERA["position"]}
@@ -183,5 +160,5 @@ def _summary(record: Record) -> SampleSummary:
         view: vector([a - b for a, b in zip(scenes[view].camera, origin, strict=True)])
         for view, origin in origins.items()
     }
-    looks = tuple(tuple(getattr(o, name) for name in TABLES) for o in before.objects)
-    return SampleSummary(SampleLabels.of(record), shifts, looks)
+    attributes = tuple(tuple(getattr(o, name) for name in TABLES) for o in before.objects)
+    return SampleSummary(SampleLabels.of(record), shifts, attributes)

@@ -1,11 +1,11 @@
-"""Whether a record's three scenes keep the rules. Written apart from the planner, on purpose."""
+"""Checks that a record's three scenes keep the settings, with none of the planner's code."""
 
 import itertools
 import math
 from collections.abc import Iterator, Mapping
 
 from clevr_change.config.settings import Settings
-from clevr_change.core.changes import CHANGE_TYPES
+from clevr_change.core.changes import CHANGE_TYPES, Change
 from clevr_change.core.record import Record
 from clevr_change.core.rules import RULES
 from clevr_change.core.scene import Scene, directions, offset
@@ -13,15 +13,13 @@ from clevr_change.core.world import TABLES
 from clevr_change.geometry.meshes import reach
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.planning.schedule import planned_iou, planned_split
-from clevr_change.verify.views import view_faults
+from clevr_change.verify.views import SLACK, view_faults
 
 Scenes = Mapping[str, Scene]
 
-_SLACK = 2e-5  # records round positions to five decimals
 
-
-def unusable(scenes: Scenes) -> Iterator[str]:
-    """Faults after which no geometry can be worked out."""
+def fatal_faults(scenes: Scenes) -> Iterator[str]:
+    """Yields a message for each flaw in the scenes that leaves their geometry undefined."""
     for view, scene in scenes.items():
         if len({item.id for item in scene.objects}) < len(scene.objects):
             yield f"two objects share an id in the {view} scene"
@@ -33,20 +31,25 @@ def unusable(scenes: Scenes) -> Iterator[str]:
 
 
 def rule_faults(record: Record, settings: Settings) -> Iterator[str]:
+    """Yields a message for each setting that the record's scenes break.
+
+    It covers the number of objects, moves, cameras, lights, IoU, held-out colours, spacing and
+    visibility.
+    """
     index, changed, scenes = record.index, record.changed_ids, record.scenes
-    count = len(scenes["before"].objects)
+    count, min_share = len(scenes["before"].objects), settings.min_changed_visibility
     if not settings.min_objects <= count <= settings.max_objects:
         yield f"{count} objects is outside min_objects to max_objects"
-    for old, new in ((change.old, change.new) for change in record.changes):
-        moved = isinstance(old, tuple) and isinstance(new, tuple) and math.dist(old, new)
-        if moved and moved < settings.min_move - _SLACK:
+    for change in record.changes:
+        old, new = change.old, change.new
+        moved = math.dist(old, new) if isinstance(old, tuple) and isinstance(new, tuple) else 0
+        if 0 < moved < settings.min_move - SLACK:
             yield "the object moved less than min_move"
     yield from view_faults(scenes, settings)
-    for kind, iou in record.iou._asdict().items():
-        if (
-            goal := planned_iou(settings, index)
-        ) and not goal.low - _SLACK <= iou <= goal.high + _SLACK:
-            yield f"the {kind} IoU of {iou:.3f} is outside {goal.low:.3f} to {goal.high:.3f}"
+    if goal := planned_iou(settings, index):
+        for pair, iou in record.iou._asdict().items():
+            if not goal.low - SLACK <= iou <= goal.high + SLACK:
+                yield f"the {pair} IoU of {iou:.3f} is outside {goal.low:.3f} to {goal.high:.3f}"
     in_test = planned_split(settings, index) == 2
     for item in (item for scene in scenes.values() for item in scene.objects):
         if (colors := settings.held_out.get(item.shape)) and (item.color in colors) != in_test:
@@ -58,43 +61,38 @@ def rule_faults(record: Record, settings: Settings) -> Iterator[str]:
         for item in scene.objects:
             if (pixels := visibility.visible_pixels(item.id)) < settings.min_pixels:
                 yield f"{view}: object {item.id} shows {pixels} pixels, fewer than min_pixels"
-            elif item.id in changed and not visibility.shows_well(
-                item.id, settings.min_changed_visibility
-            ):
+            elif item.id in changed and not visibility.shows_well(item.id, min_share):
                 yield f"{view}: the changed object is cut by the frame, or too hidden"
     if RULES[settings.rules].shows_empty_places:
         for change in record.changes:
-            yield from _empty_place_faults(change.type, change.object, scenes, settings)
+            yield from _empty_place_faults(change, scenes, settings)
 
 
-def _empty_place_faults(
-    change_type: str, object_id: int, scenes: Scenes, settings: Settings
-) -> Iterator[str]:
-    """Yields each view in which the place of an added or dropped object is out of sight."""
-    if len(boxed := CHANGE_TYPES[change_type].boxed_views) != 1:
+def _empty_place_faults(change: Change, scenes: Scenes, settings: Settings) -> Iterator[str]:
+    """Yields a message for each view that hides the empty place of an added or dropped object."""
+    if len(boxed := CHANGE_TYPES[change.type].boxed_views) != 1:
         return
-    (item,) = (each for each in scenes[boxed[0]].objects if each.id == object_id)
+    (item,) = (each for each in scenes[boxed[0]].objects if each.id == change.object)
     for view, scene in scenes.items():
         if item not in scene.objects:
-            visibility = find_visibility(
-                [*scene.objects, item], scene.camera, settings.judging_size
-            )
-            if visibility.visible_share(object_id) < settings.min_changed_visibility:
-                yield f"{view}: the empty place of object {object_id} is out of sight"
+            seen = find_visibility([*scene.objects, item], scene.camera, settings.judging_size)
+            if seen.visible_share(item.id) < settings.min_changed_visibility:
+                yield f"{view}: the empty place of object {item.id} is out of sight"
 
 
 def _placement_faults(scenes: Scenes, view: str, settings: Settings) -> Iterator[str]:
+    """Yields a message for each object of a view that is out of bounds or too near another."""
     objects, axes = scenes[view].objects, directions(scenes["before"].camera)
     for item in objects:
         x, y, z = item.position
-        if max(abs(x), abs(y)) > settings.extent + _SLACK or abs(z - item.lift) > _SLACK:
+        if max(abs(x), abs(y)) > settings.extent + SLACK or abs(z - item.lift) > SLACK:
             yield f"object {item.id} is outside the extent, or off the floor"
     for a, b in itertools.combinations(objects, 2):
         distance = math.dist(a.position[:2], b.position[:2])
         apart = min(abs(offset(a.position, b.position, axes[name])) for name in ("left", "front"))
         if distance <= reach(a) + reach(b):
             yield f"objects {a.id} and {b.id} can touch"
-        elif distance - a.scale - b.scale < settings.min_gap - _SLACK:
+        elif distance - a.scale - b.scale < settings.min_gap - SLACK:
             yield f"objects {a.id} and {b.id} are closer than min_gap"
-        elif apart < settings.direction_margin - _SLACK:
+        elif apart < settings.direction_margin - SLACK:
             yield f"objects {a.id} and {b.id} are closer than direction_margin along a direction"

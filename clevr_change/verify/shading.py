@@ -1,4 +1,4 @@
-"""What a few pixels of a scene should look like, and would look like in another paint.
+"""Predicts the light of a few pixels of a scene, as recorded and in other colours or materials.
 
 This is a rough ray tracer with one bounce. It shares no code with the renderer, and it only has to
 be good enough to tell one colour or material from another. Vectors and colours are (3, n) arrays.
@@ -29,7 +29,10 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Shading:
-    """The surfaces that n pixels show, with the light that reaches them."""
+    """A prediction of the light in n pixels of a scene's picture, given by rows and columns.
+
+    It traces the rays once, and can then shade the surfaces in any colour and material.
+    """
 
     def __init__(self, scene: Scene, camera: Camera, rows: Ints, columns: Ints) -> None:
         self._scene, self._lighting = scene, Lighting(scene)
@@ -40,12 +43,12 @@ class Shading:
         self._facing = -(rays * hits.normals).sum(axis=0).clip(-1, -0.05)
         self._tangents = _tangents(scene, hits)
         self._beams = self._lighting.beams(hits)
-        self._surroundings = self._gather()
+        self._surroundings = self._trace_surroundings()
         self._diffuse = self._beams.irradiance.sum(axis=1) / math.pi + self._surroundings[-1]
         self._responses: dict[Material, Light] = {}
 
     def as_recorded(self) -> Light:
-        """Returns the light of the pixels in the scene as it is."""
+        """Returns the pixels' (2, 3, n) light with the colours and materials of the scene."""
         targets, scene = self._hits.targets, self._scene
         albedos = self._lighting.albedos[:, targets]
         light = np.array([albedos * self._diffuse, np.zeros_like(albedos)])
@@ -61,7 +64,9 @@ class Shading:
         return np.asarray(colors[:, None, :, None] * tinted + plain)
 
     def _response(self, material: Material) -> Light:
-        """Returns the light that a material's colour multiplies, and the light that it does not."""
+        """Returns the pixels' (2, 2, 3, n) light in a material, in two parts: the one that the
+        object's colour multiplies, and the one that it does not.
+        """
         if material not in self._responses:
             self._responses[material] = tinted, plain = np.zeros((2, 2, *self._rays.shape))
             for weight, lobe in _lobes(json.loads(material.nodes), self._facing):
@@ -96,8 +101,11 @@ class Shading:
         around = kept * np.tensordot(shares, self._surroundings, 1)
         return np.array([around, (beams.irradiance * facets).sum(axis=1)])
 
-    def _gather(self) -> Floats:
-        """Returns the (widths, 3, n) mean light along mirror, blurred and diffuse rays."""
+    def _trace_surroundings(self) -> Floats:
+        """Returns the (3, 3, n) mean light that the surroundings send to the pixels' surfaces.
+
+        The first axis is the kind of ray: mirrored, blurred and diffuse.
+        """
         normals, rays = self._hits.normals[:, None], self._rays[:, None]
         along, across = self._tangents
         # A spiral over the unit disc, which each pixel starts at another place.
@@ -110,15 +118,14 @@ class Shading:
         mirrored = rays - 2 * (rays * facets).sum(axis=0) * facets
         directions = np.concatenate([mirrored, upward + sideways], axis=1)
         origins = np.broadcast_to(self._hits.points[:, None], directions.shape)
-        hits = self._lighting.obstacles.first_hits(
-            origins.reshape(3, -1), directions.reshape(3, -1)
-        )
+        obstacles = self._lighting.obstacles
+        hits = obstacles.first_hits(origins.reshape(3, -1), directions.reshape(3, -1))
         light = self._lighting.matte_radiance(hits).reshape(directions.shape)
         return np.array([part.mean(axis=1) for part in np.split(light, [1, 1 + _RAYS], axis=1)])
 
 
 def is_metal(material: Material) -> bool:
-    """Returns whether the material reflects no diffuse light."""
+    """Tells whether the material is a metal, which here means that it reflects no diffuse light."""
     lobes = _lobes(json.loads(material.nodes), np.ones(1))
     return all(lobe["bsdf"] == "glossy" for _, lobe in lobes)
 
@@ -152,4 +159,5 @@ def _tangents(scene: Scene, hits: Hits) -> tuple[Floats, Floats]:
 
 
 def _unit(vectors: Floats) -> Floats:
+    """Returns the (3, ...) vectors scaled to unit length. A zero vector stays zero."""
     return np.asarray(vectors / np.sqrt((vectors**2).sum(axis=0)).clip(1e-12))

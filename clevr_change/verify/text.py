@@ -1,6 +1,7 @@
-"""A verification as text for a terminal."""
+"""Formats a verification as text for a terminal."""
 
 import math
+from collections import Counter
 
 from clevr_change.core.scene import Json
 from clevr_change.plumbing.terminal import printable, table_text
@@ -14,16 +15,16 @@ ASCII_BLOCKS = " .:-=+*#@"
 
 
 def verdict_text(verification: Verification) -> str:
+    """Returns one line that says OK or FAILED, with the numbers of samples and checks."""
     errors = sum(finding.severity == "error" for finding in verification.findings)
-    count = {
-        s: sum(c.status == s for c in verification.checks) for s in ("passed", "failed", "skipped")
-    }
+    counts = Counter(check.status for check in verification.checks)
     verdict = f"FAILED with {errors:,} error{'s' * (errors > 1)}" if errors else "OK"
-    checks = ", ".join(f"{number} {status}" for status, number in count.items() if number)
+    checks = ", ".join(f"{counts[s]} {s}" for s in ("passed", "failed", "skipped") if counts[s])
     return f"{verdict}: {verification.samples:,} samples; checks: {checks}."
 
 
 def findings_text(verification: Verification) -> str:
+    """Returns the findings grouped by kind, each group with a few examples and its remedy."""
     lines = []
     for group in grouped(verification.findings):
         first, times = group[0], f", {len(group):,} times" if len(group) > 1 else ""
@@ -36,6 +37,10 @@ def findings_text(verification: Verification) -> str:
 
 
 def full_text(verification: Verification, blocks: str) -> str:
+    """Returns all that `verify` prints: splits, difficulty, checks, findings and the verdict.
+
+    `blocks` are the characters that draw a histogram's bars, from empty to full.
+    """
     figures = verification.statistics
     checks = "\n".join(
         f"{'FAILED' if c.status == 'failed' else c.status:<8} {c.title}"
@@ -53,14 +58,14 @@ def full_text(verification: Verification, blocks: str) -> str:
 
 
 def _difficulty_text(iou: Json, blocks: str) -> str:
+    """Returns the IoU statistics as a table, with histograms drawn in the characters `blocks`."""
     axis = "0 (hard)" + "1 (easy)".rjust(IOU_BINS - 6)
     rows: list[list[object]] = [["IoU", "pairs", "mean", "sd", axis]]
     for name, group in iou["groups"].items():
         peak = max(group["histogram"])
         bars = "".join(blocks[math.ceil(n / peak * (len(blocks) - 1))] for n in group["histogram"])
-        rows.append(
-            [name, group["count"], f"{group['mean']:.3f}", f"{group['sd']:.3f}", f"|{bars}|"]
-        )
+        mean, sd = f"{group['mean']:.3f}", f"{group['sd']:.3f}"
+        rows.append([name, group["count"], mean, sd, f"|{bars}|"])
     lines = [table_text(rows)]
     if between := ", ".join(f"{pair} {gap:.3f}" for pair, gap in iou["ks_between_splits"].items()):
         lines.append(f"KS distance between splits: {between}")

@@ -1,4 +1,4 @@
-"""Whether a record's cameras and lights keep the settings. Written apart from the planner."""
+"""Checks that a record's cameras and lights keep the settings, with none of the planner's code."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,50 +7,51 @@ from clevr_change.config.settings import Settings
 from clevr_change.core import studio
 from clevr_change.core.scene import Scene
 
-_SLACK = 2e-5  # records round positions to five decimals
+SLACK = 2e-5  # records round positions to five decimals
 _ORBIT_SLACK = 1e-3
 
 
 def view_faults(scenes: Mapping[str, Scene], settings: Settings) -> Iterator[str]:
+    """Yields a message for each camera, light, floor or rules number that breaks the settings."""
     before = scenes["before"]
     for view, scene in scenes.items():
         if scene.world.flat_floor != (settings.camera == "orbit"):
             yield f"the {view} scene has the wrong floor for camera = {settings.camera}"
         if scene.world.rules != settings.rules:
             yield f"the {view} scene has rules {scene.world.rules}, not {settings.rules}"
+        origin = studio.CAMERA["position"] if view == "before" else before.camera
         if settings.camera == "orbit":
-            yield from (
-                f"the {view} camera's {n} is out of range" for n in _orbit(scene, view, settings)
-            )
+            for name in _orbit_violations(scene, view, settings):
+                yield f"the {view} camera's {name} is out of range"
         elif view != "before" and settings.camera == "still" and scene.camera != before.camera:
             yield f"the {view} camera is not still"
-        elif _beyond(
-            scene.camera,
-            studio.CAMERA["position"] if view == "before" else before.camera,
-            settings.camera_jitter,
-        ):
+        elif _shifted_beyond(scene.camera, origin, settings.camera_jitter):
             yield f"the {view} camera is shifted by more than camera_jitter"
         for name, position in scene.lights.items():
-            if _beyond(position, studio.AREA_LIGHTS[name]["position"], settings.light_jitter):
+            if _shifted_beyond(
+                position, studio.AREA_LIGHTS[name]["position"], settings.light_jitter
+            ):
                 yield f"the {view} {name} light is shifted by more than light_jitter"
         for name, factors in scene.light_factors.items():
             power = max(factors)
-            if not 1 / settings.light_power - _SLACK <= power <= settings.light_power + _SLACK:
+            if not 1 / settings.light_power - SLACK <= power <= settings.light_power + SLACK:
                 yield f"the {view} {name} light's power is beyond light_power"
-            elif min(factors) < power * (1 - settings.light_tint) - _SLACK:
+            elif min(factors) < power * (1 - settings.light_tint) - SLACK:
                 yield f"the {view} {name} light's colour is beyond light_tint"
         same_lights = (scene.lights, scene.light_factors) == (before.lights, before.light_factors)
         if not same_lights and not settings.light_jitter_per_view:
             yield f"the {view} lights differ from the before scene's"
 
 
-def _beyond(position: Sequence[float], origin: Sequence[float], limit: float) -> bool:
-    return any(abs(a - b) > limit + _SLACK for a, b in zip(position, origin, strict=True))
+def _shifted_beyond(position: Sequence[float], origin: Sequence[float], limit: float) -> bool:
+    """Tells whether the position is more than `limit` from the origin along any axis."""
+    return any(abs(a - b) > limit + SLACK for a, b in zip(position, origin, strict=True))
 
 
-def _orbit(scene: Scene, view: str, settings: Settings) -> Iterator[str]:
-    (x, y, z), (home_x, home_y, _) = scene.camera, studio.CAMERA["position"]
-    turn = math.degrees(math.atan2(y, x) - math.atan2(home_y, home_x))
+def _orbit_violations(scene: Scene, view: str, settings: Settings) -> Iterator[str]:
+    """Yields which of azimuth, elevation and distance are out of range for a view's camera."""
+    (x, y, z), (studio_x, studio_y, _) = scene.camera, studio.CAMERA["position"]
+    turn = math.degrees(math.atan2(y, x) - math.atan2(studio_y, studio_x))
     low, high = (0, 0) if view == "before" else settings.azimuth
     for name, value, limits in (
         ("azimuth", (turn - low + _ORBIT_SLACK) % 360 + low - _ORBIT_SLACK, (low, high)),
