@@ -57,7 +57,7 @@ def _fit(points: Floats, seen: Floats, size: tuple[int, int] | None) -> Resectio
         used = [k for k in range(len(points)) if k not in start.misfits] or [*range(len(points))]
 
         def residuals(values: Floats) -> Floats:
-            """Returns the weighted errors for `values`: the position, then the size if it is free."""
+            """Returns the weighted errors of a position, followed by a size if that is free."""
             position, (width, height) = vector(values[:3].tolist()), size or values[3:]
             errors = _reprojection_errors(position, (width, height), points[used], seen[used])
             errors[:, 2] *= depth_weight
