@@ -55,7 +55,7 @@ def check_image(
     pixels, stamp = read_checked_png(path, (settings.width, settings.height))
     if pixels.shape[2:] != (3,):
         raise ClevrChangeError("is not an RGB image")
-    _check_stamp(stamp, Stamp.of(scene, settings.render, pixels))
+    _check_stamp(stamp, scene, settings, pixels)
     shares = own_color_shares(pixels, scene, visibility)
     wrong = [object_id for object_id, share in shares.items() if share < _OWN_COLOR_SHARE]
     # One object can honestly look off: a sliver of metal that mirrors its neighbour.
@@ -84,7 +84,7 @@ def check_mask(path: Path, scene: Scene, visibility: Visibility, settings: Setti
         if (count := errors[object_id]) > allowed:
             cause = f"differs from the geometry in {count} pixels of object {object_id}"
             raise ClevrChangeError(cause)
-    _check_stamp(stamp, Stamp.of(scene, settings.render, ids))
+    _check_stamp(stamp, scene, settings, ids)
 
 
 def _nudged_ids(scene: Scene, width: int, height: int) -> Iterator[Pixels]:
@@ -97,12 +97,13 @@ def _nudged_ids(scene: Scene, width: int, height: int) -> Iterator[Pixels]:
         yield find_visibility(objects, scene.camera, (width, height)).ids
 
 
-def _check_stamp(found: Stamp | None, expected: Stamp) -> None:
-    """Raises ClevrChangeError if a picture's stamp is missing or is not the expected one."""
+def _check_stamp(found: Stamp | None, scene: Scene, settings: Settings, pixels: Pixels) -> None:
+    """Raises ClevrChangeError unless the stamp is of this scene, render quality and pixels."""
     if found is None:
         raise ClevrChangeError("has lost its stamp: another program has saved it")
-    if found.scene != expected.scene:
+    if not found.shows(scene):
         raise ClevrChangeError("is the picture of another scene than its record's")
+    expected = Stamp.of(scene, settings.render, pixels)
     if found.render != expected.render:
         raise ClevrChangeError("was rendered with other parameters than the folder's")
     if found.pixels != expected.pixels:
