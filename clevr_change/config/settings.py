@@ -18,6 +18,12 @@ JUDGING_WIDTH = 480
 PASSES = ("depth", "normal", "flow")
 """The kinds of ground truth for each pixel that a dataset can have besides its masks."""
 
+_ORIGINAL_SETTINGS = {
+    *("seed", "width", "height", "min_objects", "max_objects", "extent", "min_gap"),
+    *("direction_margin", "camera_jitter", "light_jitter", "light_jitter_per_view"),
+    *("min_pixels", "min_changed_visibility", "min_move"),
+}
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -108,13 +114,12 @@ class Settings:
     def plan_json(self) -> Json:
         """Returns the settings that records depend on, from which a dataset's `plan_id` is made.
 
-        The first datasets had none of the settings from `rules` on. To keep their ids valid, those
-        are listed only if they differ from what such a dataset means.
+        The first datasets had only the `_ORIGINAL_SETTINGS`. To keep their ids valid, any other is
+        listed only if it differs from what such a dataset means.
         """
         values, classic = self.to_json(), Settings(rules=UNSTATED_RULES).to_json()
         del values["quality"], values["render"]
-        optional = list(values)[list(values).index("rules") :]
-        return {k: v for k, v in values.items() if k not in optional or v != classic[k]}
+        return {k: v for k, v in values.items() if k in _ORIGINAL_SETTINGS or v != classic[k]}
 
 
 SETTING_NAMES = (*Settings().to_json(), "scenes", "templates", "passes")
