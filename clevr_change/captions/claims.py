@@ -40,9 +40,8 @@ class Description:
         return {name: value for name, value in vars(self).items() if value is not None}
 
     def __str__(self) -> str:
-        return " ".join(
-            filter(None, (self.size, self.color, self.material, self.shape or "object"))
-        )
+        words = self.size, self.color, self.material, self.shape or "object"
+        return " ".join(filter(None, words))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +58,7 @@ class Claim:
     type: str
     """`color`, `material`, `add`, `drop`, `move`, `no_change`, or `unread`. It is
     `color_or_material` where the words leave that open ("the cube became a red metal cube").
-    With `several` it can also be `replace`, or `2_changes`, `3_changes` and so on; in a
+    With `several=True` it can also be `replace`, or `2_changes`, `3_changes` and so on; in a
     context also `camera` or `lighting`."""
     referent: Description | None = None
     """How the caption describes the changed object."""

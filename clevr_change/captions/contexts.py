@@ -121,10 +121,8 @@ class Context:
         """Tells whether such a change has to be told: a rule detects it and none ignores it."""
         if not any(change_type in rule.changes for rule in (*self.detect, *self.ignore)):
             raise CaptionError(f"{self.source} neither detects nor ignores {change_type}. Add it.")
-        detected, ignored = (
-            any(rule.fits(change_type, sightings) for rule in rules)
-            for rules in (self.detect, self.ignore)
-        )
+        detected = any(rule.fits(change_type, sightings) for rule in self.detect)
+        ignored = any(rule.fits(change_type, sightings) for rule in self.ignore)
         return detected and not ignored
 
     def require_words(self, templates: Templates) -> None:
@@ -170,13 +168,7 @@ def load_context(given: PathLike, own: Mapping[str, Path] | None = None) -> Cont
     if isinstance(tone := data["tone"], str):
         tones = shipped("tones")
         data["tone"] = _read_file(tones[_known_name("tone", tone, tones, str(path))])
-    detect, ignore = (
-        tuple(
-            _parse_rule(entry, f"{path}: {part}.rules[{number}]")
-            for number, entry in enumerate(data[part]["rules"])
-        )
-        for part in ("detect", "ignore")
-    )
+    detect, ignore = _parse_rules(data, "detect", path), _parse_rules(data, "ignore", path)
     _require_consistent(detect, ignore, path)
     data.pop("format_version", None)
     return Context(name, path, detect, ignore, Tone.from_json(data["tone"], f"{path}: tone"), data)
@@ -195,10 +187,15 @@ def _read_file(path: Path) -> Any:
 
 def _known_name(kind: str, given: str, known: Iterable[str], source: str) -> str:
     """Returns a name in its usual spelling, and raises `TemplateError` unless it is `known`."""
-    name = given.strip().lower()
-    if (name := unaliased(name)) not in known:
+    if (name := unaliased(given.strip().lower())) not in known:
         raise TemplateError(f"{source}: {schemas.unknown(kind, name, known)}")
     return name
+
+
+def _parse_rules(data: Json, part: str, path: Path) -> tuple[ContextRule, ...]:
+    """Builds the rules of the `detect` or `ignore` part of the context that was read at `path`."""
+    entries = enumerate(data[part]["rules"])
+    return tuple(_parse_rule(entry, f"{path}: {part}.rules[{k}]") for k, entry in entries)
 
 
 def _parse_rule(entry: Json, source: str) -> ContextRule:

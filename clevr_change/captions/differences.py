@@ -94,11 +94,9 @@ def _drops_and_adds(gone: Sequence[int], new: Sequence[int]) -> list[ObjectDiffe
     return drops + [ObjectDifference("add", None, k) for k in new]
 
 
-def _identical(one: CaptionObject, other: CaptionObject) -> bool:
+def _identical(a: CaptionObject, b: CaptionObject) -> bool:
     """Tells whether two objects have the same attributes, position and visible rotation."""
-    return (
-        one.attributes == other.attributes and _same_centre(one, other) and not _turned(one, other)
-    )
+    return a.attributes == b.attributes and _same_centre(a, b) and not _turned(a, b)
 
 
 def _same_centre(one: CaptionObject, other: CaptionObject) -> bool:

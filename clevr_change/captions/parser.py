@@ -144,11 +144,8 @@ def _build_claim(role: str, slots: dict[str, Any]) -> Claim | None:
     referent = slots.get("referent", {})
     if "value" in slots:
         kind, value = slots["value"]
-        return (
-            Claim(type=role, value=value, **referent)
-            if value and kind == attribute_of(role)
-            else None
-        )
+        suits_role = value and kind == attribute_of(role)
+        return Claim(type=role, value=value, **referent) if suits_role else None
     if role.startswith("camera_"):
         return Claim(type="camera", value=role.removeprefix("camera_"))
     if role == "replace":

@@ -14,7 +14,6 @@ from clevr_change.captions.scenes import CaptionObject
 from clevr_change.core.scene import RELATION_MARGIN, RELATIONS, offset
 
 _SELECTIONS = sorted(range(1 << len(ATTRIBUTES)), key=int.bit_count)
-_EVERY = (1 << len(_SELECTIONS)) - 1
 _LANDMARK_VISIBILITY = 0.55  # a half, and room for the pixel grid of another picture size
 _IN_LINE = 0.1  # scene units, or about five pixels of 480
 
@@ -58,10 +57,8 @@ def anchors(change: ObservedChange) -> Iterator[Anchor]:
             confusable = shared_elsewhere
             for rival in rivals:
                 confusable |= shared[rival]
-            if confusable != _EVERY:
-                yield Anchor(
-                    relation, landmark, _selections_except(confusable), landmark_selections
-                )
+            if selections := _selections_except(confusable):
+                yield Anchor(relation, landmark, selections, landmark_selections)
 
 
 def _recognisable(change: ObservedChange, index: int) -> bool:

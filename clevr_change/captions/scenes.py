@@ -51,10 +51,8 @@ class Viewpoint(NamedTuple):
 
     def reordered(self, order: Sequence[int]) -> "Viewpoint":
         """Returns the viewpoint for a list of the same objects, whose k-th is `order[k]` here."""
-        columns, visibility = (
-            tuple(values[k] for k in order) if values else ()
-            for values in (self.columns, self.visibility)
-        )
+        columns = self.columns and tuple(self.columns[k] for k in order)
+        visibility = self.visibility and tuple(self.visibility[k] for k in order)
         return Viewpoint(self.directions, columns, visibility)
 
 
@@ -90,9 +88,7 @@ def read_scene(scene: SceneLike, name: str, rules: Rules | None = None) -> Capti
         )
     if len(scene["objects"]) > MAX_OBJECTS:
         raise CaptionError(f"`{name}` has more than the limit of {MAX_OBJECTS} objects.")
-    objects = tuple(
-        _read_object(item, name, number) for number, item in enumerate(scene["objects"])
-    )
+    objects = tuple(_read_object(item, name, k) for k, item in enumerate(scene["objects"]))
     if (axes := _read_directions(scene, name)) is None:
         return CaptionScene(objects, None)
     picture = _read_picture(scene, objects, name) if rules.true_in_picture else ((), ())
@@ -106,9 +102,8 @@ def _from_record(view: AnnotatedScene, rules: Rules) -> CaptionScene:
     if not rules.true_in_picture:
         return CaptionScene(objects, Viewpoint(view.directions))
     shares = tuple([1 if a.visibility is None else a.visibility for a in view.annotations])
-    return CaptionScene(
-        objects, Viewpoint(view.directions, _picture_columns(objects, scene.camera), shares)
-    )
+    columns = _picture_columns(objects, scene.camera)
+    return CaptionScene(objects, Viewpoint(view.directions, columns, shares))
 
 
 def _read_picture(
@@ -172,10 +167,8 @@ def _read_object(item: Any, name: str, number: int) -> CaptionObject:
 def _read_directions(scene: Mapping[str, Any], name: str) -> Directions | None:
     """Returns a scene dict's `directions`, or else those of its `camera`, or else None."""
     try:
-        if scene.get("directions"):
-            return {
-                relation: _finite_vector(scene["directions"][relation]) for relation in RELATIONS
-            }
+        if axes := scene.get("directions"):
+            return {relation: _finite_vector(axes[relation]) for relation in RELATIONS}
         if scene.get("camera"):
             return directions(_finite_vector(scene["camera"]["position"]))
     except (KeyError, TypeError, ValueError, ArithmeticError):

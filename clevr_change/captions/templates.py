@@ -128,11 +128,11 @@ def load_templates(
         if name == "limits" and isinstance(limits := data[name], dict):
             limits |= {k: v.strip().lower() for k, v in limits.items() if isinstance(v, str)}
         schemas.require(data[name], f"templates#{name}", path, TemplateError)
+    _require_known_keys(data["several"], paths["several"])
     materials = data["lexicon"]["material"]
     for name in materials.keys() & {"metal", "rubber"}:
-        materials[name] = [word for word in materials[name] if word not in misleading] or materials[
-            name
-        ]
+        unambiguous = [word for word in materials[name] if word not in misleading]
+        materials[name] = unambiguous or materials[name]
     for attribute, own in (words or {}).items():
         data["lexicon"][attribute] = {**own, **data["lexicon"][attribute]}
     written = Grammar(
@@ -160,6 +160,17 @@ def load_templates(
     return Templates(written, also_read, limits, paths, data)
 
 
+def _require_known_keys(several: Mapping[str, Any], path: Path | str) -> None:
+    """Raises `TemplateError` for a stray key in `several.json`, whose schema names no new type."""
+    keys = (*EXTRA_TYPES, "joiners")
+    for source, content, known in (
+        (path, several, (*keys, "also_read")),
+        (f"{path}: also_read", several.get("also_read", {}), keys),
+    ):
+        if strays := sorted(content.keys() - known):
+            raise TemplateError(f"{source}: {schemas.unknown('key', strays[0], known)}")
+
+
 def _with_patterns(grammar: Grammar, texts: Mapping[str, list[str]], source: str) -> Grammar:
     """Returns the grammar with the templates in `texts` added, by role."""
     return replace(grammar, patterns={**grammar.patterns, **_parse_patterns(texts, source)})
@@ -169,9 +180,6 @@ def _with_multi_change(
     grammar: Grammar, content: Mapping[str, Any], types: Collection[str], source: str
 ) -> Grammar:
     """Adds the joiners between clauses, and the sentences of those extra types that have any."""
-    known = (*EXTRA_TYPES, "joiners", "also_read")
-    if strays := sorted(content.keys() - known):
-        raise TemplateError(f"{source}{schemas.unknown('key', strays[0], known)}")
     grammar = _with_patterns(grammar, {name: content.get(name, []) for name in types}, source)
     if not all(joiner.strip() for joiner in content.get("joiners", ())):
         raise TemplateError(f"{source}joiners: each needs a word or a punctuation mark.")

@@ -1,20 +1,26 @@
-"""Decides how many captions a pair gets, and which form each has."""
+"""Writes a pair's captions: decides how many it gets and in which forms, and fills templates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from random import Random
 
 from clevr_change.captions.changes import ObservedChange
+from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.captions.referents import Anchor, anchors, plain_selections
-from clevr_change.captions.sentences import Chooser, sentence
+from clevr_change.captions.scenes import CaptionObject
 from clevr_change.captions.templates import Templates
 from clevr_change.captions.tones import Tone
+from clevr_change.core.changes import attribute_of
 from clevr_change.core.rules import CaptionStyle
 from clevr_change.core.scene import RELATION_MARGIN
 from clevr_change.errors import CaptionError
 
+Chooser = Callable[[Sequence[int]], int]
+"""Picks one of several selections of attributes, which run from short to full."""
+
 _TRIES_PER_CAPTION = 12
+_WITH_SHAPE = sorted(range(1 << ATTRIBUTES.index("shape"), 1 << len(ATTRIBUTES)), key=int.bit_count)
 
 
 @dataclass(frozen=True)
@@ -104,19 +110,17 @@ class Writer:
         rng, by_relation = self.rng, dict[str, list[Anchor]]()
         for anchor in relational:
             by_relation.setdefault(anchor.relation, []).append(anchor)
-        choose_plain, choose_other = map(
-            self._chooser, (style.plain_lengths, style.landmark_lengths)
-        )
+        choose_plain = self._chooser(style.plain_lengths)
+        choose_other = self._chooser(style.landmark_lengths)
 
         def write_plain() -> str:
             """Returns a random sentence that names the object by attributes alone."""
-            return sentence(change, choose_plain(plain), None, choose_other, self.templates, rng)
+            return self._sentence(change, choose_plain(plain), None, choose_other)
 
         def write_relational() -> str:
             """Returns a random sentence with all attributes and a landmark."""
             anchor = rng.choice(rng.choice(list(by_relation.values())))
-            fullest = anchor.selections[-1]
-            return sentence(change, fullest, anchor, choose_other, self.templates, rng)
+            return self._sentence(change, anchor.selections[-1], anchor, choose_other)
 
         captions: dict[str, None] = {}
         for write, possible, total in (
@@ -168,7 +172,7 @@ class Writer:
             anchor = rng.choice(relational) if relational and (attempt % 2 or not plain) else None
             choose = partial(self._with_detail, detail)
             selection = choose(anchor.selections if anchor else plain)
-            caption = sentence(change, selection, anchor, choose, self.templates, rng)
+            caption = self._sentence(change, selection, anchor, choose)
             if self._within_word_limit(caption):
                 captions[caption] = None
                 if len(captions) == wanted:
@@ -183,6 +187,45 @@ class Writer:
     def _of_length(self, length: int, selections: Sequence[int]) -> int:
         """Picks at random one of the selections that state `length` attributes."""
         return self.rng.choice([each for each in selections if each.bit_count() == length])
+
+    def _sentence(
+        self, change: ObservedChange, selection: int, anchor: Anchor | None, choose: Chooser
+    ) -> str:
+        """Returns a sentence for a change, whose referent states the attributes in `selection`.
+
+        With an `anchor` the referent is relational. `choose` picks the attributes of the other
+        phrases: the landmark, and a replacement.
+        """
+        referent = self._noun_phrase(change.objects[change.target], selection)
+        if anchor:
+            stated = choose(anchor.landmark_selections)
+            relation = self._word("relation", anchor.relation)
+            landmark = self._noun_phrase(anchor.landmark, stated)
+            parts = {"phrase": referent, "relation": relation, "landmark": landmark}
+            referent = self._fill("relational", parts)
+        slots = {"referent": referent}
+        if (attribute := attribute_of(change.type)) and change.afterwards:
+            slots["value"] = self._word(attribute, change.afterwards.value(attribute))
+        if change.type == "replace" and change.afterwards:
+            slots["result"] = self._noun_phrase(change.afterwards, choose(_WITH_SHAPE))
+        return self._fill(change.type, slots)
+
+    def _noun_phrase(self, item: CaptionObject, selection: int) -> str:
+        """Returns a noun phrase for the object that states the attributes in `selection`."""
+        slots = dict.fromkeys(ATTRIBUTES, "")
+        for bit, name in enumerate(ATTRIBUTES):
+            if selection >> bit & 1:
+                slots[name] = self._word(name, item.attributes[bit])
+        slots["shape"] = slots["shape"] or self._word("shape", None)
+        return self._fill("phrase", slots)
+
+    def _word(self, kind: str, value: str | None) -> str:
+        """Returns a random synonym for a value of an attribute or relation. None is any shape."""
+        return self.rng.choice(self.templates.words(kind, value))
+
+    def _fill(self, role: str, slots: Mapping[str, str]) -> str:
+        """Returns a random template of that role, with its slots filled."""
+        return self.rng.choice(self.templates.written.patterns[role]).fill(slots)
 
     def _within_word_limit(self, caption: str) -> bool:
         """Tells whether the caption is within the templates' word limit."""

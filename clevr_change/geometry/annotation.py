@@ -25,8 +25,8 @@ def annotate(scene: Scene, visibility: Visibility) -> AnnotatedScene:
         ObjectAnnotation(
             judged.visible_share(item.id) if judged else None,
             (round(x), round(y), round(depth, 5)),
-            as_tuples(visibility.whole_box(item.id)),
-            as_tuples(visibility.visible_box(item.id)),
+            visibility.whole_box(item.id),
+            visibility.visible_box(item.id),
         )
         for item, (x, y), depth in zip(scene.objects, pixels.tolist(), depths.tolist(), strict=True)
     )

@@ -8,13 +8,12 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from clevr_change.core.record import Box as Box
 from clevr_change.core.scene import SceneObject, Vector
 from clevr_change.geometry.camera import Camera
 from clevr_change.geometry.meshes import reach
 from clevr_change.geometry.silhouette import Silhouette, silhouette
 
-Box = list[int]
-"""The x, y, width and height of a box, in pixels from the top left."""
 Ids = NDArray[np.uint8]
 
 _camera = lru_cache(maxsize=16)(Camera.at)
@@ -66,7 +65,7 @@ class Visibility:
         left, top, right, bottom = outline.extent
         height, width = self.ids.shape
         x, y = round((left + right) / 2), round((top + bottom) / 2)
-        return [min(max(x, 0), width - 1), min(max(y, 0), height - 1), 1, 1]
+        return min(max(x, 0), width - 1), min(max(y, 0), height - 1), 1, 1
 
 
 def find_visibility(
@@ -106,7 +105,7 @@ def box_of(mask: NDArray[np.bool_], x: int = 0, y: int = 0) -> Box | None:
     if not len(rows):
         return None
     left, top = int(columns[0]), int(rows[0])
-    return [x + left, y + top, int(columns[-1]) - left + 1, int(rows[-1]) - top + 1]
+    return x + left, y + top, int(columns[-1]) - left + 1, int(rows[-1]) - top + 1
 
 
 def mean_iou(first: Visibility, second: Visibility, object_ids: Iterable[int]) -> float:

@@ -68,10 +68,7 @@ class Dataset(Sequence[Pair]):
         self._codes = codes
 
     def _checked_range(self, iou: tuple[float, float]) -> tuple[float, float]:
-        """Returns the `iou` filter as two floats.
-
-        Raises if it is no range, or there are no IoUs.
-        """
+        """Returns the `iou` filter as two floats. Raises if it is no range, or IoUs are missing."""
         try:
             low, high = map(float, iou)
             if not 0 <= low <= high <= 1:

@@ -15,7 +15,6 @@ from clevr_change.core.changes import pair_type
 from clevr_change.core.record import ChangeBoxes, as_lists
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
-from clevr_change.geometry.visibility import Box
 from clevr_change.reader.source import LabelSource, PairChanges
 from clevr_change.storage import folder as names
 from clevr_change.storage.passes import Arrays
@@ -24,9 +23,7 @@ from clevr_change.storage.pictures import Pixels
 
 @dataclass(frozen=True)
 class View:
-    """One picture of a `Pair`, with its labels.
-
-    Each is read from disk when it is asked for.
+    """One picture of a `Pair`, with its labels. Each is read from disk when it is asked for.
 
     What the folder cannot give is None: the released CLEVR-Change has no masks, scenes or cameras.
     A missing or damaged file raises `ClevrChangeError`.
@@ -74,7 +71,7 @@ class View:
         return np.isin(self.mask, [k for change in changes for k in change.object_ids])
 
     @property
-    def box(self) -> Box | None:
+    def box(self) -> list[int] | None:
         """The changed object's `[x, y, width, height]` in pixels, or None if it is absent.
 
         It is None too unless exactly one object changed: see `boxes`.
@@ -83,7 +80,7 @@ class View:
         return self.boxes[0] if sum(k is not None for k in self._changes) == 1 else None
 
     @property
-    def boxes(self) -> list[Box | None]:
+    def boxes(self) -> list[list[int] | None]:
         """The box of each of the pair's `changes`, or None where this picture lacks the object."""
         if not self._changes:
             return []

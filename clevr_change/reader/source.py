@@ -48,10 +48,7 @@ class LabelSource:
             _ = self.captioner  # building it refuses a context that does not fit the dataset
 
     def __getstate__(self) -> dict[str, Any]:
-        """Returns the state to pickle.
-
-        It leaves out the caches, so that a pickled pair is small.
-        """
+        """Returns the state to pickle, without the caches, so that a pickled pair is small."""
         kept = {name: getattr(self, name) for name in ("folder", "manifest", "context")}
         return kept | {"_files": {}, "_last_record": None}
 

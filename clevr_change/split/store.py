@@ -75,10 +75,10 @@ def split_dataset(
     with locks.exclusive(dataset):
         manifest = find_manifest(dataset)
         types = read_types(dataset, manifest)
+        ious = read_ious(dataset) if dataset.has(IOU) else {}
         if not dataset.has(IOU):
             notice(f"Skipped evening out the difficulty: {dataset.root} has no {IOU}.")
-        ious = read_ious(dataset) if dataset.has(IOU) else {}
-        if dataset.has(IOU) and (lacking := types.keys() - ious.keys()):
+        elif lacking := types.keys() - ious.keys():
             raise ClevrChangeError(f"{dataset.root / IOU} has no value for sample {min(lacking)}.")
         with watching_exports(dataset, [SPLIT]):
             return update_split(dataset, manifest, types, ious, shares, seed, fresh)

@@ -111,8 +111,7 @@ def read_undecoded(path: Path) -> tuple[bytes, Stamp | None]:
         image.verify()
         if version.isdecimal():
             require_readable_version({"format_version": int(version)}, path)
-    fields = dict(zip(("scene", "render", "pixels", "world"), hashes, strict=False))
-    return content, Stamp(**fields) if len(hashes) in (3, 4) else None
+    return content, Stamp(*hashes) if len(hashes) in (3, 4) else None
 
 
 def read_png(path: Path) -> tuple[Pixels, Stamp | None]:

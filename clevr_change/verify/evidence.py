@@ -9,7 +9,7 @@ from clevr_change.captions.contexts import Context
 from clevr_change.split.store import SplitChoice
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import Manifest
-from clevr_change.verify.findings import Fault, errors_as_faults
+from clevr_change.verify.findings import CHECKS, Check, Fault, errors_as_faults
 from clevr_change.verify.samples import SampleResult, SampleSummary
 
 
@@ -59,6 +59,13 @@ class Evidence:
     def note(self, check: str, text: str) -> None:
         """Adds to the note that says how far the named check went."""
         self.notes[check] = "; ".join(filter(None, (self.notes.get(check), text)))
+
+    def outcome(self, check: str, failed: bool) -> Check:
+        """Returns the named check's status and note. One that `failed` never counts as skipped."""
+        status, note = "failed" if failed else "passed", self.notes.get(check, "")
+        if check in self.skipped and not failed:
+            status, note = "skipped", self.skipped[check]
+        return Check(name=check, title=CHECKS[check], status=status, note=note)
 
     def try_read(self, kind: str, file: str | Path, read: Callable[..., Any], *args: Any) -> Any:
         """Returns `read(*args)`, or None after reporting its error as a fault in that file."""

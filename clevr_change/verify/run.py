@@ -13,14 +13,7 @@ from clevr_change.verify.chance import check_chance
 from clevr_change.verify.contexts import CONTEXTS, check_contexts
 from clevr_change.verify.evidence import Evidence
 from clevr_change.verify.exports import EXPORT_KINDS, check_exports
-from clevr_change.verify.findings import (
-    CHECKS,
-    KINDS,
-    Check,
-    RepairScope,
-    Verification,
-    findings_of,
-)
+from clevr_change.verify.findings import CHECKS, KINDS, RepairScope, Verification, findings_of
 from clevr_change.verify.gathering import gather, gather_samples
 from clevr_change.verify.leaks import LEAKS, check_leaks, find_others
 from clevr_change.verify.listing import has_records
@@ -108,20 +101,10 @@ def examine(
     tolerated = EXPORT_KINDS if exports_may_lag else ()
     findings = findings_of(evidence.faults, folder, evidence.ours, tolerated)
     failed = {finding.check for finding in findings if finding.severity == "error"}
-
-    def outcome(name: str) -> Check:
-        """Returns whether the named check passed, failed or was skipped, with its note."""
-        status, note = "passed", evidence.notes.get(name, "")
-        if name in failed:
-            status = "failed"
-        elif name in evidence.skipped:
-            status, note = "skipped", evidence.skipped[name]
-        return Check(name=name, title=CHECKS[name], status=status, note=note)
-
     applies = {CONTEXTS: bool(trial_context or stored_contexts(folder)), LEAKS: bool(against)}
     verification = Verification(
         samples=len(evidence.samples),
-        checks=tuple(outcome(name) for name in CHECKS if applies.get(name, True)),
+        checks=tuple(evidence.outcome(n, n in failed) for n in CHECKS if applies.get(n, True)),
         findings=findings,
         statistics=describe(evidence),
     )

@@ -28,9 +28,8 @@ def view_faults(scenes: Mapping[str, Scene], settings: Settings) -> Iterator[str
         elif _shifted_beyond(scene.camera, origin, settings.camera_jitter):
             yield f"the {view} camera is shifted by more than camera_jitter"
         for name, position in scene.lights.items():
-            if _shifted_beyond(
-                position, studio.AREA_LIGHTS[name]["position"], settings.light_jitter
-            ):
+            usual = studio.AREA_LIGHTS[name]["position"]
+            if _shifted_beyond(position, usual, settings.light_jitter):
                 yield f"the {view} {name} light is shifted by more than light_jitter"
         for name, factors in scene.light_factors.items():
             power = max(factors)
