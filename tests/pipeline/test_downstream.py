@@ -18,7 +18,7 @@ from clevr_change import (
 )
 from clevr_change.captions import CaptionEngine, CaptionError
 from clevr_change.exports.run import FORMATS
-from tests.harder.conftest import VARIANTS
+from tests.support.variants import VARIANTS
 from tests.support.files import image_path, load, pixels, record_path
 from tests.support.pages import show
 from tests.support.running import TINY

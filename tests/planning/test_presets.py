@@ -23,7 +23,7 @@ from clevr_change.captions import CaptionEngine
 from clevr_change.config.settings import resolve
 from clevr_change.planning.schedule import planned_split, planned_types, round_length
 from clevr_change.storage.shards import Shard
-from tests.harder.conftest import VARIANTS
+from tests.support.variants import VARIANTS
 from tests.support.files import VIEWS, editing, fingerprint, load, record_path, records, save
 from tests.support.running import ROOT, sizes
 

@@ -12,7 +12,7 @@ from clevr_change.config.settings import resolve
 from clevr_change.core.scene import Scene
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.pipeline.meshes import full_request
-from tests.harder.conftest import EXAMPLE
+from tests.support.variants import EXAMPLE
 from tests.support.files import VIEWS, extent, fingerprint, load, mask_path, pixels, records, save
 from tests.support.running import python, sizes
 
