@@ -6,14 +6,16 @@ unexport $(OPTIONS) SCALE MODELS
 quoted = '$(subst ','\'',$(value $(1)))'
 option = $(if $(value $(1)),--$(2)=$(call quoted,$(1)))
 
-.PHONY: help render baseline setup setup-dev test lint acceptance soak test-gpu bench
+.PHONY: help render baseline setup setup-dev check test lint docs acceptance soak test-gpu bench
 
 help:
 	@echo 'make render      a dataset; takes $(OPTIONS)'
 	@echo 'make baseline    a dataset, trained models and their scores; takes OUT SCALE SCENES MODELS DEVICE'
 	@echo 'make setup       the environment alone; rendering then needs no network'
-	@echo 'make test        linters and tests'
-	@echo 'make acceptance  the checks at full size, and the render tests on both Blenders'
+	@echo 'make check       the linters, and the tests that need no Blender, PyTorch, Java, network, Slurm or browser'
+	@echo 'make test        the linters and every test'
+	@echo 'make docs        the documentation, as web pages in site/'
+	@echo 'make acceptance  the checks at full size, the render tests on both Blenders, and the soak'
 	@echo 'make soak        3,000 tiny images with few file descriptors'
 	@echo 'make test-gpu    the tests that need a graphics card'
 	@echo 'make bench       speed and quality (hours on two cores, the first time)'
@@ -45,9 +47,16 @@ lint: setup-dev
 
 # With one thread for each of the two processes, PyTorch does not spin on the other's core.
 # Cached bytecode shortens each of the many commands that the tests start.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2
+
+check: lint
+	$(PYTEST) --quick --dist worksteal
+
 test: lint
-	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
-		$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) --dist loadfile --no-loadscope-reorder
+
+docs: setup-dev
+	$(BIN)/mkdocs build --strict
 
 acceptance: setup-dev
 	$(BIN)/pytest -m acceptance -s
@@ -55,10 +64,10 @@ acceptance: setup-dev
 		CLEVR_CHANGE_VENV=.venv-$$python CLEVR_CHANGE_PYTHONS=$$python CLEVR_CHANGE_EXTRAS=dev \
 			bash scripts/setup.sh dev && \
 		.venv-$$python/bin/pytest --ignore tests/exports --ignore tests/evaluation \
-			--ignore tests/harder/test_downstream.py --ignore tests/llm --ignore tests/baselines \
-			-m 'render and not acceptance and not soak and not gpu' || exit; \
+			--ignore tests/pipeline/test_downstream.py --ignore tests/llm --ignore tests/baselines \
+			-m 'render and not torch and not acceptance and not soak and not gpu' || exit; \
 	done
-	$(MAKE) soak bench
+	$(MAKE) soak
 
 soak: setup-dev
 	$(BIN)/pytest -m soak -s

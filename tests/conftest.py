@@ -1,14 +1,23 @@
 import os
 import shutil
+import sys
+from functools import cache, partial
 
 import pytest
 from hypothesis import HealthCheck, settings
 from PIL import Image
-from selenium import webdriver
 
 import clevr_change
-from tests.support.files import editing, pixels
-from tests.support.running import SHARED, TINY, program
+from clevr_change.captions import CaptionEngine
+from clevr_change.planning import sampler
+from tests.support.files import editing, pixels, save
+from tests.support.release import RELEASE, TWIN, write_twin
+from tests.support.running import ROOT, SHARED, TINY, program, sizes
+from tests.support.scenes import clevr_scenes
+from tests.support.sharing import made_once
+from tests.support.variants import SMALL_COUNTS, VARIANTS
+
+pytest_plugins = ["tests.support.needs"]
 
 settings.register_profile(
     "seeded",
@@ -20,10 +29,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if "rendered" in item.fixturenames:
-            item.add_marker("render")
+def plan_once(tmp_path_factory, name, **options):
+    return made_once(tmp_path_factory, name, partial(clevr_change.plan_dataset, **options))
 
 
 @pytest.fixture(scope="session")
@@ -36,20 +43,72 @@ def shared():
 @pytest.fixture(scope="session")
 def planned(tmp_path_factory):
     """40 samples. Tests that change anything take `planned_copy`."""
-    return clevr_change.plan_dataset(tmp_path_factory.mktemp("planned"), scenes=40).folder
+    return plan_once(tmp_path_factory, "planned", scenes=40)
+
+
+@pytest.fixture(scope="session")
+def five(tmp_path_factory):
+    """5 samples, one of each type. Tests that change anything take `five_copy`."""
+    return plan_once(tmp_path_factory, "five", scenes=5)
+
+
+@pytest.fixture(scope="session")
+def pictured(tmp_path_factory):
+    """A stored dataset of 5 tiny samples, for tests that need some pictures and no Blender."""
+    folder = tmp_path_factory.mktemp("pictured")
+    return shutil.copytree(ROOT / "tests" / "storage" / "format-1", folder, dirs_exist_ok=True)
 
 
 @pytest.fixture(scope="session")
 def rendered(tmp_path_factory):
     """10 tiny samples from one unbroken run with one worker."""
-    folder = tmp_path_factory.mktemp("rendered")
-    return clevr_change.render_dataset(folder, workers=1, **TINY).folder
+    render = partial(clevr_change.render_dataset, workers=1, **TINY)
+    return made_once(tmp_path_factory, "rendered", render)
 
 
-@pytest.fixture(scope="session", params=[250, pytest.param(10_000, marks=pytest.mark.acceptance)])
+@pytest.fixture(scope="session", params=sizes(250, 10_000))
 def many(request, tmp_path_factory):
     """A plan that is large enough for statistics."""
-    return clevr_change.plan_dataset(tmp_path_factory.mktemp("many"), scenes=request.param).folder
+    return plan_once(tmp_path_factory, f"many-{request.param}", scenes=request.param)
+
+
+@pytest.fixture(scope="session", params=sizes(40, 10_000))
+def some(request, tmp_path_factory, planned):
+    """A plan for a rule that each sample has to keep: `planned`, and `many` at full size."""
+    count = request.param
+    return planned if count == 40 else plan_once(tmp_path_factory, f"many-{count}", scenes=count)
+
+
+@pytest.fixture(scope="session", params=sizes("small", 1000))
+def plan_of(request, tmp_path_factory):
+    """Returns a function from a name in `VARIANTS` to a plan with those settings."""
+
+    @cache
+    def plan(name):
+        count = SMALL_COUNTS[name] if request.param == "small" else request.param
+        return plan_once(tmp_path_factory, f"{name}-{count}", scenes=count, **VARIANTS[name])
+
+    return plan
+
+
+@pytest.fixture
+def unprobed(request, monkeypatch):
+    """Skips the trial of a new folder's settings, which costs as much as ten hard samples.
+
+    It is for tests of settings that can be met. Their forms at full size still make the trial.
+    """
+    if request.node.get_closest_marker("acceptance"):
+        return
+    assert clevr_change.plan_dataset  # this loads the modules that call `probe`
+    probe = sampler.probe
+    for name, module in list(sys.modules.items()):
+        if name.startswith("clevr_change.") and vars(module).get("probe") is probe:
+            monkeypatch.setattr(module, "probe", lambda *_: None)
+
+
+@pytest.fixture
+def five_copy(five, tmp_path):
+    return shutil.copytree(five, tmp_path / "copy")
 
 
 @pytest.fixture
@@ -70,6 +129,14 @@ def release(shared, tmp_path):
     for name in ("splits.json", "type_mapping.json", "change_captions_by_IOU.json"):
         shutil.copyfile(shared / "release" / name, folder / name)
     return folder
+
+
+@pytest.fixture(params=["twin", "real"])
+def any_release(request, tmp_path):
+    """The release's index files, or their synthetic twin: the folder, and its `Figures`."""
+    if request.param == "real":
+        return request.getfixturevalue("release"), RELEASE
+    return write_twin(tmp_path / "release"), TWIN
 
 
 @pytest.fixture
@@ -95,6 +162,8 @@ def released_layout(rendered_copy):
 
 @pytest.fixture(scope="module")
 def browser():
+    from selenium import webdriver
+
     options = webdriver.ChromeOptions()
     options.binary_location = program("chromium")
     flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync"]
@@ -103,3 +172,25 @@ def browser():
         options.add_argument(f"--{flag}")
     with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as driver:
         yield driver
+
+
+@pytest.fixture
+def datasets(monkeypatch):
+    """Hugging Face's `datasets`, kept offline. It loads PyTorch wherever that is installed."""
+    import datasets
+
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    return datasets
+
+
+@pytest.fixture(params=["twin", "real"])
+def clevr_file(request, tmp_path):
+    """A file of scenes from CLEVR's own generator, or a synthetic one in its form."""
+    if request.param == "real":
+        return request.getfixturevalue("shared") / "clevr" / "CLEVR_scenes.json"
+    return save(tmp_path / "CLEVR_scenes.json", clevr_scenes())
+
+
+@pytest.fixture(scope="session")
+def engine():
+    return CaptionEngine()

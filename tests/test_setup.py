@@ -25,7 +25,9 @@ def run(*command, status=0, **options):
 
 @pytest.fixture
 def checkout(tmp_path):
-    ignored = shutil.ignore_patterns(".*", "data", "baseline", "build", "*.egg-info", "__pycache__")
+    ignored = shutil.ignore_patterns(
+        ".*", "data", "baseline", "build", "site", "*.egg-info", "__pycache__"
+    )
     return shutil.copytree(ROOT, tmp_path / "checkout", ignore=ignored)
 
 

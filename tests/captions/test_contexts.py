@@ -60,11 +60,12 @@ def due(record, second, name):
     return [kind for kind in found if kind in TYPES[name]]
 
 
-@pytest.fixture(scope="module", params=sizes(12, 1000))
+@pytest.fixture(scope="module", params=sizes(6, 1000))
 def count(request):
     return request.param
 
 
+@pytest.mark.usefixtures("unprobed")
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_contexts_captions_pass_check_and_tell_what_is_due(preset, count, tmp_path):
     count = count if preset == "clevr-change" else min(count, 100)

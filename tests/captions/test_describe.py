@@ -22,8 +22,8 @@ def by_id(view, object_id):
     return next((o for o in view["objects"] if o["id"] == object_id), None)
 
 
-def test_every_planned_caption_is_true_for_the_engine_and_for_brute_force(many, engine):
-    for record in records(many):
+def test_every_planned_caption_is_true_for_the_engine_and_for_brute_force(some, engine):
+    for record in records(some):
         before, distractor, after = record["before"], record["distractor"], record["after"]
         kind, changed = record["changes"][0]["type"], record["changes"][0]["object"]
         cases = {
@@ -62,11 +62,16 @@ def test_planned_captions_have_the_releases_shape(many, engine):
     )
 
 
-def test_planned_captions_use_exactly_the_releases_words(many, shared):
+def test_planned_captions_use_exactly_the_words_of_the_releases_grammar(many):
     used = {
         w for r in records(many) for cs in r["captions"].values() for c in cs for w in c.split()
     }
-    assert used == {word for word in load(shared / "release" / "vocab.json") if word.islower()}
+    assert used == resolver.vocabulary()
+
+
+def test_those_are_the_releases_words(shared):
+    theirs = {word for word in load(shared / "release" / "vocab.json") if word.islower()}
+    assert resolver.vocabulary() == theirs
 
 
 # Few looks make twins common, and these offsets put objects on and around the relation margin.
@@ -119,15 +124,17 @@ def test_captions_are_true_and_exist_exactly_when_the_object_can_be_named(engine
         assert engine.check(caption, *pair, also_from=views[1:], margin=0.2).ok
 
 
-def test_a_scene_of_the_original_generator_works_in_any_order(engine, shared):
-    before = load(shared / "clevr" / "CLEVR_scenes.json")["scenes"][0]
+def test_a_scene_of_the_original_generator_works_in_any_order(engine, clevr_file):
+    before = load(clevr_file)["scenes"][0]
     after = copy.deepcopy(before)
-    after["objects"][3]["color"] = "red"
+    after["objects"][3]["color"] = color = (
+        "blue" if before["objects"][3]["color"] == "red" else "red"
+    )
     random.Random(0).shuffle(after["objects"])
     captions = engine.describe(before, after)
     assert len(captions) == 8
     assert all(
-        resolver.is_true(c, "color", before["objects"][3], {"color": "red"}, [before])
+        resolver.is_true(c, "color", before["objects"][3], {"color": color}, [before])
         for c in captions
     )
 

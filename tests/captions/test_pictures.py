@@ -1,7 +1,9 @@
 """Captions against the floor and the picture, by checks that share no code with the writer."""
 
 import re
+import shutil
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +14,8 @@ from tests.support import resolver, sightlines
 from tests.support.files import editing, load, record_path, records, save
 from tests.support.running import sizes
 from tests.support.scenes import scene, thing
+
+pytestmark = pytest.mark.usefixtures("unprobed")
 
 REPLACED = "(.*) (?:was replaced by|has been replaced by|was swapped for) (.*)"
 OPPOSITE = {"add": "drop", "drop": "add"}
@@ -89,24 +93,24 @@ def test_no_caption_is_false_or_ambiguous_on_the_floor_or_in_the_picture(many):
     assert list(found) == ["clauses"]
 
 
-def test_the_check_finds_the_faults_of_rules_1(tmp_path):
-    found = audit(plan_dataset(tmp_path, scenes=150, rules=1).folder)
+@pytest.mark.parametrize("stored", sizes(True, False))
+def test_the_check_finds_the_faults_of_rules_1(tmp_path, stored):
+    """The stored records are two faulty ones of the 150 that the full form plans."""
+    folder = Path(__file__).with_name("rules-1-faults")
+    found = audit(folder if stored else plan_dataset(tmp_path, scenes=150, rules=1).folder)
     assert {"false in the picture", "hidden landmark"} <= set(found)
     assert "false on the floor" not in found
 
 
-@pytest.mark.parametrize("count", sizes(24, 600))
-@pytest.mark.parametrize(
-    "options", [{"preset": "multi-change"}, {"preset": "cogent"}, {"iou": "0.1-0.3"}], ids=str
-)
-def test_other_presets_and_contexts_follow_the_same_rule(tmp_path, options, count):
-    plan_dataset(tmp_path, scenes=count, **options)
+@pytest.mark.parametrize("name", ["multi-change", "cogent", "hard"])
+def test_other_presets_and_contexts_follow_the_same_rule(tmp_path, plan_of, name):
+    shutil.copytree(plan_of(name), tmp_path, dirs_exist_ok=True)
     caption_dataset(tmp_path, context="objects")
     home, found = tmp_path / "contexts" / "objects", audit(tmp_path)
     forward, backward = (load(home / f"{n}change_captions.json") for n in ("", "reverse_"))
     for record in records(tmp_path):
-        name = record["before"]["image_filename"]
-        found += faults_of(record, {"change": forward[name], "reverse": backward[name]})
+        image = record["before"]["image_filename"]
+        found += faults_of(record, {"change": forward[image], "reverse": backward[image]})
     assert list(found) == ["clauses"]
 
 
@@ -124,7 +128,7 @@ def test_verify_refuses_an_empty_place_that_is_out_of_sight(tmp_path, monkeypatc
     monkeypatch.setattr("clevr_change.planning.attempt._shows_empty_places", lambda *_: True)
     config = save(tmp_path / "c.json", {"changes": ["add", "drop"], "min_objects": 9})
     findings = verify_dataset(
-        plan_dataset(tmp_path / "d", scenes=40, config=config).folder
+        plan_dataset(tmp_path / "d", scenes=16, config=config).folder
     ).findings
     assert {(f.kind, "empty place" in f.cause) for f in findings} == {("broken_rule", True)}
 
@@ -185,12 +189,13 @@ def test_a_landmark_has_to_show_in_every_view_but_a_model_may_use_any(engine, or
     assert engine.check("the cube behind the ball is gone", *pair, also_from=[further])
 
 
-def test_verify_refuses_a_caption_that_is_true_on_the_floor_alone(tmp_path):
+def test_verify_refuses_a_caption_that_is_true_on_the_floor_alone(planned_copy):
     """It tries the fullest sentence for each relation and landmark, until the picture objects."""
     wanted = {"hidden landmark": "half hidden", "false in the picture": "ambiguous"}
-    damaged, folder = {}, plan_dataset(tmp_path, scenes=100).folder
+    damaged, folder = {}, planned_copy
     for record in records(folder):
         ((kind, target, afterwards, views),) = changes_of(record, False)
+        shares = {}
         ending = {"add": "has appeared", "drop": "is gone", "move": "moved"}.get(kind)
         ending = ending or f"turned {afterwards[kind]}"
         for other in views[0]["objects"]:
@@ -198,7 +203,7 @@ def test_verify_refuses_a_caption_that_is_true_on_the_floor_alone(tmp_path):
             for relation in ("left of", "right of", "behind"):
                 caption = f"the {first} {relation} the {second} {ending}"
                 if resolver.is_true(caption, kind, target, afterwards, views):
-                    for fault in picture_faults(caption, target, views, {}):
+                    for fault in picture_faults(caption, target, views, shares):
                         if fault == list(wanted)[record["index"] % 4 > 0]:
                             damaged[record["index"]] = caption, fault
     for index, (caption, _) in damaged.items():

@@ -69,6 +69,7 @@ def test_the_releases_captions_give_those_rows(shared):
         assert shares(rows[name]) == pytest.approx(shares(counts), abs=3), name
 
 
+@pytest.mark.usefixtures("unprobed")
 @pytest.mark.parametrize(
     ("limits", "counts"),
     [
@@ -80,7 +81,7 @@ def test_the_releases_captions_give_those_rows(shared):
 def test_the_templates_limits_go_before_the_style(tmp_path, limits, counts):
     limits = load(DEFAULT_TEMPLATES / "limits.json") | limits
     templates = save(tmp_path / "mine" / "limits.json", limits).parent
-    folder = plan_dataset(tmp_path / "data", scenes=20, templates=templates).folder
+    folder = plan_dataset(tmp_path / "data", scenes=10, templates=templates).folder
     found = [record["captions"]["change"] for record in records(folder)]
     assert min(len(counts), 3) <= len(set(map(len, found)))
     assert set(map(len, found)) <= counts

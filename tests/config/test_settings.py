@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from clevr_change.config.qualities import QUALITIES, RenderParams
@@ -18,6 +20,7 @@ def settings_from(path, content, **options):
         ("a.toml", CLEAN),
         ("a.TOML", CLEAN.upper().replace("\n", "\r\n\r\n").encode("utf-8-sig")),
         ("a.toml", CLEAN.encode("utf-16")),
+        ("a.toml", f"# For the café's machine\n{CLEAN}".encode("cp1252")),
         (
             "a.json",
             '{"Seed": 7.0, "quality": " Draft", "camera_jitter": 1, "render": {"samples": 3}}',
@@ -31,7 +34,8 @@ def test_files_as_people_save_them(tmp_path, name, content):
 
 def test_options_outrank_the_file_and_zero_is_a_seed(tmp_path):
     settings = settings_from(tmp_path / "a.toml", CLEAN, seed=0, quality="HIGH", width=None)
-    assert (settings.seed, settings.render, settings.camera_jitter) == (0, QUALITIES["high"], 1)
+    render = replace(QUALITIES["high"], samples=3)  # the file's own [render] table stays
+    assert (settings.seed, settings.render, settings.camera_jitter) == (0, render, 1)
 
 
 def test_one_side_keeps_the_frame():
@@ -54,7 +58,7 @@ def test_templates_are_found_beside_the_settings_file(tmp_path):
         ("a.toml", "camera_jiter = 1", "Did you mean 'camera_jitter'"),
         ("a.toml", "[render]\nsample = 1", "render: unknown key 'sample'. Did you mean 'samples'"),
         ("a.toml", "seed = -1", "seed: -1 is less than"),
-        ("a.toml", "seed = true", "seed: true is not of type"),
+        ("a.toml", "seed = true", "seed: [Tt]rue is not of type"),
         ("a.toml", "seed = 2026-01-01", "JSON cannot express"),
         ("a.toml", "seed = ", "not valid TOML"),
         ("a.toml", "seed = 1\nSEED = 2", "given twice"),
@@ -64,7 +68,7 @@ def test_templates_are_found_beside_the_settings_file(tmp_path):
         ("a.toml", "width = 1000\nheight = 20", "too narrow"),
         ("a.toml", "min_objects = 11", "above max_objects"),
         ("a.toml", 'quality = "best"', "quality: .*draft"),
-        ("a.toml", b"# caf\xe9", "not UTF-8"),
+        ("a.toml", b"seed = 1\x00\x81\x00\xff\x8d", r"a\.toml.* not .*(text|UTF-8)"),
         ("a.json", '{"seed": 1, "seed": 2}', "given twice"),
         ("a.json", "[1]", "not of type"),
         pytest.param("a.json", "[" * 100_000, "nested too deeply", id="deep"),

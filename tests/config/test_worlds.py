@@ -12,9 +12,9 @@ from clevr_change.config.settings import resolve
 from clevr_change.core.scene import Scene
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.pipeline.meshes import full_request
-from tests.support.variants import EXAMPLE
 from tests.support.files import VIEWS, extent, fingerprint, load, mask_path, pixels, records, save
 from tests.support.running import python, sizes
+from tests.support.variants import EXAMPLE
 
 CONE = (EXAMPLE.parent / "cone.obj").read_text()
 TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\n"
@@ -32,8 +32,8 @@ def shape_of(path, **entry):
 
 def test_the_example_has_its_mix_its_values_and_their_words(plan_of):
     rows = list(records(plan_of("own-world")))
-    types = Counter(record["changes"][0]["type"] for record in rows[:48])
-    assert types == {"color": 16, "material": 8, "add": 8, "drop": 8, "move": 8}
+    types = Counter(record["changes"][0]["type"] for record in rows[:12])
+    assert types == {"color": 4, "material": 2, "add": 2, "drop": 2, "move": 2}
     objects = [item for record in rows for item in record["before"]["objects"]]
     assert {item["shape"] for item in objects} == {"cube", "sphere", "cone", "torus"}
     assert {item["material"] for item in objects} == {"rubber", "metal", "plastic"}
@@ -67,6 +67,7 @@ def test_masks_and_boxes_are_exact_for_new_shapes(tmp_path, count):
     assert np.mean(differing) < 2
 
 
+@pytest.mark.usefixtures("unprobed")
 def test_a_folder_needs_its_own_copy_of_a_mesh_and_no_other(tmp_path):
     source = shutil.copytree(EXAMPLE.parent, tmp_path / "source")
     whole = plan_dataset(tmp_path / "a", scenes=6, config=source / "world.toml").folder
@@ -179,7 +180,7 @@ def test_a_bad_asset_is_named_before_anything_starts(tmp_path, name, content, me
         ),
         (
             {"sizes": {"large": {}, "wee": {"scale": 0.2}}, "min_pixels": 500, "max_objects": 4},
-            "A wee cube shows",
+            "A wee sphere shows",
         ),
         ({"shapes": {"../cone": {"mesh": "cone.obj"}}}, "does not match"),
     ],

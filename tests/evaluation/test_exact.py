@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from clevr_change import Dataset, evaluate_predictions
-from clevr_change.captions import CaptionEngine
+from clevr_change.core.scene import Scene
 from clevr_change.evaluation.reversibility import compare
+from clevr_change.geometry.annotation import annotate
+from clevr_change.geometry.visibility import find_visibility
 from tests.support.files import load, records
 from tests.support.scenes import thing
 
@@ -23,12 +25,12 @@ def values(result, subset="all", model=0):
 
 
 @pytest.mark.parametrize("which", [0, -1])
-def test_references_are_right_everywhere(many, which):
+def test_references_are_right_everywhere(some, which):
     forward, backward = (
-        {pair.id: pair.captions[which] for pair in Dataset(many, reverse=reverse)}
+        {pair.id: pair.captions[which] for pair in Dataset(some, reverse=reverse)}
         for reverse in (False, True)
     )
-    result = score(many, forward, reversed=backward)
+    result = score(some, forward, reversed=backward)
     assert len(result.subsets) == 16
     wrong = {"false_alarm", "unread", "ambiguous", "inconsistent", "collapsed", "reversed_unread"}
     for subset in result.subsets:
@@ -163,14 +165,18 @@ def test_intervals_have_the_binomial_width_and_comparisons_are_paired(many):
         ("there is no change", "the ball is gone", "collapsed"),
     ],
 )
-def test_reversibility(forward, backward, outcome):
+def test_reversibility(engine, forward, backward, outcome):
     ball = thing("small gray rubber sphere", 2, 2) | {"id": 2}
     camera = {"camera": {"position": [0, -10, 5]}}
     scenes = [
         {"objects": [thing(f"large {color} metal cube", 0, 0) | {"id": 1}, ball]} | camera
         for color in ("red", "blue")
     ]
-    claims = [CaptionEngine().parse(text) for text in (forward, backward)]
+    scenes = [
+        annotate(scene, find_visibility(scene.objects, scene.camera, (96, 64)))
+        for scene in map(Scene.from_json, scenes)
+    ]
+    claims = [engine.parse(text) for text in (forward, backward)]
     assert compare(*claims, scenes) == compare(*claims[::-1], scenes[::-1]) == outcome
 
 
@@ -182,15 +188,17 @@ def test_planted_reversal_errors(planned, truthful):
     assert [80 * found[n] for n in ("collapsed", "inconsistent", "reversible")] == [3, 2, 75]
 
 
-def test_the_release_needs_only_its_index_files(release):
+def test_the_release_needs_only_its_index_files(any_release):
+    release, figures = any_release
+    tested = figures.in_split[2]
     types = {n: k for k, names in load(release / "type_mapping.json").items() for n in names}
     said = {}
     for index in load(release / "splits.json")["test"]:
         said |= {index: "the cube moved", f"{index}_n": "nothing changed"}
     result = evaluate_predictions(release, said)
     moves = sum(types[f"{k:06d}.png"] == "move" for k in said if isinstance(k, int))
-    assert result.subsets["all"]["pairs"] == 7970
-    assert values(result)["type_right"] == (3985 + moves) / 7970
+    assert result.subsets["all"]["pairs"] == 2 * tested
+    assert values(result)["type_right"] == (tested + moves) / (2 * tested)
     assert result.models[0].confusion["move"]["move"] == moves
     assert {"all_right", "cider"} <= result.not_run.keys()
     assert "changes_q4" in result.subsets

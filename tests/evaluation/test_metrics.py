@@ -6,7 +6,6 @@ import sys
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from pycocoevalcap.bleu.bleu import Bleu
@@ -46,6 +45,7 @@ def same(scores, expected):
     assert all(scores[n].low <= scores[n].value <= scores[n].high for n in expected)
 
 
+@pytest.mark.java
 def test_spot_the_diff(shared, plain):
     files = [shared / "spot-the-diff" / f"{name}.json" for name in ("references", "predictions")]
     references = {}
@@ -57,6 +57,7 @@ def test_spot_the_diff(shared, plain):
     assert {name: round(scores[name].value, 4) for name in published} == published
 
 
+@pytest.mark.java
 def test_each_subset_is_scored_alone(planned, plain):
     pairs = list(Dataset(planned))
     said = {p.id: pairs[k if k % 3 else k - 10].captions[0] for k, p in enumerate(pairs)}
@@ -73,6 +74,7 @@ def test_each_subset_is_scored_alone(planned, plain):
         )
 
 
+@pytest.mark.java
 def test_no_line_break_shifts_a_caption_to_another_pair():
     program("java")
     texts = [f"A{c}bee." for c in "\r\n\x0b\x0c\x85\u2028\u2029"] + [
@@ -84,6 +86,7 @@ def test_no_line_break_shifts_a_caption_to_another_pair():
     assert tokenize(texts) == ["a bee"] * 7 + ["", "", "last", ""]
 
 
+@pytest.mark.java
 def test_the_tokenizer_leaves_our_words_alone():
     program("java")
     words = sorted(plain_words())
@@ -128,8 +131,11 @@ def test_spice_is_read_from_its_program_once_the_parser_is_there(monkeypatch, tm
     assert measure.statistics([0, 1]).tolist() == [[1, 1], [0, 1]]
 
 
+@pytest.mark.torch
 @given(st.integers(0, 10**6), st.integers(2, 20), st.integers(2, 20))
 def test_the_peak_is_that_of_bilinear_upsampling(seed, rows, columns):
+    import torch
+
     attention = np.random.default_rng(seed).random((rows, columns))
     large = torch.nn.functional.interpolate(
         torch.tensor(attention)[None, None], (320, 480), mode="bilinear"

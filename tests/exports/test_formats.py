@@ -3,17 +3,15 @@
 import io
 import json
 
-import datasets
 import h5py
 import numpy as np
 import pytest
-import torch
-import webdataset
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from clevr_change import Dataset, caption_dataset, export_dataset, verify_dataset
 from clevr_change.captions import DEFAULT_TEMPLATES
+from tests.support import resolver
 from tests.support.files import (
     VIEWS,
     extent,
@@ -65,13 +63,11 @@ def assert_intact(folder, rows_by_split, masks=True):
                     )
 
 
-@pytest.fixture(autouse=True)
-def offline(monkeypatch):
-    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
-
-
+@pytest.mark.torch
 @pytest.mark.parametrize("context", ["fork", "spawn"])
 def test_a_dataloader_with_workers(rendered, context):
+    import torch
+
     rows = {}
     for split in ("train", "val", "test"):
         loader = torch.utils.data.DataLoader(
@@ -89,7 +85,7 @@ def test_a_dataloader_with_workers(rendered, context):
     assert_intact(rendered, rows)
 
 
-def test_parquet(rendered, tmp_path, monkeypatch):
+def test_parquet(datasets, rendered, tmp_path, monkeypatch):
     monkeypatch.setattr("clevr_change.exports.parquet._GROUP_ROWS", 3)
     monkeypatch.setattr("clevr_change.exports.parquet._FILE_BYTES", 60_000)
     folder = export_dataset(rendered, "parquet", to=tmp_path / "out")
@@ -104,7 +100,7 @@ def test_parquet(rendered, tmp_path, monkeypatch):
     )
 
 
-def test_parquet_from_the_released_layout(released_layout, tmp_path):
+def test_parquet_from_the_released_layout(datasets, released_layout, tmp_path):
     loaded = datasets.load_dataset(
         str(export_dataset(released_layout, "Parquet")), cache_dir=tmp_path / "cache"
     )
@@ -113,7 +109,10 @@ def test_parquet_from_the_released_layout(released_layout, tmp_path):
     )
 
 
+@pytest.mark.torch
 def test_webdataset(rendered, tmp_path, monkeypatch):
+    import webdataset
+
     monkeypatch.setattr("clevr_change.exports.webdataset._SHARD_BYTES", 60_000)
     folder, rows = export_dataset(rendered, "webdataset", to=tmp_path / "out"), {}
     assert len(list(folder.glob("train-*"))) > 1
@@ -133,7 +132,7 @@ def test_webdataset(rendered, tmp_path, monkeypatch):
     assert_intact(rendered, rows)
 
 
-def test_chat(rendered, tmp_path):
+def test_chat(datasets, rendered, tmp_path):
     folder = export_dataset(rendered, "chat", to=tmp_path / "out")
     files = {path.stem: str(path) for path in folder.glob("*.jsonl")}
     rows = {
@@ -193,9 +192,9 @@ def test_coco_scores_ap_1_against_itself(rendered, tmp_path, kind):
         assert scores.stats[0] == pytest.approx(1)
 
 
-def test_clevr_scenes_have_the_original_generators_keys(rendered, tmp_path, shared):
+def test_clevr_scenes_have_the_original_generators_keys(rendered, tmp_path, clevr_file):
     theirs, folder = (
-        load(shared / "clevr" / "CLEVR_scenes.json"),
+        load(clevr_file),
         export_dataset(rendered, "clevr", to=tmp_path / "out"),
     )
     ours = load(folder / "CLEVR_train_before_scenes.json")
@@ -254,6 +253,12 @@ def test_duda(request, layout, rendered, monkeypatch):
             for prefix, file in (("", "change_captions.json"), ("neg_", "no_change_captions.json"))
         }
         assert decoded_labels(folder, twin) == (76, width, wanted)
+
+
+def test_the_vocabulary_is_numbered_as_the_releases(rendered_copy):
+    words = ["<NULL>", "<UNK>", "<START>", "<END>", *sorted(resolver.vocabulary())]
+    vocabulary = load(export_dataset(rendered_copy, "duda") / "vocab.json")
+    assert vocabulary == {word: number for number, word in enumerate(words)}
 
 
 def test_the_vocabulary_is_the_releases(rendered_copy, shared):

@@ -17,7 +17,6 @@ from clevr_change import (
     split_dataset,
     verify_dataset,
 )
-from clevr_change.cli import _commands
 from clevr_change.exports.run import FORMATS
 from clevr_change.storage.holdings import HOLDINGS, marked_splits, split_marks
 from clevr_change.storage.listings import LISTING
@@ -42,7 +41,7 @@ def renew(folder):
     """Runs the commands of the remedies as they are printed, and returns what is still found."""
     for remedy in {finding.remedy for finding in verify_dataset(folder).findings}:
         for command in re.findall(r"`clevr-change (.*?)`", remedy):
-            _commands.main(shlex.split(command), standalone_mode=False)
+            cli(*shlex.split(command))
     return verify_dataset(folder).findings
 
 

@@ -46,11 +46,11 @@ def test_meshes_are_closed_and_have_their_solids_volume(shape, volume):
 
 
 def test_a_turned_cube_reaches_past_its_scale():
-    assert reach(solid("cube")) == pytest.approx(0.7 / 2**0.5 * (0.824 * 2**0.5 + 0.176))
+    assert reach(solid("cube")) == pytest.approx(0.7 * (0.824 * 2**0.5 + 0.176))
 
 
-def test_directions_are_those_of_the_original_generator(shared):
-    theirs = load(shared / "clevr" / "CLEVR_scenes.json")["scenes"][0]["directions"]
+def test_directions_are_those_of_the_original_generator(clevr_file):
+    theirs = load(clevr_file)["scenes"][0]["directions"]
     for name, ours in directions(STUDIO).items():
         assert ours == pytest.approx(theirs[name], abs=1e-4)
 

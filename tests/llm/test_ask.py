@@ -2,6 +2,7 @@ import base64
 import io
 import json
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -12,10 +13,12 @@ from clevr_change import (
     Dataset,
     UsageError,
     ask_model,
+    caption_dataset,
     evaluate_predictions,
     export_dataset,
 )
 from clevr_change.captions import DEFAULT_TEMPLATES, CaptionEngine
+from clevr_change.core.changes import CHANGE_TYPES
 from clevr_change.llm.answers import read_answer
 from clevr_change.llm.endpoint import Reply
 from tests.llm.conftest import completion
@@ -49,9 +52,9 @@ def shown(request):
         ),
     ],
 )
-def test_the_pictures_and_their_tags(rendered, server, tmp_path, options, order, task):
-    ask_model(rendered, to=tmp_path / "a.json", limit=1, **server.options, **options)
-    (request,), pair = server.requests, Dataset(rendered, "test")[0]
+def test_the_pictures_and_their_tags(pictured, server, tmp_path, options, order, task):
+    ask_model(pictured, to=tmp_path / "a.json", limit=1, **server.options, **options)
+    (request,), pair = server.requests, Dataset(pictured, "test")[0]
     meaning = {"old": pair.before.image, "new": pair.after.image}
     for part, word in zip(shown(request), order.split(), strict=True):
         assert np.array_equal(part, meaning.get(word, word))
@@ -60,48 +63,53 @@ def test_the_pictures_and_their_tags(rendered, server, tmp_path, options, order,
 
 
 @pytest.mark.parametrize("without", ["", "detect", "ignore", "tone", "criteria"])
-def test_an_ablation_leaves_out_its_part_alone(rendered, server, tmp_path, without):
+def test_an_ablation_leaves_out_its_part_alone(pictured, server, tmp_path, without):
     options = {"context": "inventory", "without": without, "limit": 1}
-    ask_model(rendered, to=tmp_path / "a.json", **options, **server.options)
+    ask_model(pictured, to=tmp_path / "a.json", **options, **server.options)
     text = server.requests[0]["messages"][0]["content"]
     for part, prose in (("detect", "is gone"), ("ignore", "another color"), ("tone", "Formal")):
         assert (prose in text) == (without not in (part, "criteria"))
     assert "<output>" in text
 
 
-def test_every_form_of_the_grammar_request_can_be_scored(rendered, server, tmp_path):
+def test_every_form_of_the_grammar_request_can_be_scored(pictured, server, tmp_path):
+    caption_dataset(folder := shutil.copytree(pictured, tmp_path / "copy"), templates="default")
     options = {"context": "everything", "grammar": True, "limit": 1}
-    ask_model(rendered, to=tmp_path / "a.json", **options, **server.options)
+    ask_model(folder, to=tmp_path / "a.json", **options, **server.options)
     text = server.requests[0]["messages"][0]["content"].partition("# Answer")[2]
     words = {"object": "the cube", "new object": "the ball", "color": "red", "material": "metal"}
+    words |= {"size": "small", "shape": "cylinder"}
     forms = [
         re.sub(r"\[(.*?)\]", lambda m: words[m[1]], f) for f in re.findall("^- (.*)", text, re.M)
     ]
     assert {CaptionEngine(context="everything").parse(form).type for form in forms} == {
-        *("color", "material", "add", "drop", "move", "replace", "camera", "lighting", "no_change")
+        *CHANGE_TYPES,
+        "camera",
+        "lighting",
+        "no_change",
     }
 
 
-def test_a_model_that_sees_truly_scores_in_both_orders(rendered, server, tmp_path, capsys):
+def test_a_model_that_sees_truly_scores_in_both_orders(pictured, server, tmp_path, capsys):
     truth = {
         pair.before.image.tobytes() + pair.after.image.tobytes(): pair.captions[0]
         for reverse in (False, True)
-        for pair in Dataset(rendered, context="everything", reverse=reverse)
+        for pair in Dataset(pictured, context="everything", reverse=reverse)
     }
     server.usual = lambda request: completion(
         f"Well. <output>{truth[b''.join(p.tobytes() for p in shown(request)[1::2])]}</output>"
     )
     options = {"split": "all", "context": "everything"}
     forward, backward = (
-        ask_model(rendered, to=tmp_path / f"{r}.json", reversed=r, **options, **server.options).path
+        ask_model(pictured, to=tmp_path / f"{r}.json", reversed=r, **options, **server.options).path
         for r in (False, True)
     )
-    result = evaluate_predictions(rendered, forward, reversed=backward, metrics="none", **options)
+    result = evaluate_predictions(pictured, forward, reversed=backward, metrics="none", **options)
     scores = result.models[0].scores["all"]
     assert [scores[n].value for n in ("all_right", "reversed_all_right", "reversible")] == [1] * 3
     with pytest.raises(UsageError, match="is for pairs in reversed order"):
-        evaluate_predictions(rendered, backward, **options)
-    evaluate_predictions(rendered, forward, split="all", metrics="none")
+        evaluate_predictions(pictured, backward, **options)
+    evaluate_predictions(pictured, forward, split="all", metrics="none")
     assert "answers the context 'everything'" in capsys.readouterr().err
 
 
@@ -129,7 +137,7 @@ def test_what_counts_as_the_answer(text, ending, status, caption):
     assert read_answer(Reply(text, ending)) == (status, caption)
 
 
-def test_odd_replies_are_recorded_as_such_and_not_asked_again(rendered, server, tmp_path):
+def test_odd_replies_are_recorded_as_such_and_not_asked_again(pictured, server, tmp_path):
     server.script = [
         completion(None, refusal="No."),
         completion("", "content_filter"),
@@ -139,7 +147,7 @@ def test_odd_replies_are_recorded_as_such_and_not_asked_again(rendered, server, 
         (200, {}, {"choices": [{"message": {"content": [{"type": "text", "text": "a\ud800"}]}}]}),
     ]
     flags = [*server.flags, "--split=all", "--concurrency=1", "--to", tmp_path / "a.json"]
-    out = cli("ask", rendered, *flags, "--limit=7").stdout
+    out = cli("ask", pictured, *flags, "--limit=7").stdout
     assert "1 answered, 1 untagged, 3 refused, 1 cut off, 1 empty" in out
     assert "Tokens: 500 in, 35 out, and 2 replies with no count" in out
     assert [
@@ -148,35 +156,36 @@ def test_odd_replies_are_recorded_as_such_and_not_asked_again(rendered, server, 
         *[("refused", "")] * 3,
         *[("cut_off", ""), ("empty", ""), ("untagged", "a?"), ("answered", "nothing has changed")],
     ]
-    assert "Of those now: 100 in, 7 out." in cli("ask", rendered, *flags, "--limit=8").stdout
+    assert "Of those now: 100 in, 7 out." in cli("ask", pictured, *flags, "--limit=8").stdout
     assert len(server.requests) == 8
 
 
-def test_other_files_are_never_overwritten(rendered, server, tmp_path):
-    ask_model(rendered, to=tmp_path / "a.json", limit=2, **server.options)
+def test_other_files_are_never_overwritten(pictured, server, tmp_path):
+    ask_model(pictured, to=tmp_path / "a.json", limit=2, **server.options)
     with pytest.raises(UsageError, match="already holds 2 answers"):
-        ask_model(rendered, to=tmp_path / "a.json", limit=1, **server.options)
+        ask_model(pictured, to=tmp_path / "a.json", limit=1, **server.options)
     with pytest.raises(UsageError, match="another 'context'"):
-        ask_model(rendered, to=tmp_path / "a.json", context="layout", **server.options)
+        ask_model(pictured, to=tmp_path / "a.json", context="layout", **server.options)
     with pytest.raises(UsageError, match="holds something else"):
-        ask_model(rendered, to=save(tmp_path / "mine.json", [1]), **server.options)
+        ask_model(pictured, to=save(tmp_path / "mine.json", [1]), **server.options)
     assert len(server.requests) == 2
 
 
-def test_an_edited_context_is_noticed_and_a_pipe_is_read(rendered, server, tmp_path):
+def test_an_edited_context_is_noticed_and_a_pipe_is_read(pictured, server, tmp_path):
     own = save(tmp_path / "inventory.json", load(DEFAULT_TEMPLATES / "contexts" / "layout.json"))
-    path = ask_model(rendered, to=tmp_path / "a.json", context=own, **server.options).path
+    path = ask_model(pictured, to=tmp_path / "a.json", context=own, **server.options).path
     options = "--context=inventory", "--metrics=none"
-    assert "another of that name" in cli("evaluate", rendered, path, *options).stderr
+    assert "another of that name" in cli("evaluate", pictured, path, *options).stderr
     assert (
         "All right"
-        in cli("evaluate", rendered, "/dev/stdin", *options, input=path.read_text()).stdout
+        in cli("evaluate", pictured, "/dev/stdin", *options, input=path.read_text()).stdout
     )
 
 
-def test_an_export_is_asked_about_as_the_dataset_is(rendered_copy, server, tmp_path):
-    home = export_dataset(rendered_copy, "c3", context="layout")
-    rows, pairs = load(home / "test.json"), Dataset(rendered_copy, "test", context="layout")
+def test_an_export_is_asked_about_as_the_dataset_is(pictured, server, tmp_path):
+    folder = shutil.copytree(pictured, tmp_path / "copy")
+    home = export_dataset(folder, "c3", context="layout")
+    rows, pairs = load(home / "test.json"), Dataset(folder, "test", context="layout")
     assert [row["captions"] for row in rows] == [pair.captions for pair in pairs]
     assert list(rows[0]) == [
         "index",
@@ -190,10 +199,10 @@ def test_an_export_is_asked_about_as_the_dataset_is(rendered_copy, server, tmp_p
     ask_model(
         home / "test.json", criteria=home / "criteria.json", to=tmp_path / "a.json", **options
     )
-    ask_model(rendered_copy, context="layout", to=tmp_path / "b.json", **options)
+    ask_model(folder, context="layout", to=tmp_path / "b.json", **options)
     assert server.requests[: len(rows)] == server.requests[len(rows) :]
     with pytest.raises(UsageError, match="whose ids mean other pairs"):
-        evaluate_predictions(rendered_copy, tmp_path / "a.json", split="all", partial=True)
+        evaluate_predictions(folder, tmp_path / "a.json", split="all", partial=True)
 
 
 def test_c3_data_as_people_have_it(server, tmp_path):

@@ -19,8 +19,8 @@ KEY = "sk-not-a-real-key-0123456789"
 
 
 @pytest.fixture
-def ask(rendered, server, tmp_path):
-    return partial(ask_model, rendered, to=tmp_path / "a.json", split="all", **server.options)
+def ask(pictured, server, tmp_path):
+    return partial(ask_model, pictured, to=tmp_path / "a.json", split="all", **server.options)
 
 
 def test_retry_after_is_honoured(ask, server):
@@ -65,7 +65,7 @@ def test_a_passing_fault_is_named_and_tried_again(ask, server, fault, cause):
     [
         ((404, {}, {}), "Check --model", 2),
         ((429, {"Retry-After": "86400"}, {}), "asks for a pause of 24.0 h", 2),
-        ((500, {}, {}), "20 of the 20 requests have no reply", 6),
+        ((500, {}, {}), "10 of the 10 requests have no reply", 6),
     ],
 )
 def test_a_hopeless_run_ends_early(ask, server, fault, message, most):
@@ -77,12 +77,12 @@ def test_a_hopeless_run_ends_early(ask, server, fault, message, most):
 
 def test_only_what_failed_is_asked_again(ask, server, tmp_path):
     server.script = [server.usual, *[(400, {}, {"error": "too large"})] * 6]
-    with pytest.raises(ClevrChangeError, match=r"6 of the 20 requests have no reply.*too large"):
+    with pytest.raises(ClevrChangeError, match=r"6 of the 10 requests have no reply.*too large"):
         ask(concurrency=1)
-    assert len(load(tmp_path / "a.json")["annotations"]) == 14
+    assert len(load(tmp_path / "a.json")["annotations"]) == 4
     with (tmp_path / "a.replies.jsonl").open("a") as journal:
         journal.write('{"request": "cut sh')
-    assert (ask().tokens_now.input, ask().tokens_now.input, len(server.requests)) == (600, 0, 26)
+    assert (ask().tokens_now.input, ask().tokens_now.input, len(server.requests)) == (600, 0, 16)
 
 
 def test_the_newer_name_of_the_token_limit(ask, server):
@@ -107,11 +107,11 @@ def test_concurrency_is_reached_and_never_passed(ask, server):
     assert max(counts) == 3
 
 
-def test_an_interrupted_run_keeps_the_replies_under_way(ask, rendered, server, tmp_path):
+def test_an_interrupted_run_keeps_the_replies_under_way(ask, pictured, server, tmp_path):
     release, usual = threading.Event(), server.usual
     server.script = [usual] * 3 + [lambda _: (release.wait(60), usual)[1]] * 2
     flags = [*server.flags, "--split=all", "--concurrency=2", "--to", tmp_path / "a.json"]
-    process = start("ask", rendered, *flags)
+    process = start("ask", pictured, *flags)
     wait_until(lambda: len(server.requests) == 5)
     with pytest.raises(ClevrChangeError, match="Another run is writing"):
         ask()
@@ -119,14 +119,14 @@ def test_an_interrupted_run_keeps_the_replies_under_way(ask, rendered, server, t
     assert any("Waiting for the replies" in line for line in process.stderr)
     release.set()
     process.communicate()
-    assert (process.returncode, ask().statuses["answered"], len(server.requests)) == (130, 20, 20)
+    assert (process.returncode, ask().statuses["answered"], len(server.requests)) == (130, 10, 10)
 
 
-def test_the_key_reaches_the_server_and_nothing_else(rendered, server, tmp_path):
+def test_the_key_reaches_the_server_and_nothing_else(pictured, server, tmp_path):
     server.script = [completion(f"you sent {KEY}"), (401, {}, {"error": f"Bad key {KEY}"})]
     flags = [*server.flags, "--key-variable=MY_KEY", "--concurrency=1", "--to", tmp_path / "a.json"]
     environment = os.environ | {"MY_KEY": f"{KEY}\r\n"}
-    runs = [cli("ask", rendered, *flags, status=status, env=environment) for status in (1, 0)]
+    runs = [cli("ask", pictured, *flags, status=status, env=environment) for status in (1, 0)]
     assert "Check the key in $MY_KEY" in runs[0].stderr
     assert server.authorization == f"Bearer {KEY}"
     texts = [run.stdout + run.stderr for run in runs] + [p.read_text() for p in tmp_path.iterdir()]

@@ -1,23 +1,31 @@
 """`ask`, `judge` and `evaluate` against a real server with a real model."""
 
+import base64
 import json
 import socket
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
-from huggingface_hub import snapshot_download
+from PIL import Image
 
 from clevr_change import render_dataset
 from tests.support.files import load, save
 from tests.support.running import cli, wait_until
+
+pytestmark = [pytest.mark.torch, pytest.mark.network]
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
 @pytest.fixture(scope="module")
 def flags(tmp_path_factory):
+    from huggingface_hub import snapshot_download
+
     home = tmp_path_factory.mktemp("served")
     (model := home / "SmolVLM-256M-Instruct").mkdir()
     for file in Path(snapshot_download(MODEL, ignore_patterns="onnx/*")).iterdir():
@@ -46,6 +54,58 @@ def flags(tmp_path_factory):
         process.wait()
 
 
+def option(flags, name):
+    return next(flag.partition("=")[2] for flag in flags if flag.startswith(f"--{name}="))
+
+
+def reply_to(flags, text, pictures, tokens):
+    """Asks the server with none of the product's code, and returns the body of its reply."""
+    content = []
+    for tag, path in zip(("<before>", "<after>"), pictures, strict=True):
+        url = f"data:image/png;base64,{base64.b64encode(path.read_bytes()).decode()}"
+        content += [{"type": "text", "text": tag}, {"type": "image_url", "image_url": {"url": url}}]
+    messages = [{"role": "system", "content": text}, {"role": "user", "content": content}]
+    body = {"model": option(flags, "model"), "temperature": 0, "max_tokens": tokens}
+    address = urlsplit(option(flags, "endpoint"))
+    with closing(HTTPConnection(address.hostname, address.port)) as connection:
+        request = json.dumps(body | {"messages": messages})
+        headers = {"Content-Type": "application/json"}
+        connection.request("POST", f"{address.path}/chat/completions", request, headers)
+        return json.load(connection.getresponse())
+
+
+def test_the_model_is_shown_the_pictures_and_its_reply_is_kept(flags, server, tmp_path):
+    """A red picture turns blue, and the model is asked as `ask` should have asked it."""
+    pictures = [tmp_path / "a.png", tmp_path / "b.png"]
+    for path, color in zip(pictures, ("red", "blue"), strict=True):
+        Image.new("RGB", (64, 64), color).save(path)
+    row = {"index": 0, "domain": "d", "topic": "t", "captions": "It turned blue."}
+    source = save(
+        tmp_path / "c3.json", [row | {"image_t0_path": "a.png", "image_t1_path": "b.png"}]
+    )
+    criteria = save(tmp_path / "criteria.json", {"t": "Name the color of each picture."})
+    command = ["ask", source, "--criteria", criteria, "--max-tokens=12"]
+    cli(*command, *server.flags, "--to", tmp_path / "stand-in.json")
+    instructions = server.requests[0]["messages"][0]["content"]
+    expected, swapped = (reply_to(flags, instructions, pictures[::k], 12) for k in (1, -1))
+    (choice,), usage = expected["choices"], expected["usage"]
+    assert choice["message"]["content"] != swapped["choices"][0]["message"]["content"]
+
+    cli(*command, *flags, "--to", tmp_path / "real.json")
+    reply, answers = load(tmp_path / "real.replies.jsonl")["reply"], load(tmp_path / "real.json")
+    print(choice, swapped["choices"], answers["annotations"])
+    assert reply["text"] == choice["message"]["content"]
+    assert (answers["info"]["tokens"]["input"], answers["info"]["tokens"]["output"]) == (
+        usage["prompt_tokens"],
+        usage["completion_tokens"],
+    )
+    (answer,) = answers["annotations"]
+    if choice["finish_reason"] == "length":
+        assert (answer["status"], answer["caption"]) == ("cut_off", "")
+    else:
+        assert answer["caption"] and answer["caption"] in choice["message"]["content"]
+
+
 def protocol(folder, home, flags, context, pairs, runs, tokens):
     files = [home / f"{context}.json", home / f"{context}-reversed.json"]
     chosen = ["--split=all", f"--context={context}"]
@@ -71,8 +131,8 @@ def protocol(folder, home, flags, context, pairs, runs, tokens):
         )
 
 
-def test_in_short(rendered, flags, tmp_path):
-    protocol(rendered, tmp_path, flags, "inventory", pairs=1, runs=1, tokens=16)
+def test_in_short(pictured, flags, tmp_path):
+    protocol(pictured, tmp_path, flags, "inventory", pairs=1, runs=1, tokens=16)
 
 
 @pytest.mark.acceptance

@@ -24,8 +24,8 @@ def context_check(verification):
     return next(check for check in verification.checks if check.name == "truth.contexts")
 
 
-def test_caption_writes_beside_the_usual_files_and_keeps_up_with_the_dataset(tmp_path):
-    folder = plan_dataset(tmp_path / "data", scenes=5).folder
+def test_caption_writes_beside_the_usual_files_and_keeps_up_with_the_dataset(five_copy, tmp_path):
+    folder = five_copy
     own = save(tmp_path / "My Stock.json", load(DEFAULT_TEMPLATES / "contexts" / "inventory.json"))
     usual = fingerprint(folder, ("*.json", "scenes/*"))
     assert "written and checked" in cli("caption", folder, "--context", own).stdout
@@ -52,8 +52,8 @@ def test_caption_writes_beside_the_usual_files_and_keeps_up_with_the_dataset(tmp
         ("add", None, "disagree about CLEVR_default_"),
     ],
 )
-def test_verify_catches_a_wrong_caption_in_a_context(tmp_path, kind, wrong, cause):
-    folder = plan_dataset(tmp_path, scenes=5).folder
+def test_verify_catches_a_wrong_caption_in_a_context(five_copy, kind, wrong, cause):
+    folder = five_copy
     caption_dataset(folder, context="inventory")
     pair = Dataset(folder, types=kind)[0]
     with editing(folder / "contexts" / "inventory" / "change_captions.json") as table:
@@ -65,10 +65,10 @@ def test_verify_catches_a_wrong_caption_in_a_context(tmp_path, kind, wrong, caus
     assert verify_dataset(folder).ok
 
 
-def test_verify_tries_a_context_without_writing(planned):
-    assert "layout (not stored" in cli("verify", planned, "--context", "layout").stdout
-    assert not (planned / "contexts").exists()
-    assert "Did you mean 'layout'" in cli("verify", planned, "--context=layot", status=2).stderr
+def test_verify_tries_a_context_without_writing(five):
+    assert "layout (not stored" in cli("verify", five, "--context", "layout").stdout
+    assert not (five / "contexts").exists()
+    assert "Did you mean 'layout'" in cli("verify", five, "--context=layot", status=2).stderr
 
 
 def test_the_readers_labels_follow_the_context(rendered):

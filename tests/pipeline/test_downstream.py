@@ -2,7 +2,6 @@
 
 import json
 
-import datasets
 import numpy as np
 import pytest
 
@@ -18,11 +17,11 @@ from clevr_change import (
 )
 from clevr_change.captions import CaptionEngine, CaptionError
 from clevr_change.exports.run import FORMATS
-from tests.support.variants import VARIANTS
 from tests.support.files import image_path, load, pixels, record_path
 from tests.support.pages import show
 from tests.support.running import TINY
 from tests.support.scenes import thing
+from tests.support.variants import VARIANTS
 
 
 @pytest.mark.render
@@ -31,7 +30,7 @@ from tests.support.scenes import thing
     [(name, False) for name in ("multi-change", "extreme-view", "still-lighting", "own-world")]
     + [pytest.param(name, True, marks=pytest.mark.acceptance) for name in VARIANTS],
 )
-def test_everything_keeps_working(tmp_path, browser, name, full):
+def test_everything_keeps_working(tmp_path, browser, datasets, name, full):
     count, picture = (10, {"device": "cpu"}) if full else (4, TINY)
     folder = render_dataset(tmp_path / "d", scenes=count, **picture, **VARIANTS[name]).folder
     captions = (folder / "change_captions.json").read_bytes()

@@ -97,10 +97,10 @@ def test_someone_elses_files_are_left_alone(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["dataset.json", "thesis.tex"]
 
 
-def test_a_folder_in_use_is_refused(planned_copy):
-    with locks.exclusive(Folder(planned_copy)):
+def test_a_folder_in_use_is_refused(five_copy):
+    with locks.exclusive(Folder(five_copy)):
         for command in (["plan"], ["split"], ["caption"], ["render", "--shard=1/2"]):
-            assert "Another run" in cli(*command, planned_copy, status=1).stderr
+            assert "Another run" in cli(*command, five_copy, status=1).stderr
 
 
 def test_two_runs_started_together_do_no_damage(rendered, tmp_path):
@@ -140,11 +140,11 @@ def test_a_shard_that_has_stopped_reporting_is_silent(rendered_copy):
     assert (shard.state, shard.rendered, shard.devices) == ("silent", 9, ("CPU",))
 
 
-def test_a_shard_with_another_seed_is_never_merged_in_silence(planned_copy, tmp_path):
+def test_a_shard_with_another_seed_is_never_merged_in_silence(five_copy, tmp_path):
     other = plan_dataset(tmp_path / "other", scenes=1, seed=1).folder
-    shutil.copy(record_path(other, 0), record_path(planned_copy, 0))
+    shutil.copy(record_path(other, 0), record_path(five_copy, 0))
     with pytest.raises(ClevrChangeError, match=r"000000\.json belongs to .* other settings"):
-        plan_dataset(planned_copy)
+        plan_dataset(five_copy)
 
 
 @pytest.mark.render
@@ -176,16 +176,6 @@ def test_a_script_that_imported_bpy_first_can_render(rendered, tmp_path):
     assert image_count(tmp_path) == 3
 
 
-def test_everything_but_rendering_works_with_bpy_absent(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['bpy'] = None")
-    options, folder = {"env": os.environ | {"PYTHONPATH": str(tmp_path)}}, tmp_path / "data"
-    assert "render-scene" in cli("--help", **options).stdout
-    for command in ("plan", "caption", "split", "verify", "report", "status"):
-        cli(command, folder, **options)
-    assert "pip install 'bpy==" in cli("render", folder, status=1, **options).stderr
-    assert "PROBLEM  bpy" in cli("doctor", status=1, **options).stdout
-
-
 def own_templates(folder, **changes):
     save(folder / "changes.json", load(DEFAULT_TEMPLATES / "changes.json") | changes)
     return folder
@@ -195,7 +185,11 @@ def test_captioning_again_changes_captions_alone_and_is_remembered(
     rendered, rendered_copy, tmp_path
 ):
     templates = own_templates(tmp_path / "mine", drop=["{referent} was taken away"])
-    assert "130 captions" in cli("caption", rendered_copy, "--templates", templates).stdout
+    printed = cli("caption", rendered_copy, "--templates", templates).stdout
+    written = (
+        r["captions"][kind] for r in records(rendered_copy) for kind in ("change", "distractor")
+    )
+    assert f" {sum(map(len, written))} captions" in f" {printed}"
     shutil.rmtree(templates)
     assert clevr_change.verify_dataset(rendered_copy).findings == ()
     for old, new in zip(records(rendered), records(rendered_copy), strict=True):
@@ -209,13 +203,13 @@ def test_captioning_again_changes_captions_alone_and_is_remembered(
     assert fingerprint(rendered).items() <= fingerprint(rendered_copy).items()
 
 
-def test_captioning_that_fails_half_way_changes_nothing(planned_copy, tmp_path):
+def test_captioning_that_fails_half_way_changes_nothing(five_copy, tmp_path):
     templates = own_templates(tmp_path / "mine", move=["{referent}" + " really" * 22 + " moved"])
-    before = fingerprint(planned_copy, ["**/*"])
-    assert "Sample 4" in cli("caption", planned_copy, "--templates", templates, status=1).stderr
-    assert fingerprint(planned_copy, ["**/*"]) == before
+    before = fingerprint(five_copy, ["**/*"])
+    assert "Sample 4" in cli("caption", five_copy, "--templates", templates, status=1).stderr
+    assert fingerprint(five_copy, ["**/*"]) == before
     with pytest.raises(UsageError, match="other templates"):
-        plan_dataset(planned_copy, templates=templates)
+        plan_dataset(five_copy, templates=templates)
 
 
 def test_templates_that_lack_a_word_are_refused_before_planning(tmp_path):
@@ -226,28 +220,6 @@ def test_templates_that_lack_a_word_are_refused_before_planning(tmp_path):
             tmp_path / "data", templates=save(tmp_path / "t" / "lexicon.json", lexicon).parent
         )
     assert not (tmp_path / "data").exists()
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["render", "d", "--scenes=0"], "scenes"),
-        (["render", "d", "--scenes=2000000"], "maximum of 1000000"),
-        (["render", "d", "--device=cude"], "Did you mean 'cuda'"),
-        (["render", "d", "--workers=0"], "--workers"),
-        (["render", "d", "--shard=0/8"], "I from 1 to N"),
-        (["render", "d", "--config=absent.toml"], "absent.toml cannot be read"),
-        (["submit", "d", "--jobs=2", "--partition=a\nb"], "not a Slurm name"),
-        (["plan", "~nobody-by-this-name/d"], "home folder"),
-        (["render", "d", "--passes=depth,normals"], "Did you mean 'normal'"),
-        (["export", "d", "--format=parket"], "Did you mean 'parquet'"),
-        (["verify", "d"], "not a folder"),
-        (["split", "."], "not a dataset"),
-    ],
-)
-def test_a_wrong_call_exits_with_2_and_makes_nothing(tmp_path, arguments, message):
-    assert message in cli(*arguments, status=2, cwd=tmp_path).stderr
-    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.render

@@ -13,23 +13,10 @@ from clevr_change.core.world import CLEVR
 from clevr_change.pipeline.scene_files import pick_scene, read_scene
 from tests.support.files import extent, load, pixels, save
 from tests.support.running import cli
-from tests.support.scenes import thing
+from tests.support.scenes import clevr_scene, thing
 
 STUDIO = np.array([7.48113, -6.50764, 5.34367])
 FILE = Path("scenes.json")
-
-
-def clevr_scene(camera, places, size=(480, 320), look="small red rubber sphere"):
-    """The objects with `pixel_coords`, by the formula of Blender's `world_to_camera_view`."""
-    forward = -np.array(camera) / np.linalg.norm(camera)
-    right = np.cross(forward, [0, 0, 1]) / np.hypot(*forward[:2])
-    objects = [thing(look, x, y) for x, y in places]
-    for item in objects:
-        step = item["3d_coords"] - np.array(camera)
-        zoom = size[0] * 35 / 32 / (depth := step @ forward)
-        x, y = step @ right * zoom, step @ np.cross(forward, right) * zoom
-        item["pixel_coords"] = [round(size[0] / 2 + x), round(size[1] / 2 + y), float(depth)]
-    return {"objects": objects}
 
 
 def read(data):
@@ -133,8 +120,8 @@ def test_one_of_many_scenes_is_drawn_on_its_pixel_coords(tmp_path):
         assert (x + width / 2, y + height / 2) == pytest.approx(item["pixel_coords"][:2], abs=2.5)
 
 
-def test_a_scene_of_the_original_generator_has_full_cubes_and_its_own_camera(shared):
-    scene, size = read(pick_scene(load(shared / "clevr" / "CLEVR_scenes.json"), FILE, None, None))
+def test_a_scene_of_the_original_generator_has_full_cubes_and_its_own_camera(clevr_file):
+    scene, size = read(pick_scene(load(clevr_file), FILE, None, None))
     assert size == (320, 240)
     assert 0.1 < np.abs(scene.camera - STUDIO).max() <= 0.5  # its generator's jitter
     assert {item.scale for item in scene.objects if item.shape == "cube"} == {0.35, 0.7}
@@ -144,8 +131,28 @@ def test_a_scene_of_the_original_generator_has_full_cubes_and_its_own_camera(sha
 @pytest.mark.parametrize(
     ("case", "index"), [("12-many-scenes", 1), ("13-height", None), ("14-camera", None)]
 )
-def test_awkward_files_give_their_twins_pictures(shared, tmp_path, case, index):
-    folder, options = shared.parent / "cases" / case, {"width": 96, "quality": "draft"}
+def test_awkward_files_give_their_twins_pictures(tmp_path, case, index):
+    folder, options = Path(__file__).with_name("cases") / case, {"width": 96, "quality": "draft"}
     one = render_scene(folder / "in.json", tmp_path / "a.png", index=index, **options)
     twin = render_scene(folder / "clean.json", tmp_path / "b.png", **options)
     assert np.abs(pixels(one).astype(int) - pixels(twin)).mean() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (
+            {"objects": [thing("large grey metal cube", 0, 0)]},
+            {},
+            r"objects\[0\].*Did you mean 'gray'",
+        ),
+        ({"objects": [{"shape": "cube"}]}, {}, "required"),
+        ({"objects": [], "camera": {"position": [0, 0, 0]}}, {}, "cannot stand there"),
+        ({"scenes": [{}, {}]}, {}, "2 scenes"),
+        ({"objects": []}, {"view": "after"}, "not a record"),
+        ({"objects": []}, {"blend": "a.txt"}, r"\.blend"),
+    ],
+)
+def test_a_bad_scene_is_named_before_blender_starts(tmp_path, data, options, message):
+    with pytest.raises(UsageError, match=message):
+        render_scene(save(tmp_path / "s.json", data), tmp_path / "a.png", **options)

@@ -23,9 +23,9 @@ from clevr_change.captions import CaptionEngine
 from clevr_change.config.settings import resolve
 from clevr_change.planning.schedule import planned_split, planned_types, round_length
 from clevr_change.storage.shards import Shard
-from tests.support.variants import VARIANTS
 from tests.support.files import VIEWS, editing, fingerprint, load, record_path, records, save
 from tests.support.running import ROOT, sizes
+from tests.support.variants import VARIANTS
 
 
 @pytest.mark.parametrize("name", VARIANTS)
@@ -40,12 +40,14 @@ def test_a_plan_verifies(plan_of, name):
     }
 
 
+@pytest.mark.usefixtures("unprobed")
 def test_the_default_preset_gives_the_stored_samples(tmp_path):
     plan_dataset(tmp_path, scenes=5, width=48, preset="CLEVR-Change", rules=1)
     stored = ROOT / "tests" / "storage" / "format-1"
     assert fingerprint(tmp_path, ["scenes/*"]) == fingerprint(stored, ["scenes/*"])
 
 
+@pytest.mark.usefixtures("unprobed")
 def test_a_folder_keeps_its_preset(tmp_path):
     plan_dataset(tmp_path, scenes=2, preset="multi-change")
     plan_dataset(tmp_path, scenes=4)
@@ -120,7 +122,8 @@ def test_a_range_of_iou_holds_for_changes_and_distractors(plan_of):
         assert np.abs(others - before).max() <= 2.00001
 
 
-@pytest.mark.parametrize("size", sizes((30, 0.12), (5000, 0.03)), ids=str)
+@pytest.mark.usefixtures("unprobed")
+@pytest.mark.parametrize("size", sizes((13, 0.12), (5000, 0.03)), ids=str)
 def test_the_releases_histogram_on_request(tmp_path, size):
     count, distance = size
     verification = verify_dataset(plan_dataset(tmp_path, scenes=count, iou="Release").folder)
@@ -129,7 +132,8 @@ def test_the_releases_histogram_on_request(tmp_path, size):
     assert verification.statistics["iou"]["ks_to_release"] <= distance
 
 
-@pytest.mark.parametrize("count", sizes(20, 1000))
+@pytest.mark.usefixtures("unprobed")
+@pytest.mark.parametrize("count", sizes(10, 1000))
 def test_a_uniform_iou(tmp_path, count):
     assert verify_dataset(plan_dataset(tmp_path, scenes=count, iou="uniform").folder).ok
     for kind in ("change", "distractor"):
@@ -161,6 +165,7 @@ def test_held_out_looks_are_in_test_alone_and_split_respects_that(plan_of, tmp_p
         split_dataset(folder)
 
 
+@pytest.mark.usefixtures("unprobed")
 @pytest.mark.parametrize(
     ("name", "damage", "kind"),
     [

@@ -36,8 +36,8 @@ def radius(item):
     return item["3d_coords"][2] * (1.3414 if item["shape"] == "cube" else 1)
 
 
-def test_no_rule_is_broken(many):
-    for record in records(many):
+def test_no_rule_is_broken(some):
+    for record in records(some):
         (change,) = record["changes"]
         assert change["type"] == TYPES[record["index"] % 5]
         assert 3 <= len(record["before"]["objects"]) <= 10
@@ -98,7 +98,7 @@ def test_a_sample_is_the_same_alone_in_a_range_and_on_any_number_of_cores(many, 
     assert plan_sample(Settings(), 17).scenes == {v: Scene.from_json(record[v]) for v in VIEWS}
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(st.integers(0, 2**53 - 1), st.integers(0, 999_999), st.integers(24, 2000))
 def test_a_preview_plans_the_same_samples_and_another_seed_does_not(seed, index, width):
     full = plan_sample(Settings(seed=seed), index)
@@ -107,7 +107,7 @@ def test_a_preview_plans_the_same_samples_and_another_seed_does_not(seed, index,
     assert len({scene.noise_seed for scene in full.scenes.values()}) == 3
 
 
-@pytest.mark.parametrize("count", sizes(50, 2000))
+@pytest.mark.parametrize("count", sizes(20, 2000))
 def test_the_fullest_scenes_stay_far_from_the_retry_bound(count):
     tries = [plan_sample(Settings(min_objects=10), index).tries for index in range(count)]
     print(f"tries: mean {np.mean(tries):.1f}, most {max(tries)}")

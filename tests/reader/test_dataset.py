@@ -116,15 +116,18 @@ def test_the_released_layout(released_layout, rendered):
         assert (pair.before.mask, pair.before.change_mask, pair.before.camera) == (None,) * 3
 
 
-def test_the_release_itself(release, shared):
+def test_the_releases_index_files(any_release):
+    release, figures = any_release
+    counts = [len(Dataset(release, name)) for name in ("train", "val", "test")]
+    assert counts == [2 * samples for samples in figures.in_split]
+    listed = load(release / "type_mapping.json")["add"]
+    assert [pair.id for pair in Dataset(release, types="add")] == listed
+
+
+def test_the_releases_pictures(release, shared):
     for folder, kind in [("images", "default"), ("sc_images", "semantic")]:
         (release / folder).mkdir()
         shutil.copy(shared / "release" / "images" / f"CLEVR_{kind}_000000.png", release / folder)
-    assert [len(Dataset(release, name)) for name in ("train", "val", "test")] == [
-        67_660,
-        3_976,
-        7_970,
-    ]
     pair = Dataset(release)[0]
     assert (pair.type, pair.before.image.shape, pair.after.image.shape) == (
         "color",

@@ -41,7 +41,7 @@ def draw(folder, params, scenes, size=(97, 63)):
     return np.load(folder / "out.npy").astype(float)
 
 
-@given(st.integers(0, 40))
+@given(st.integers(0, 14))
 def test_regions_lie_in_the_frame_and_cover_their_objects(index):
     scene = plan_sample(Settings(), index).scenes["after"]
     ids, params = (

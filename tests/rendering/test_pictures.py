@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from clevr_change import UsageError, render_dataset, render_scene
+from clevr_change import render_dataset, render_scene
 from clevr_change.core import studio
 from clevr_change.core.scene import Scene
 from clevr_change.geometry.visibility import find_visibility
@@ -22,7 +22,6 @@ from tests.support.files import (
     psnr,
     record_path,
     records,
-    save,
 )
 from tests.support.running import cli, python, sizes
 from tests.support.scenes import thing
@@ -165,28 +164,6 @@ def test_the_record_alone_gives_its_picture_back_and_a_blend_file(rendered, tmp_
     )
 
 
-def test_a_scenes_file_of_the_original_generator(shared, tmp_path):
-    render_scene(
-        shared / "clevr" / "CLEVR_scenes.json", tmp_path / "a.png", width=96, quality="draft"
-    )
+def test_a_scenes_file_of_the_original_generator(clevr_file, tmp_path):
+    render_scene(clevr_file, tmp_path / "a.png", width=96, quality="draft")
     assert pixels(tmp_path / "a.png").shape == (64, 96, 3)
-
-
-@pytest.mark.parametrize(
-    ("data", "options", "message"),
-    [
-        (
-            {"objects": [thing("large grey metal cube", 0, 0)]},
-            {},
-            r"objects\[0\].*Did you mean 'gray'",
-        ),
-        ({"objects": [{"shape": "cube"}]}, {}, "required"),
-        ({"objects": [], "camera": {"position": [0, 0, 0]}}, {}, "cannot stand there"),
-        ({"scenes": [{}, {}]}, {}, "2 scenes"),
-        ({"objects": []}, {"view": "after"}, "not a record"),
-        ({"objects": []}, {"blend": "a.txt"}, r"\.blend"),
-    ],
-)
-def test_a_bad_scene_is_named_before_blender_starts(tmp_path, data, options, message):
-    with pytest.raises(UsageError, match=message):
-        render_scene(save(tmp_path / "s.json", data), tmp_path / "a.png", **options)

@@ -1,6 +1,5 @@
 import numpy as np
 from PIL import Image
-from selenium.webdriver.support.select import Select
 
 from clevr_change import write_report
 from tests.support.files import IMAGES, editing, load, record_path, save
@@ -8,6 +7,8 @@ from tests.support.pages import show
 
 
 def test_the_page_that_render_leaves(browser, rendered):
+    from selenium.webdriver.support.select import Select
+
     visible = show(browser, rendered / "report.html")
     assert visible("#verdict")[0].text.startswith("OK: 10 samples")
     assert visible("#counts tr")[1].text == "Pairs 10 2 2 2 2 2 20"
@@ -37,11 +38,11 @@ def test_the_page_that_render_leaves(browser, rendered):
     )
 
 
-def test_a_plan_is_sketched_and_outside_text_stays_text(browser, planned_copy):
+def test_a_plan_is_sketched_and_outside_text_stays_text(browser, five_copy):
     attack = "</summary><script>document.title = 'run'</script><img src=x>"
-    with editing(record_path(planned_copy, 0)) as record:
+    with editing(record_path(five_copy, 0)) as record:
         record["captions"]["change"][0] = attack
-    visible = show(browser, write_report(planned_copy.rename(planned_copy.with_name("<b>x"))))
+    visible = show(browser, write_report(five_copy.rename(five_copy.with_name("<b>x"))))
     assert (browser.title, visible("h1")[0].text) == ("<b>x: clevr-change report", "<b>x")
     assert visible("#verdict")[0].text.startswith("FAILED")
     assert attack in visible(".finding")[0].text
@@ -64,9 +65,10 @@ def test_the_page_opens_with_the_verdict_any_findings_and_the_gallery(browser, r
     assert links == [e.get_attribute("id") for e in visible("section")]
 
 
-def test_the_release(browser, release, tmp_path):
+def test_the_release(browser, any_release, tmp_path):
+    release, figures = any_release
     visible = show(browser, write_report(release, to=tmp_path / "elsewhere.html"))
-    assert visible("#verdict")[0].text.startswith("OK: 39,803 samples")
+    assert visible("#verdict")[0].text.startswith(f"OK: {figures.samples:,} samples")
     assert "no pictures" in visible("#gallery")[0].text
 
 

@@ -13,6 +13,7 @@ from clevr_change.core.changes import CLASSIC_TYPES
 from clevr_change.split.assign import assign
 from clevr_change.split.ratios import DEFAULT_RATIOS, parse_ratios
 from tests.support.files import editing, load
+from tests.support.release import twin_first
 from tests.support.running import cli
 
 RATIOS = st.sampled_from(
@@ -34,15 +35,16 @@ def totals(assigned):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-def test_the_releases_files_give_the_papers_split(release, seed):
+def test_the_releases_files_give_the_papers_split(any_release, seed):
+    release, figures = any_release
     (release / "splits.json").unlink()
     splits = split_dataset(release, seed=seed)
-    assert [len(ids) for ids in splits.values()] == [33_830, 1_988, 3_985]
+    assert [len(ids) for ids in splits.values()] == list(figures.in_split)
     ious = load(release / "change_captions_by_IOU.json")
     groups = [[ious[str(index)] for index in ids] for ids in splits.values()]
     gaps = [ks_2samp(a, b, method="asymp").statistic for a, b in itertools.combinations(groups, 2)]
     print("KS between splits:", gaps)
-    assert max(gaps) < 0.01
+    assert max(gaps) < figures.ks_between_splits
 
 
 @pytest.mark.parametrize(
@@ -99,10 +101,10 @@ def test_growing_in_small_steps_does_not_fill_a_split_with_one_type(first, step,
         assert all(abs(cells[kind, split] - share * count / 5) < 2 for kind in range(5))
 
 
-def test_a_lost_split_is_not_drawn_again_in_silence(planned_copy, capsys):
-    (planned_copy / "splits.json").unlink()
-    assert "Restore the file" in verify_dataset(planned_copy).findings[0].remedy
-    plan_dataset(planned_copy)
+def test_a_lost_split_is_not_drawn_again_in_silence(five_copy, capsys):
+    (five_copy / "splits.json").unlink()
+    assert "Restore the file" in verify_dataset(five_copy).findings[0].remedy
+    plan_dataset(five_copy)
     assert "samples can change sides" in capsys.readouterr().err
 
 
@@ -150,26 +152,28 @@ def test_the_default_split_gives_way_and_a_chosen_one_takes_fresh(planned_copy):
 
 def test_a_grown_dataset_remembers_its_ratios_and_its_samples_splits(planned_copy):
     before = split_dataset(planned_copy, ratios="50/25/25")
-    plan_dataset(planned_copy, scenes=60)
+    plan_dataset(planned_copy, scenes=48)
     after = load(planned_copy / "splits.json")
-    assert [len(ids) for ids in after.values()] == [30, 15, 15]
+    assert [len(ids) for ids in after.values()] == [24, 12, 12]
     assert all(set(before[name]) <= set(after[name]) for name in after)
     assert verify_dataset(planned_copy).ok
 
 
-def test_the_releases_own_split_is_not_replaced_by_accident(release):
+@twin_first
+def test_the_releases_own_split_is_not_replaced_by_accident(any_release):
+    release, figures = any_release
     original = (release / "splits.json").read_bytes()
-    assert len(split_dataset(release)["val"]) == 1988
+    assert len(split_dataset(release)["val"]) == figures.in_split[1]
     with pytest.raises(UsageError, match="--fresh"):
         split_dataset(release, ratios="85/5/10")
     assert (release / "splits.json").read_bytes() == original
 
 
-def test_a_damaged_split_is_named_and_kept(planned_copy):
-    with editing(planned_copy / "splits.json") as splits:
+def test_a_damaged_split_is_named_and_kept(five_copy):
+    with editing(five_copy / "splits.json") as splits:
         splits["test"].append(splits["train"][0])
     with pytest.raises(ClevrChangeError, match=r"twice.*--fresh"):
-        split_dataset(planned_copy)
-    split_dataset(planned_copy, fresh=True)
-    assert load(planned_copy / "splits.old-1.json") == splits
-    assert verify_dataset(planned_copy).ok
+        split_dataset(five_copy)
+    split_dataset(five_copy, fresh=True)
+    assert load(five_copy / "splits.old-1.json") == splits
+    assert verify_dataset(five_copy).ok

@@ -88,12 +88,12 @@ def test_a_stored_dataset_still_verifies_and_its_seed_still_means_the_same(tmp_p
 
 
 @pytest.mark.parametrize("name", ["dataset.json", "scenes/000001.json"])
-def test_a_later_format_is_refused_and_never_repaired(planned_copy, name):
-    with editing(planned_copy / name) as data:
+def test_a_later_format_is_refused_and_never_repaired(five_copy, name):
+    with editing(five_copy / name) as data:
         data["format_version"] = 2
     for command in (clevr_change.verify_dataset, clevr_change.plan_dataset):
         with pytest.raises(ClevrChangeError, match=r"format version 2.*Upgrade"):
-            command(planned_copy)
+            command(five_copy)
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -101,3 +101,9 @@ def can_be_named(target, views):
         for relation in ("left of", "right of", "in front of", "behind")
     ]
     return any(_points_at(referent, target, views) for referent in referents)
+
+
+def vocabulary():
+    """Every word of the grammar."""
+    texts = [*NO_CHANGE, *ENDINGS, RELATION, PHRASE]
+    return set(re.findall("[a-z]+", " ".join(texts)))

@@ -1,13 +1,19 @@
 """Runs the product as users do, and watches its processes."""
 
+import io
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import pytest
+
+from clevr_change.cli import main
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared" / "data"
@@ -21,13 +27,43 @@ def sizes(small, full):
     return [small, pytest.param(full, marks=pytest.mark.acceptance)]
 
 
-def cli(*arguments, status=0, **options):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options
-    )
+def cli(*arguments, status=0, cwd=".", process=False, **options):
+    """Runs a command, checks its exit status, and returns it with `stdout` and `stderr`.
+
+    It runs in pytest's process, which saves a second or two. With `process`, or with an option of
+    `subprocess.run` such as `env`, it gets a process of its own.
+    """
+    arguments = list(map(str, arguments))
+    if process or options:
+        done = subprocess.run(
+            [*COMMAND, *arguments], capture_output=True, text=True, cwd=cwd, **options
+        )
+    else:
+        with chdir(cwd):
+            done = _run_main(arguments)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr + done.stdout
     return done
+
+
+def _run_main(arguments):
+    """Calls `main` with streams that encode as a process's do, and puts back what it changes."""
+    out, err = (
+        io.TextIOWrapper(io.BytesIO(), "utf-8", errors, write_through=True)
+        for errors in ("strict", "backslashreplace")
+    )
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    argv, status = mock.patch.object(sys, "argv", ["clevr-change", *arguments]), 0
+    try:
+        with argv, redirect_stdout(out), redirect_stderr(err):
+            main()
+    except SystemExit as ending:
+        status = ending.code or 0
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    texts = (stream.buffer.getvalue().decode() for stream in (out, err))
+    return subprocess.CompletedProcess(arguments, status, *texts)
 
 
 def start(*arguments, **options):

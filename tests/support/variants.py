@@ -1,9 +1,6 @@
-from functools import cache
+"""The settings of the harder datasets, by name."""
 
-import pytest
-
-from clevr_change import plan_dataset
-from tests.support.running import ROOT, sizes
+from tests.support.running import ROOT
 
 EXAMPLE = ROOT / "examples" / "own-world" / "world.toml"
 VARIANTS = {
@@ -15,13 +12,13 @@ VARIANTS = {
     "cogent": {"preset": "cogent"},
     "own-world": {"config": EXAMPLE},
 }
-
-
-@pytest.fixture(scope="session", params=sizes(48, 1000))
-def plan_of(request, tmp_path_factory):
-    @cache
-    def plan(name):
-        folder = tmp_path_factory.mktemp(name)
-        return plan_dataset(folder, scenes=request.param, **VARIANTS[name]).folder
-
-    return plan
+SMALL_COUNTS = {
+    "multi-change": 24,
+    "extreme-view": 10,
+    "lighting": 5,
+    "still-lighting": 5,
+    "hard": 10,
+    "cogent": 20,
+    "own-world": 12,
+}
+"""How many samples of each the quick tests plan. `make acceptance` plans 1,000."""

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from clevr_change import plan_dataset, render_dataset, verify_dataset
-from clevr_change.core.changes import CHANGE_TYPES
+from clevr_change.core.changes import CLASSIC_TYPES
 from clevr_change.core.scene import Scene
 from clevr_change.geometry.camera import Camera
 from clevr_change.geometry.rays import Obstacles
@@ -194,7 +194,7 @@ def test_faults_are_caught_and_good_pictures_pass(tmp_path, run):
     assert verify_dataset(root).ok
     require_targets(render_surface(root))
     caught = catch_misrendered(root, misrendered)
-    assert set(caught) == set(CHANGE_TYPES)
+    assert set(caught) == set(CLASSIC_TYPES)
     require_targets(caught)
 
 
@@ -239,6 +239,7 @@ def test_too_few_pixels_or_a_lamp_at_an_object_give_no_verdict():
     )
 
 
+@pytest.mark.usefixtures("unprobed")
 @pytest.mark.parametrize("options", [{}, {"preset": "extreme-view"}, {"config": OWN_WORLD}])
 def test_rays_meet_the_objects_that_the_silhouettes_show(tmp_path, options):
     size = TINY["width"], TINY["height"]

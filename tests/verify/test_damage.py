@@ -142,7 +142,7 @@ JSON_DAMAGE = {
     "lost distractor": ("no_change_captions.json", None, lambda d: d.pop("CLEVR_default_000004.png"), "no_distractor", "sample 4"),
     "stale box": ("change_captions_with_bbox.json", None, lambda d: d["0"].update(bbox_after=None), "stale_index_file", "'0'"),
     "empty box": ("change_captions_with_bbox.json", None, lambda d: d["2"].update(bbox_before=[]), "bad_index_file", "bbox_before"),
-    "stale IoU": ("change_captions_by_IOU.json", None, lambda d: d.update({"5": 0.5}), "stale_index_file", "'5'"),
+    "stale IoU": ("change_captions_by_IOU.json", None, lambda d: d.update({"4": 0.5}), "stale_index_file", "'4'"),
     "leak": ("splits.json", None, lambda d: d["train"].append(d["test"][0]), "wrong_membership", "train and test"),
     "unsplit": ("splits.json", "train", lambda ids: ids[1:], "unsplit_sample", "no split"),
     "unknown sample": ("splits.json", "val", lambda ids: [*ids, 99], "wrong_membership", "99"),
@@ -151,23 +151,23 @@ JSON_DAMAGE = {
 
 
 @pytest.mark.parametrize("name", JSON_DAMAGE)
-def test_damaged_labels(planned_copy, name):
+def test_damaged_labels(five_copy, name):
     file, path, value, kind, cause = JSON_DAMAGE[name]
-    with editing(planned_copy / file) as data:
+    with editing(five_copy / file) as data:
         put(data, path, value) if path else value(data)
-    caught(planned_copy, kind, file, cause)
+    caught(five_copy, kind, file, cause)
 
 
 @pytest.mark.parametrize(
     ("place", "cause"),
     [(lambda other: [other[0] + 0.3, other[1] + 0.3], "can touch"), (lambda _: [3.5, 0], "extent")],
 )
-def test_a_misplaced_object(planned_copy, place, cause):
-    with editing(planned_copy / RECORD) as record:
+def test_a_misplaced_object(five_copy, place, cause):
+    with editing(five_copy / RECORD) as record:
         first, second = (k for k in range(3) if k + 1 != record["changes"][0]["object"])
         for objects in (record[view]["objects"] for view in ("before", "distractor", "after")):
             objects[first]["3d_coords"][:2] = place(objects[second]["3d_coords"])
-    caught(planned_copy, "broken_rule", RECORD, cause)
+    caught(five_copy, "broken_rule", RECORD, cause)
 
 
 def test_a_scene_in_two_splits(planned_copy):

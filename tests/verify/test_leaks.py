@@ -12,6 +12,8 @@ from clevr_change.verify.leaks import shared_scenes
 from tests.support.files import editing, image_path, load, record_path, records
 from tests.support.running import cli
 
+pytestmark = pytest.mark.usefixtures("unprobed")
+
 
 def leak_check(verification):
     (check,) = (check for check in verification.checks if check.name == "balance.leaks")
@@ -24,7 +26,7 @@ def layouts(folder):
 
 @pytest.fixture(scope="module")
 def separate(tmp_path_factory):
-    return plan_dataset(tmp_path_factory.mktemp("separate"), scenes=10, seed=1).folder
+    return plan_dataset(tmp_path_factory.mktemp("separate"), scenes=5, seed=1).folder
 
 
 def test_the_command_names_both_samples_whatever_the_size(planned, rendered, separate):
@@ -52,7 +54,7 @@ def test_the_command_names_both_samples_whatever_the_size(planned, rendered, sep
     ids=str,
 )
 def test_the_same_layout_under_other_settings_is_shared(planned, tmp_path, settings):
-    plan_dataset(tmp_path, scenes=12, **settings)
+    plan_dataset(tmp_path, scenes=6, **settings)
     pairs = enumerate(zip(layouts(tmp_path), layouts(planned), strict=False))
     due = [index for index, (own, theirs) in pairs if len(own & theirs) > 1]
     findings = verify_dataset(tmp_path, against=planned).findings

@@ -10,6 +10,8 @@ from clevr_change import plan_dataset, verify_dataset
 from clevr_change.verify import chance
 from tests.support.files import load, save
 
+pytestmark = pytest.mark.usefixtures("unprobed")
+
 STATISTICAL = {"balance.splits", "difficulty.splits", "shortcuts.camera", "shortcuts.uniformity"}
 
 

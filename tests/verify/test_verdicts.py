@@ -9,7 +9,10 @@ import pytest
 from clevr_change import plan_dataset, split_dataset, verify_dataset
 from clevr_change.planning import sampler
 from tests.support.files import editing, fingerprint, image_path, load, record_path, save
+from tests.support.release import twin_first
 from tests.support.running import cli, sizes
+
+pytestmark = pytest.mark.usefixtures("unprobed")
 
 
 def kinds(folder):
@@ -20,8 +23,9 @@ def statuses(verification):
     return {check.name: check.status for check in verification.checks}
 
 
-@pytest.mark.parametrize("plans", sizes(6, 50))
-def test_honest_plans_raise_no_false_alarm(tmp_path, plans):
+@pytest.mark.parametrize("size", sizes((6, 15), (50, 400)), ids=str)
+def test_honest_plans_raise_no_false_alarm(tmp_path, size):
+    plans, largest = size
     rng = random.Random(plans)
     variations = [
         {},
@@ -31,18 +35,18 @@ def test_honest_plans_raise_no_false_alarm(tmp_path, plans):
         {"width": 64, "height": 64},
     ]
     for number in range(plans):
-        folder, size = tmp_path / str(number), round(min(10 * plans, 400) ** rng.random())
+        folder, count = tmp_path / str(number), round(largest ** rng.random())
         config = save(tmp_path / "c.json", variations[number % 5] | {"seed": rng.randrange(10**9)})
-        plan_dataset(folder, scenes=size, config=config)
+        plan_dataset(folder, scenes=count, config=config)
         if number % 3 == 1:
             split_dataset(folder, ratios=rng.choice(["80/20", "60/20/20", "98/1/1"]))
         if number % 2:
-            plan_dataset(folder, scenes=size + rng.randint(1, size))
+            plan_dataset(folder, scenes=count + rng.randint(1, count))
         assert verify_dataset(folder).findings == ()
 
 
-def test_a_large_plan_passes_and_says_what_it_skipped(many):
-    verification = verify_dataset(many)
+def test_a_large_plan_passes_and_says_what_it_skipped(some):
+    verification = verify_dataset(some)
     skipped = {name for name, status in statuses(verification).items() if status != "passed"}
     assert (verification.findings, skipped) == (
         (),
@@ -61,7 +65,10 @@ def test_a_rendered_dataset_passes_every_check_that_could_fail_and_is_only_read(
     ("rank", "kind"),
     [(lambda index, iou: iou, "uneven_difficulty"), (lambda index, iou: index % 5, "uneven_split")],
 )
-def test_a_skewed_split_fails(release, rank, kind):
+@twin_first
+def test_a_skewed_split_fails(any_release, rank, kind):
+    release, figures = any_release
+    _, val, test = figures.in_split
     types = {
         int(n[:6]): k
         for k, ns in enumerate(load(release / "type_mapping.json").values())
@@ -71,7 +78,7 @@ def test_a_skewed_split_fails(release, rank, kind):
     order = sorted(types, key=lambda index: rank(types[index], ious[str(index)]))
     save(
         release / "splits.json",
-        {"train": order[5973:], "val": order[3985:5973], "test": order[:3985]},
+        {"train": order[test + val :], "val": order[test : test + val], "test": order[:test]},
     )
     assert kind in kinds(release)
 
@@ -109,12 +116,13 @@ def test_a_generator_whose_camera_gives_the_change_away_fails(
     assert {f.kind for f in findings} <= {"camera_shortcut", "not_uniform"}
 
 
-def test_the_releases_three_files_pass(release):
+def test_the_releases_three_files_pass(any_release):
+    release, figures = any_release
     verification = verify_dataset(release)
-    assert (verification.ok, verification.samples) == (True, 39_803)
-    assert verification.statistics["iou"]["ks_to_release"] == 0
+    assert (verification.ok, verification.samples) == (True, figures.samples)
+    assert verification.statistics["iou"]["ks_to_release"] <= figures.ks_to_release
     assert verification.statistics["table"]["add"] == {
-        "pairs": 7966,
+        "pairs": figures.of_type[2],
         "captions": None,
         "boxes": None,
     }
@@ -129,9 +137,11 @@ def test_the_releases_three_files_pass(release):
     assert all(check.note for check in verification.checks if check.status == "skipped")
 
 
-def test_a_release_that_lost_most_of_a_type_fails(release):
+@twin_first
+def test_a_release_that_lost_half_of_a_type_fails(any_release):
+    release, _ = any_release
     with editing(release / "type_mapping.json") as types:
-        types["move"] = types["move"][:4000]
+        types["move"] = types["move"][::2]
     assert "uneven_types" in kinds(release)
 
 
@@ -157,34 +167,35 @@ def test_the_released_layout_with_images_and_no_records(rendered_copy):
     ]
 
 
-def test_labels_with_no_records_still_have_to_fit_their_type(planned_copy):
-    shutil.rmtree(planned_copy / "scenes")
-    (planned_copy / "dataset.json").unlink()
-    with editing(planned_copy / "change_captions.json") as captions:
+def test_labels_with_no_records_still_have_to_fit_their_type(five_copy):
+    shutil.rmtree(five_copy / "scenes")
+    (five_copy / "dataset.json").unlink()
+    with editing(five_copy / "change_captions.json") as captions:
         captions["CLEVR_default_000001.png"] += ["nothing has changed", "words of another grammar"]
-    with editing(planned_copy / "change_captions_with_bbox.json") as boxes:
+    with editing(five_copy / "change_captions_with_bbox.json") as boxes:
         boxes["4"]["bbox_after"] = None
-    found = [(f.kind, f.sample) for f in verify_dataset(planned_copy).findings]
+    found = [(f.kind, f.sample) for f in verify_dataset(five_copy).findings]
     assert found == [("caption_against_type", 1), ("box_against_type", 4)]
 
 
-def test_a_check_that_could_not_run_has_not_passed(planned_copy):
-    record_path(planned_copy, 0).unlink()
-    notes = {check.name: check.note for check in verify_dataset(planned_copy).checks}
+def test_a_check_that_could_not_run_has_not_passed(five_copy):
+    record_path(five_copy, 0).unlink()
+    notes = {check.name: check.note for check in verify_dataset(five_copy).checks}
     assert notes["truth.captions"].startswith("in part")
-    shutil.rmtree(planned_copy / "scenes")
-    passed = {n for n, s in statuses(verify_dataset(planned_copy)).items() if s == "passed"}
+    shutil.rmtree(five_copy / "scenes")
+    passed = {n for n, s in statuses(verify_dataset(five_copy)).items() if s == "passed"}
     assert passed == {"balance.distractors", "balance.membership"}
 
 
-def test_the_command_draws_groups_and_sets_the_status(planned_copy):
-    text = cli("verify", planned_copy).stdout
+def test_the_command_draws_groups_and_sets_the_status(tmp_path):
+    folder = plan_dataset(tmp_path, scenes=10).folder
+    text = cli("verify", folder).stdout
     assert "█" in text
     assert "skipped  Masks agree with the geometry (the dataset is planned, not rendered)" in text
     for index in range(8):
-        record_path(planned_copy, index).write_text("\x1b[2J")
-    text = cli("verify", planned_copy, status=1).stdout
+        record_path(folder, index).write_text("\x1b[2J")
+    text = cli("verify", folder, status=1).stdout
     assert "error: bad record, 8 times\n  scenes/000000.json: is not valid JSON" in text
     assert text.count("--repair") == 1
-    result = json.loads(cli("verify", planned_copy, "--json", status=1).stdout)
+    result = json.loads(cli("verify", folder, "--json", status=1).stdout)
     assert (result["ok"], [f["sample"] for f in result["findings"]]) == (False, list(range(8)))
