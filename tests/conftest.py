@@ -10,6 +10,7 @@ from PIL import Image
 import clevr_change
 from clevr_change.captions import CaptionEngine
 from clevr_change.planning import sampler
+from clevr_change.rendering import devices
 from tests.support.files import editing, pixels, save
 from tests.support.release import RELEASE, TWIN, write_twin
 from tests.support.running import ROOT, SHARED, TINY, program, sizes
@@ -89,6 +90,22 @@ def plan_of(request, tmp_path_factory):
         return plan_once(tmp_path_factory, f"{name}-{count}", scenes=count, **VARIANTS[name])
 
     return plan
+
+
+@pytest.fixture(scope="session")
+def the_cpu():
+    """Returns a function that asks real Blender for the CPU, the first time that it is called."""
+    return cache(partial(devices.find_hardware, "cpu"))
+
+
+@pytest.fixture(autouse=True)
+def the_cpu_is_found_once(request, monkeypatch, the_cpu):
+    """Saves each render on the CPU one start of Blender, which would only ask for its version."""
+    if request.node.get_closest_marker("render"):
+        find = devices.find_hardware
+        monkeypatch.setattr(
+            devices, "find_hardware", lambda device: the_cpu() if device == "cpu" else find(device)
+        )
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Rate limits, time-outs, broken replies, interruptions and the key."""
 
 import email.utils
-import os
 import signal
 import threading
 import time
@@ -122,11 +121,11 @@ def test_an_interrupted_run_keeps_the_replies_under_way(ask, pictured, server, t
     assert (process.returncode, ask().statuses["answered"], len(server.requests)) == (130, 10, 10)
 
 
-def test_the_key_reaches_the_server_and_nothing_else(pictured, server, tmp_path):
+def test_the_key_reaches_the_server_and_nothing_else(pictured, server, tmp_path, monkeypatch):
     server.script = [completion(f"you sent {KEY}"), (401, {}, {"error": f"Bad key {KEY}"})]
     flags = [*server.flags, "--key-variable=MY_KEY", "--concurrency=1", "--to", tmp_path / "a.json"]
-    environment = os.environ | {"MY_KEY": f"{KEY}\r\n"}
-    runs = [cli("ask", pictured, *flags, status=status, env=environment) for status in (1, 0)]
+    monkeypatch.setenv("MY_KEY", f"{KEY}\r\n")
+    runs = [cli("ask", pictured, *flags, status=1, process=True), cli("ask", pictured, *flags)]
     assert "Check the key in $MY_KEY" in runs[0].stderr
     assert server.authorization == f"Bearer {KEY}"
     texts = [run.stdout + run.stderr for run in runs] + [p.read_text() for p in tmp_path.iterdir()]

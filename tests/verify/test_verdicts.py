@@ -45,8 +45,8 @@ def test_honest_plans_raise_no_false_alarm(tmp_path, size):
         assert verify_dataset(folder).findings == ()
 
 
-def test_a_large_plan_passes_and_says_what_it_skipped(some):
-    verification = verify_dataset(some)
+def test_a_large_plan_passes_and_says_what_it_skipped(many):
+    verification = verify_dataset(many)
     skipped = {name for name, status in statuses(verification).items() if status != "passed"}
     assert (verification.findings, skipped) == (
         (),
