@@ -107,6 +107,7 @@ def test_the_objects_context_gives_the_datasets_own_captions(planned):
 def test_each_tone_has_its_detail_and_its_frame(planned):
     def captions(name):
         changes = [pair for pair in Dataset(planned, context=name) if pair.type != "no_change"]
+        assert changes
         return [caption for pair in changes for caption in pair.captions]
 
     formal = CaptionEngine(context="inventory")

@@ -128,7 +128,7 @@ def test_verify_refuses_an_empty_place_that_is_out_of_sight(tmp_path, monkeypatc
     monkeypatch.setattr("clevr_change.planning.attempt._shows_empty_places", lambda *_: True)
     config = save(tmp_path / "c.json", {"changes": ["add", "drop"], "min_objects": 9})
     findings = verify_dataset(
-        plan_dataset(tmp_path / "d", scenes=16, config=config).folder
+        plan_dataset(tmp_path / "d", scenes=20, config=config).folder
     ).findings
     assert {(f.kind, "empty place" in f.cause) for f in findings} == {("broken_rule", True)}
 
@@ -192,7 +192,7 @@ def test_a_landmark_has_to_show_in_every_view_but_a_model_may_use_any(engine, or
 def test_verify_refuses_a_caption_that_is_true_on_the_floor_alone(planned_copy):
     """It tries the fullest sentence for each relation and landmark, until the picture objects."""
     wanted = {"hidden landmark": "half hidden", "false in the picture": "ambiguous"}
-    damaged, folder = {}, planned_copy
+    damaged, folder = {}, plan_dataset(planned_copy, scenes=48).folder
     for record in records(folder):
         ((kind, target, afterwards, views),) = changes_of(record, False)
         shares = {}

@@ -68,7 +68,7 @@ def test_templates_are_found_beside_the_settings_file(tmp_path):
         ("a.toml", "width = 1000\nheight = 20", "too narrow"),
         ("a.toml", "min_objects = 11", "above max_objects"),
         ("a.toml", 'quality = "best"', "quality: .*draft"),
-        ("a.toml", b"seed = 1\x00\x81\x00\xff\x8d", r"a\.toml.* not .*(text|UTF-8)"),
+        ("a.toml", b"seed = 1\x00\x81\x00\xff\x8d", "not UTF-8"),
         ("a.json", '{"seed": 1, "seed": 2}', "given twice"),
         ("a.json", "[1]", "not of type"),
         pytest.param("a.json", "[" * 100_000, "nested too deeply", id="deep"),

@@ -35,6 +35,7 @@ def test_references_are_right_everywhere(some, which):
     wrong = {"false_alarm", "unread", "ambiguous", "inconsistent", "collapsed", "reversed_unread"}
     for subset in result.subsets:
         found = values(result, subset)
+        assert found["all_right"] == 1
         assert found == {name: float(name not in wrong) for name in found}
     assert len(values(result)) == 13
     assert result.models[0].failures == ()

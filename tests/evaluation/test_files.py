@@ -142,6 +142,7 @@ def test_a_coco_files_own_image_names_are_ids_too(tmp_path):
     assert result.models[0].scores["all"]["rouge_l"].value == 1
 
 
+@pytest.mark.java
 def test_the_command_and_its_files_keep_outside_text_as_text(rendered, browser, tmp_path):
     attack = "<img src=x onerror=alert(1)> \\input{x} | $_a^$ \x1b[2J \ud83d"
     said = {pair.id: pair.captions[0] for pair in Dataset(rendered)}

@@ -123,7 +123,7 @@ def test_a_range_of_iou_holds_for_changes_and_distractors(plan_of):
 
 
 @pytest.mark.usefixtures("unprobed")
-@pytest.mark.parametrize("size", sizes((13, 0.12), (5000, 0.03)), ids=str)
+@pytest.mark.parametrize("size", sizes((14, 0.12), (5000, 0.03)), ids=str)
 def test_the_releases_histogram_on_request(tmp_path, size):
     count, distance = size
     verification = verify_dataset(plan_dataset(tmp_path, scenes=count, iou="Release").folder)
@@ -223,7 +223,7 @@ def test_every_shard_gets_the_whole_mix(values):
         ({"held_out": {"cube": ["red"]}}, "at least 2 colours"),
     ],
 )
-def test_what_cannot_be_met_is_refused_and_leaves_no_folder(tmp_path, values, message):
+def test_what_cannot_be_met_is_refused_and_leaves_no_folder(tmp_path, probe_tries, values, message):
     with pytest.raises(UsageError, match=message):
         plan_dataset(tmp_path / "out", config=save(tmp_path / "c.json", values))
     assert not (tmp_path / "out").exists()

@@ -128,7 +128,7 @@ def test_lights_can_move_between_views():
         ({"min_move": 9, "min_objects": 2, "max_objects": 2}, "lower min_move"),
     ],
 )
-def test_impossible_settings_are_named_and_leave_no_folder(tmp_path, values, named):
+def test_impossible_settings_are_named_and_leave_no_folder(tmp_path, probe_tries, values, named):
     with pytest.raises(UsageError, match=named):
         clevr_change.plan_dataset(tmp_path / "out", config=save(tmp_path / "c.json", values))
     assert not (tmp_path / "out").exists()

@@ -166,4 +166,6 @@ def test_the_record_alone_gives_its_picture_back_and_a_blend_file(rendered, tmp_
 
 def test_a_scenes_file_of_the_original_generator(clevr_file, tmp_path):
     render_scene(clevr_file, tmp_path / "a.png", width=96, quality="draft")
-    assert pixels(tmp_path / "a.png").shape == (64, 96, 3)
+    picture = pixels(tmp_path / "a.png")
+    assert picture.shape == (64, 96, 3)
+    assert (np.ptp(picture, axis=2) > 30).sum() > 20  # the floor is gray, so these are objects
