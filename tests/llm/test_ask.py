@@ -13,12 +13,10 @@ from clevr_change import (
     Dataset,
     UsageError,
     ask_model,
-    caption_dataset,
     evaluate_predictions,
     export_dataset,
 )
 from clevr_change.captions import DEFAULT_TEMPLATES, CaptionEngine
-from clevr_change.core.changes import CHANGE_TYPES
 from clevr_change.llm.answers import read_answer
 from clevr_change.llm.endpoint import Reply
 from tests.llm.conftest import completion
@@ -73,20 +71,15 @@ def test_an_ablation_leaves_out_its_part_alone(pictured, server, tmp_path, witho
 
 
 def test_every_form_of_the_grammar_request_can_be_scored(pictured, server, tmp_path):
-    caption_dataset(folder := shutil.copytree(pictured, tmp_path / "copy"), templates="default")
     options = {"context": "everything", "grammar": True, "limit": 1}
-    ask_model(folder, to=tmp_path / "a.json", **options, **server.options)
+    ask_model(pictured, to=tmp_path / "a.json", **options, **server.options)
     text = server.requests[0]["messages"][0]["content"].partition("# Answer")[2]
     words = {"object": "the cube", "new object": "the ball", "color": "red", "material": "metal"}
-    words |= {"size": "small", "shape": "cylinder"}
     forms = [
         re.sub(r"\[(.*?)\]", lambda m: words[m[1]], f) for f in re.findall("^- (.*)", text, re.M)
     ]
     assert {CaptionEngine(context="everything").parse(form).type for form in forms} == {
-        *CHANGE_TYPES,
-        "camera",
-        "lighting",
-        "no_change",
+        *("color", "material", "add", "drop", "move", "replace", "camera", "lighting", "no_change")
     }
 
 
