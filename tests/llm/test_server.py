@@ -17,7 +17,7 @@ from clevr_change import render_dataset
 from tests.support.files import load, save
 from tests.support.running import cli, wait_until
 
-pytestmark = [pytest.mark.torch, pytest.mark.network]
+pytestmark = [pytest.mark.torch, pytest.mark.network, pytest.mark.java]
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
