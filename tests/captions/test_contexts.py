@@ -60,11 +60,12 @@ def due(record, second, name):
     return [kind for kind in found if kind in TYPES[name]]
 
 
-@pytest.fixture(scope="module", params=sizes(12, 1000))
+@pytest.fixture(scope="module", params=sizes(6, 1000))
 def count(request):
     return request.param
 
 
+@pytest.mark.usefixtures("unprobed")
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_contexts_captions_pass_check_and_tell_what_is_due(preset, count, tmp_path):
     count = count if preset == "clevr-change" else min(count, 100)
@@ -106,6 +107,7 @@ def test_the_objects_context_gives_the_datasets_own_captions(planned):
 def test_each_tone_has_its_detail_and_its_frame(planned):
     def captions(name):
         changes = [pair for pair in Dataset(planned, context=name) if pair.type != "no_change"]
+        assert changes
         return [caption for pair in changes for caption in pair.captions]
 
     formal = CaptionEngine(context="inventory")
