@@ -10,7 +10,7 @@ from typing import NamedTuple
 from clevr_change.core.record import Record
 from clevr_change.core.scene import VIEWS
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.evaluation.caption_files import read_info, read_rows
+from clevr_change.evaluation.caption_files import CaptionFile, read_rows
 from clevr_change.plumbing.reading import PathLike
 from clevr_change.plumbing.terminal import Progress
 from clevr_change.reader.source import LabelSource
@@ -131,8 +131,8 @@ def _read_spot_the_diff(root: Path) -> Corpus:
     """Reads a folder in Spot-the-Diff's layout: a JSON file for each split, and the images."""
     lists: dict[str, Path] = {}
     for path in (path for name in _LIST_FOLDERS for path in sorted((root / name).glob("*"))):
-        split = path.stem.lower()
-        if path.suffix.lower() != ".json" or split not in SPLIT_NAMES or "model" in read_info(path):
+        split, suffix = path.stem.lower(), path.suffix.lower()
+        if suffix != ".json" or split not in SPLIT_NAMES or "model" in CaptionFile(path).info:
             continue  # with a "model", it holds predictions
         if lists.setdefault(split, path) != path:
             raise UsageError(f"Both {lists[split]} and {path} list the {split} split. Keep one.")

@@ -92,11 +92,6 @@ def read_rows(path: Path) -> list[CaptionRow]:
     return CaptionFile(path).rows()
 
 
-def read_info(path: Path) -> dict[str, Any]:
-    """Returns the `info` table of a COCO-style file, or an empty dict if it has none."""
-    return CaptionFile(path).info
-
-
 def require_replaceable(path: Path, info: Mapping[str, Any]) -> None:
     """Raises UsageError unless `path` is a new .json file, or holds predictions with this `info`.
 
@@ -105,7 +100,7 @@ def require_replaceable(path: Path, info: Mapping[str, Any]) -> None:
     if path.suffix.lower() != ".json" or path.is_dir():
         raise UsageError(f"--to: {path} has to be the name of a .json file.")
     if path.exists():
-        earlier = read_info(path)
+        earlier = CaptionFile(path).info
         if differing := [name for name in info if earlier.get(name) != info[name]]:
             other = f"captions with another {differing[0]!r}"
             held = other if "model" in earlier else "something else"
@@ -215,6 +210,5 @@ def _checked_row(name: Any, caption: Any, source: str) -> CaptionRow:
     if len(caption) > MAX_CAPTION_CHARACTERS:
         raise UsageError(f"{where} is over the limit of {MAX_CAPTION_CHARACTERS:,} characters.")
     # JSON can hold half of a surrogate pair, which no file or pipe accepts.
-    return CaptionRow(
-        *(text.encode(errors="replace").decode() for text in (str(name).strip(), caption))
-    )
+    texts = (text.encode(errors="replace").decode() for text in (str(name).strip(), caption))
+    return CaptionRow(*texts)

@@ -43,8 +43,6 @@ def _reason_and_explanation(case: ScoredPair, assessment: Assessment) -> tuple[s
         return "unread", "The sentence fits no template."
     if not assessment.marks.get("type_right", assessment.marks.get("detected", True)):
         truth = case.type or ("a change" if case.changed else "no_change")
-        return (
-            "wrong_type",
-            f"The caption says {assessment.claim.type}, but the pair shows {truth}.",
-        )
+        explanation = f"The caption says {assessment.claim.type}, but the pair shows {truth}."
+        return "wrong_type", explanation
     return "right", ""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from clevr_change.errors import UsageError
-from clevr_change.evaluation.caption_files import CaptionFile, CaptionRow, rows_of
+from clevr_change.evaluation.caption_files import CaptionFile, rows_of
 from clevr_change.evaluation.ids import some
 from clevr_change.evaluation.truth import GroundTruth
 from clevr_change.plumbing.reading import PathLike, user_path
@@ -42,13 +42,6 @@ def read_models(
     models = _group_by_model(given)
     named = zip(_model_names(models), models, strict=True)
     return [_read_model(name, model, truth, reverse) for name, model in named]
-
-
-def _checked_rows(path: Path, truth: GroundTruth, reverse: bool) -> list[CaptionRow]:
-    """Returns the rows of a predictions file, after checking that they answer the scored task."""
-    file = CaptionFile(path)
-    _require_same_task(path, file.info, truth, reverse)
-    return file.rows()
 
 
 def _require_same_task(
@@ -123,10 +116,11 @@ def _read_model(name: str, model: _ModelSource, truth: GroundTruth, reverse: boo
     if isinstance(model, Mapping):
         source, files = name, [(rows_of(model, name), False)]
     else:
-        source = " and ".join(map(str, model))
-        files = [
-            (_checked_rows(p, truth, reverse), p.stem.lower() == _DUDA_FILES[1]) for p in model
-        ]
+        source, files = " and ".join(map(str, model)), []
+        for path in model:
+            file = CaptionFile(path)
+            _require_same_task(path, file.info, truth, reverse)
+            files.append((file.rows(), path.stem.lower() == _DUDA_FILES[1]))
     captions: dict[str, str] = {}
     faults: dict[str, list[str]] = {}
     for rows, distractors in files:

@@ -156,13 +156,11 @@ def _output_paths(**given: PathLike | None) -> dict[str, Path]:
 
     The suffix keeps a slip on the command line from overwriting predictions.
     """
-    paths = {
-        file_format: user_path(path) for file_format, path in given.items() if path is not None
-    }
-    for file_format, path in paths.items():
-        if path.suffix.lower() not in _SUFFIXES[file_format] or path.is_dir():
-            suffix = _SUFFIXES[file_format][0]
-            raise UsageError(f"--{file_format}: {path} has to be the name of a {suffix} file.")
+    paths = {option: user_path(path) for option, path in given.items() if path is not None}
+    for option, path in paths.items():
+        suffixes = _SUFFIXES[option]
+        if path.suffix.lower() not in suffixes or path.is_dir():
+            raise UsageError(f"--{option}: {path} has to be the name of a {suffixes[0]} file.")
     return paths
 
 

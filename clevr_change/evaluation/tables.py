@@ -66,9 +66,8 @@ def breakdowns(evaluation: Evaluation, model: ModelResult) -> Iterator[Table]:
 def confusion_table(model: ModelResult) -> Table:
     """Returns a model's confusion matrix as a table: true change types by predicted ones."""
     rows = [["", *next(iter(model.confusion.values()))]]
-    rows += [
-        [true_type, *(f"{n:,}" for n in row.values())] for true_type, row in model.confusion.items()
-    ]
+    for true_type, counts in model.confusion.items():
+        rows.append([true_type, *(f"{count:,}" for count in counts.values())])
     return Table(f"{model.name}: true types (rows) by predicted types", rows)
 
 

@@ -7,6 +7,7 @@ import re
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -170,11 +171,9 @@ class Endpoint:
 def retry_after(headers: Mapping[str, str]) -> float:
     """Returns the seconds that a response's Retry-After headers ask to wait, or 0 if none."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        try:
+        with suppress(ValueError):
             if math.isfinite(number := float(headers.get(name, ""))):
                 return max(0.0, number * unit)
-        except ValueError:
-            continue
     try:
         date = email.utils.parsedate_tz(headers.get("retry-after", ""))
         return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else 0.0

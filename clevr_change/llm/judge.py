@@ -117,10 +117,10 @@ def judge_predictions(
         aspect: [{name: mark(aspect, run, name) for name in by_id} for run in range(runs)]
         for aspect, by_id in asked.items()
     }
-    groups, exact_marks = _groups(questions, cases), {}
+    groups, agreements = _groups(questions, cases), {}
     if cases[0].scenes is not None:
         statistics = Scorer(cases, truth.language).statistics(forward, backward, None)
-        exact_marks = dict(zip(groups[ALL], statistics.marks, strict=True))
+        agreements = _agreement(dict(zip(groups[ALL], statistics.marks, strict=True)), marks)
     return Judgement(
         judge=model,
         runs=runs,
@@ -133,7 +133,7 @@ def judge_predictions(
             aspect: {name: error_counts(each, ids, _ERRORS[aspect]) for name, ids in groups.items()}
             for aspect, each in marks.items()
         },
-        agreement=_agreement(exact_marks, marks),
+        agreement=agreements,
         tokens=Tokens.of(list(replies.values())),
         tokens_now=Tokens.of(paid),
     )
@@ -175,11 +175,8 @@ def _groups(questions: Questions, cases: list[ScoredPair]) -> dict[str, list[str
 def _agreement(exact_marks: dict[str, Marks], marks: dict[str, Runs]) -> dict[str, Agreement]:
     """Returns how far the judge's `marks` agree with the exact marks, for each dimension.
 
-    It is empty where there are no exact marks. Captions that cannot be parsed are left out, since
-    they may be true in their own words.
+    Captions that cannot be parsed are left out, since they may be true in their own words.
     """
-    if not exact_marks:
-        return {}
     parsed = {name: exact for name, exact in exact_marks.items() if not exact["unread"]}
     right = {name: bool(exact["all_right"]) for name, exact in parsed.items()}
     dimensions = ("correctness", "overall")

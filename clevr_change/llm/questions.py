@@ -88,8 +88,7 @@ def read_questions(
 def _dataset_questions(truth: GroundTruth) -> Questions:
     """Returns a question for each pair of a dataset's split, with its context's criteria."""
     context = truth.stated_context
-    assert context
-    assert truth.source
+    assert context and truth.source
     by_id = {}
     for name, pair in truth.pairs.items():
         paths = pair.before.path, pair.after.path

@@ -82,10 +82,8 @@ def diagnose(
         >>> [check.detail for check in diagnose(scenes=2000) if not check.ok]  # doctest: +SKIP
         []
     """
-    request = read_request(
-        scenes=scenes, quality=quality, width=width, height=height, render=render
-    )
-    settings, device = resolve(request.values), devices.check_options(device, workers)
+    given = read_request(scenes=scenes, quality=quality, width=width, height=height, render=render)
+    settings, device = resolve(given.values), devices.check_options(device, workers)
     python, bpy, libraries = system.python_version(), system.bpy_problem(), system.library_problem()
     supported = python in system.BPY_FOR_PYTHON or not bpy
     diagnoses = [

@@ -128,14 +128,9 @@ def refuse_other_blender(folder: Folder, manifest: Manifest, blender: str) -> No
     `blender` is a version such as `4.5.3`, whose release line is 4.5.
     """
     used = {by.blender for by in with_shards_renderers(folder, manifest).rendered_by}
-    if used and _release_line(blender) not in map(_release_line, used):
+    if used and blender.split(".")[:2] not in [version.split(".")[:2] for version in used]:
         raise UsageError(
             f"{folder.root} was rendered with Blender {min(used)}, and this is {blender}, whose "
             "pixels differ slightly. Continue with the same release line, or add --force to "
             "mix them."
         )
-
-
-def _release_line(version: str) -> list[str]:
-    """Returns the major and minor part of a Blender version: `["4", "5"]` for `4.5.3`."""
-    return version.split(".")[:2]

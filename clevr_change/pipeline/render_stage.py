@@ -22,12 +22,6 @@ from clevr_change.storage.shards import Shard, Status, read_statuses
 _STATUS_EVERY_S = 10.0
 
 
-def _missing_images(folder: Folder, samples: Sequence[int]) -> list[ViewKey]:
-    """Returns the (index, view) of each picture of these samples that is not rendered yet."""
-    done = folder.rendered()
-    return [(index, view) for index in samples for view in VIEWS if index not in done[view]]
-
-
 def render_job(folder: Folder, manifest: Manifest, key: ViewKey) -> RenderJob:
     """Returns the job that renders one view of one sample into the dataset, with its mask."""
     index, view = key
@@ -51,8 +45,9 @@ def missing_work(
     folder: Folder, manifest: Manifest, samples: Sequence[int]
 ) -> tuple[RenderStage, RenderStage]:
     """Returns the two stages that these samples still need: their pictures, then their passes."""
-    settings = manifest.settings
-    images, passes = _missing_images(folder, samples), missing_passes(folder, manifest, samples)
+    settings, done = manifest.settings, folder.rendered()
+    images = [(index, view) for index in samples for view in VIEWS if index not in done[view]]
+    passes = missing_passes(folder, manifest, samples)
     image_job_of = partial(render_job, folder, manifest)
     pass_job_of = partial(pass_job, folder, manifest)
     return (

@@ -136,8 +136,7 @@ class Supervisor:
                 yield None
         finally:
             for worker in workers:
-                if worker.child:
-                    worker.child.stop()
+                self._stop(worker)
             scratch.cleanup()
 
     def _compiling_kernels(self) -> bool:

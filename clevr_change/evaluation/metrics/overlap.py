@@ -22,9 +22,8 @@ def bleu(references: References, captions: Sequence[str]) -> dict[str, Measure]:
         counts = scorer.cook_test(caption, scorer.cook_refs(texts), eff="closest")
         rows.append([counts["testlen"], counts["reflen"], *counts["correct"], *counts["guess"]])
     table = np.array(rows, dtype=float)
-    return {
-        f"bleu_{n}": Measure.of(table, partial(_bleu_from_sums, n)) for n in range(1, _ORDERS + 1)
-    }
+    orders = range(1, _ORDERS + 1)
+    return {f"bleu_{n}": Measure.of(table, partial(_bleu_from_sums, n)) for n in orders}
 
 
 def _bleu_from_sums(order: int, sums: Floats) -> Floats:

@@ -58,7 +58,7 @@ def limit_to(scene: Any, region: Region | None, samples: range) -> None:
     if region:
         # Blender counts rows from the bottom, and a quarter pixel survives any way of rounding.
         width, height = render.resolution_x, render.resolution_y
-        render.border_min_x, render.border_max_x = ((x + 0.25) / width for x in region[::2])
-        render.border_max_y, render.border_min_y = (
-            (height - y + 0.25) / height for y in region[1::2]
-        )
+        render.border_min_x = (region.left + 0.25) / width
+        render.border_max_x = (region.right + 0.25) / width
+        render.border_max_y = (height - region.top + 0.25) / height
+        render.border_min_y = (height - region.bottom + 0.25) / height

@@ -107,9 +107,8 @@ class Renderer:
         self.blender_scene.show_whole_floor()
         # Blender renders the frame in one go, so all of it gets the samples of our focus.
         samples = params.samples + params.object_samples + params.metal_samples
-        cycles.set_sampling(
-            scene, replace(params, samples=samples, object_samples=0, metal_samples=0)
-        )
+        unfocused = replace(params, samples=samples, object_samples=0, metal_samples=0)
+        cycles.set_sampling(scene, unfocused)
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
         cycles.set_sampling(scene, params)
         scene.render.filepath = str(self._result_file)
