@@ -181,7 +181,7 @@ def _held_out_split(
     shares = as_fractions([weight / sum(weights) for weight in weights])
     if seed is not None or ratios not in (None, shares):
         raise UsageError(
-            f"{folder.root} holds looks out of training, so its split ({as_text(shares)}) is part "
+            f"{folder.root} has a held-out set, so its split ({as_text(shares)}) is part "
             "of its plan. For other ratios, set held_out_split and plan a new folder."
         )
     return SplitChoice(shares), {k: planned_split(settings, k) or 0 for k in range(manifest.count)}

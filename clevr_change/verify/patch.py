@@ -19,6 +19,8 @@ _UNITS = 50
 _DARK = 0.02  # added before taking logarithms, so that noise in the dark counts for little
 # A denoiser can erase most of a highlight, or spread one that is brighter than white.
 _LEAST_HIGHLIGHT, _USUAL_HIGHLIGHT, _BRIGHTEST = 0.4, 0.8, 5.0
+# On fewer pixels, one ray can meet a glint far smaller than its pixel, so none is required.
+_HIGHLIGHT_PIXELS = 200
 _CLEAR_CONTRAST = 20  # a place where two predictions differ by more counts no more for it
 _USUAL_LIGHT = 0.25  # the linear colour of a white object in the studio
 _COLOR_STEP = 18  # two colours have to differ by this much in a channel
@@ -104,7 +106,8 @@ class Patch:
 
     def _range_misfits(self, light: Light) -> Floats:
         """Returns how far each of the m local means is outside the range that the light allows."""
-        low, high = self._expected(light, _LEAST_HIGHLIGHT), self._expected(light, 1, _BRIGHTEST)
+        least = _LEAST_HIGHLIGHT if self.area >= _HIGHLIGHT_PIXELS else 0
+        low, high = self._expected(light, least), self._expected(light, 1, _BRIGHTEST)
         return _rms(self.seen - self.seen.clip(low, high))
 
 

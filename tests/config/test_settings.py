@@ -3,7 +3,9 @@ from dataclasses import replace
 import pytest
 
 from clevr_change.config.qualities import QUALITIES, RenderParams
-from clevr_change.config.settings import Settings, read_request, resolve
+from clevr_change.config.request import read_request
+from clevr_change.config.resolving import resolve
+from clevr_change.config.settings import Settings
 from clevr_change.errors import UsageError
 
 CLEAN = 'seed = 7\nquality = "draft"\ncamera_jitter = 1\n[render]\nsamples = 3\n'
@@ -20,7 +22,6 @@ def settings_from(path, content, **options):
         ("a.toml", CLEAN),
         ("a.TOML", CLEAN.upper().replace("\n", "\r\n\r\n").encode("utf-8-sig")),
         ("a.toml", CLEAN.encode("utf-16")),
-        ("a.toml", f"# For the café's machine\n{CLEAN}".encode("cp1252")),
         (
             "a.json",
             '{"Seed": 7.0, "quality": " Draft", "camera_jitter": 1, "render": {"samples": 3}}',
@@ -30,6 +31,11 @@ def settings_from(path, content, **options):
 def test_files_as_people_save_them(tmp_path, name, content):
     expected = Settings(seed=7, quality="draft", camera_jitter=1.0, render=RenderParams(3, "fast"))
     assert repr(settings_from(tmp_path / name, content)) == repr(expected)
+
+
+def test_a_file_in_a_code_page_is_refused_by_its_encoding(tmp_path):
+    with pytest.raises(UsageError, match="not UTF-8"):
+        settings_from(tmp_path / "a.toml", f"# For the café's machine\n{CLEAN}".encode("cp1252"))
 
 
 def test_options_outrank_the_file_and_zero_is_a_seed(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 import trimesh
 
 from clevr_change import ClevrChangeError, UsageError, plan_dataset, render_dataset, verify_dataset
-from clevr_change.config.settings import resolve
+from clevr_change.config.resolving import resolve
 from clevr_change.core.scene import Scene
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.pipeline.meshes import full_request

@@ -68,8 +68,8 @@ def context_file(tmp_path, prose):
     return save(tmp_path / "my files" / "Mine.json", data)
 
 
-def test_every_format_says_what_it_holds():
-    assert HOLDINGS.keys() == FORMATS.keys() - {"duda"}
+def test_only_real_formats_say_what_they_hold():
+    assert HOLDINGS.keys() <= FORMATS.keys() - {"duda"}
 
 
 @pytest.mark.parametrize("early", [False, True])

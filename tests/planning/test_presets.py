@@ -20,7 +20,7 @@ from clevr_change import (
     verify_dataset,
 )
 from clevr_change.captions import CaptionEngine
-from clevr_change.config.settings import resolve
+from clevr_change.config.resolving import resolve
 from clevr_change.planning.schedule import planned_split, planned_types, round_length
 from clevr_change.storage.shards import Shard
 from tests.support.files import VIEWS, editing, fingerprint, load, record_path, records, save

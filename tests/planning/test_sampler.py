@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import clevr_change
-from clevr_change.config.settings import Settings, resolve
+from clevr_change.config.resolving import resolve
+from clevr_change.config.settings import Settings
 from clevr_change.core.release import release
 from clevr_change.core.scene import Scene
 from clevr_change.errors import UsageError
