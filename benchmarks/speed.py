@@ -22,7 +22,7 @@ from clevr_change.errors import ClevrChangeError
 from clevr_change.pipeline.stages import make_record
 from clevr_change.plumbing.processes.parent import usable_cores
 from clevr_change.plumbing.terminal import notice, table_text
-from clevr_change.rendering.devices import find_hardware, share_out
+from clevr_change.rendering.devices import assign_worker_slots, find_hardware
 from clevr_change.rendering.supervisor import Supervisor, ViewKey
 from clevr_change.rendering.worker import RenderJob
 from clevr_change.storage.captioning import Captioner
@@ -59,7 +59,7 @@ class Bench:
 
     def __init__(self, views: int, scratch: Path) -> None:
         self.hardware, self.scratch = find_hardware("cpu"), scratch
-        self.slots = share_out(self.hardware, None, views, usable_cores(), os.environ)
+        self.slots = assign_worker_slots(self.hardware, None, views, usable_cores(), os.environ)
         self.rows = {name: Row() for name in QUALITIES | PEERS}
         manifest, captioner, folder = (
             Manifest.new(SETTINGS, views),

@@ -69,7 +69,10 @@ class Checkpoint:
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
-        """Loads a checkpoint onto the CPU. Raises `UsageError` if it is missing or damaged."""
+        """Loads a checkpoint onto the CPU from the safetensors file that `write` saves.
+
+        It refuses a file that is missing, damaged or of a later format.
+        """
         if not path.is_file():
             raise UsageError(f"There is no checkpoint at {path}.")
         try:

@@ -14,7 +14,7 @@ from clevr_change.evaluation.caption_files import CaptionFile, read_rows
 from clevr_change.plumbing.reading import PathLike
 from clevr_change.plumbing.terminal import Progress
 from clevr_change.reader.source import LabelSource
-from clevr_change.split import SPLIT_NAMES, read_split
+from clevr_change.split import SPLIT_NAMES, parse_split_name
 from clevr_change.storage import folder as names
 from clevr_change.storage.manifest import digest
 from clevr_change.storage.pictures import read_undecoded, require_scene
@@ -73,7 +73,7 @@ class Corpus:
         """Returns the samples of the split that a user named, or every sample for `all`."""
         if given.strip().lower() == "all":
             return self.samples
-        name = read_split(given)
+        name = parse_split_name(given)
         if self.source:
             self.source.require_split()
         return [sample for sample in self.samples if sample.split == name]

@@ -12,7 +12,7 @@ from clevr_change.baselines.speakers import DynamicSpeaker, Speaker
 from clevr_change.baselines.vocabulary import END, NULL, START
 
 
-class Terms(NamedTuple):
+class LossTerms(NamedTuple):
     """The terms of the loss, equation (17), each summed within a pair and averaged over a batch."""
 
     cross_entropy: Tensor
@@ -49,7 +49,7 @@ class Model(nn.Module):
         speaker, width = DynamicSpeaker if name == "duda" else Speaker, self.encoder.width
         self.speaker = speaker(width, words, recipe.hidden_size, recipe.word_size, recipe.dropout)
 
-    def forward(self, before: EncodedPicture, after: EncodedPicture, target: Tensor) -> Terms:
+    def forward(self, before: EncodedPicture, after: EncodedPicture, target: Tensor) -> LossTerms:
         """Returns the loss terms for the token ids `target`, (batch, steps), by teacher forcing."""
         vectors, maps = self.encoder(before, after)
         state, previous = self.speaker.start(vectors), torch.full_like(target[:, 0], START)
@@ -63,7 +63,7 @@ class Model(nn.Module):
                 entropy = entropy + (step_entropy * (target_word != NULL)).sum()
             previous = target_word
         l1 = zero if maps is None else maps.sum()
-        return Terms(cross_entropy / len(target), l1 / len(target), entropy / len(target))
+        return LossTerms(cross_entropy / len(target), l1 / len(target), entropy / len(target))
 
     def speak(self, before: EncodedPicture, after: EncodedPicture, max_words: int) -> Decoded:
         """Decodes a caption of at most `max_words` tokens for each pair, greedily."""
@@ -81,7 +81,9 @@ class Model(nn.Module):
         return Decoded(torch.stack(words, 1), maps, torch.stack(weights, 1) if weights else None)
 
 
-def objective(change: Terms, distractor: Terms | None, recipe: Recipe) -> tuple[Tensor, Tensor]:
+def objective(
+    change: LossTerms, distractor: LossTerms | None, recipe: Recipe
+) -> tuple[Tensor, Tensor]:
     """Returns the training loss, and its cross-entropy part alone.
 
     Change and distractor pairs count half each. Only the change pairs are regularised.

@@ -16,7 +16,7 @@ from clevr_change.baselines.figure import PairPrediction, draw_figure, is_figure
 from clevr_change.baselines.store import FeatureStore, write_npy
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.evaluation.caption_files import require_replaceable, write_predictions
-from clevr_change.evaluation.ids import some
+from clevr_change.evaluation.ids import list_first_few
 from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.plumbing.terminal import Progress
 
@@ -182,8 +182,8 @@ def _require_unseen(run: Checkpoint, identities: dict[str, str]) -> None:
     if leaked := [name for name, identity in identities.items() if identity in seen]:
         raise ClevrChangeError(
             f"The model was trained on {len(leaked):,} of these {len(identities):,} samples: "
-            f"{some(leaked)}. Restore the split that it was trained with, or use a dataset with "
-            "another seed. `--split all` captions every sample, seen or not."
+            f"{list_first_few(leaked)}. Restore the split that it was trained with, or use a "
+            "dataset with another seed. `--split all` captions every sample, seen or not."
         )
 
 

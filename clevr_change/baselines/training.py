@@ -11,7 +11,7 @@ from torch import Tensor
 from clevr_change.baselines.backbone import Rows
 from clevr_change.baselines.checkpoint import BEST, LAST, Checkpoint
 from clevr_change.baselines.examples import Example, TrainingPairs, batches, draw, load_features
-from clevr_change.baselines.models import Terms, objective
+from clevr_change.baselines.models import LossTerms, objective
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
 from clevr_change.plumbing.seeds import stream, subseed
@@ -108,11 +108,11 @@ def _batch_loss(
 ) -> tuple[Tensor, Tensor]:
     """Runs the model on a batch's change and distractor pairs. Returns loss and cross-entropy."""
 
-    def forward(pairs: Sequence[tuple[int, int, str]]) -> Terms:
+    def forward(pairs: Sequence[tuple[int, int, str]]) -> LossTerms:
         """Returns the loss terms for pairs given as (first row, second row, target caption)."""
         first, second, captions = zip(*pairs, strict=True)
         inputs = (run.model.inputs(load_features(features, k, device)) for k in (first, second))
-        terms: Terms = run.model(*inputs, run.vocabulary.encode(captions).to(device))
+        terms: LossTerms = run.model(*inputs, run.vocabulary.encode(captions).to(device))
         return terms
 
     change = forward([each.change for each in batch])

@@ -19,7 +19,10 @@ Stated = tuple[tuple[str, str | None], ...]
 
 
 class Parser:
-    """Finds the claims that a sentence can mean under the words and patterns of some grammars."""
+    """Finds the claims that a sentence can mean under the words and patterns of some grammars.
+
+    It stops at a second reading, which is enough to show that the sentence is ambiguous.
+    """
 
     def __init__(self, grammars: Sequence[Grammar]) -> None:
         """Indexes the grammars. Where two give a word different meanings, the earlier holds."""

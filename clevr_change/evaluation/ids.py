@@ -45,7 +45,7 @@ class IdLookup:
         return self._by_file.get(name) or self._by_spelling.get(canonical(name, distractor))
 
 
-def some(names: Iterable[str]) -> str:
+def list_first_few(names: Iterable[str]) -> str:
     """Returns the first eight names, quoted, and a count of the rest, for an error message."""
     listed = list(names)
     more = f" and {len(listed) - 8:,} more" if len(listed) > 8 else ""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from clevr_change.errors import UsageError
-from clevr_change.evaluation.ids import some
+from clevr_change.evaluation.ids import list_first_few
 from clevr_change.evaluation.measures import Measure, NotRun
 from clevr_change.evaluation.truth import ScoredPair
 from clevr_change.geometry.visibility import Box
@@ -33,7 +33,9 @@ def pointing_measures(cases: Sequence[ScoredPair], folder: Path) -> dict[str, Me
     if not targets or not (first := cases[0].pair):
         raise NotRun("The scored pairs have no boxes.")
     if missing := [path.name for _, path, _ in targets if not path.exists()]:
-        raise UsageError(f"{folder} lacks {len(missing):,} attention maps: {some(missing)}.")
+        raise UsageError(
+            f"{folder} lacks {len(missing):,} attention maps: {list_first_few(missing)}."
+        )
     width, height = picture_size(first)
     counts = np.zeros((len(cases), 3))
     for position, path, boxes in targets:

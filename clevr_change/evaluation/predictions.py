@@ -8,7 +8,7 @@ from typing import Any
 
 from clevr_change.errors import UsageError
 from clevr_change.evaluation.caption_files import CaptionFile, rows_of
-from clevr_change.evaluation.ids import some
+from clevr_change.evaluation.ids import list_first_few
 from clevr_change.evaluation.truth import GroundTruth
 from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.plumbing.terminal import notice, printable
@@ -135,7 +135,9 @@ def _read_model(name: str, model: _ModelSource, truth: GroundTruth, reverse: boo
             else:
                 captions[pair_id] = row.caption
     if faults:
-        lines = [f"\n  {len(ids):,} {fault}: {some(ids)}" for fault, ids in faults.items()]
+        lines = [
+            f"\n  {len(ids):,} {fault}: {list_first_few(ids)}" for fault, ids in faults.items()
+        ]
         raise UsageError(f"{source} has ids that cannot be scored:{''.join(lines)}")
     return Predictions(name, source, captions)
 
@@ -149,7 +151,7 @@ def shared_ids(models: Sequence[Predictions], truth: GroundTruth, partial: bool)
         if not partial and (missing := [k for k in truth.ids if k not in model.captions]):
             raise UsageError(
                 f"{model.source} has no caption for {len(missing):,} of the {len(truth.ids):,} "
-                f"pairs: {some(missing)}. Add --partial to score the others alone."
+                f"pairs: {list_first_few(missing)}. Add --partial to score the others alone."
             )
     if not (ids := [k for k in truth.ids if all(k in model.captions for model in models)]):
         raise UsageError("The predictions have no pair in common.")

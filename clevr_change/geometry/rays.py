@@ -29,7 +29,7 @@ class Hits:
     normals: Floats
 
 
-class Obstacles:
+class RayCaster:
     """A scene's floor and objects, arranged for intersecting many rays with them at once.
 
     A built-in shape is treated as the part of a box that lies inside a sphere or an upright

@@ -8,7 +8,7 @@ from clevr_change import schemas
 from clevr_change.captions.contexts import Criteria
 from clevr_change.errors import UsageError
 from clevr_change.evaluation.caption_files import MAX_BYTES
-from clevr_change.evaluation.ids import some
+from clevr_change.evaluation.ids import list_first_few
 from clevr_change.plumbing.reading import fold_keys, read_data
 
 _PAPER_NAMES = {
@@ -57,7 +57,9 @@ def read_pairs(path: Path, criteria_path: Path) -> dict[str, C3Pair]:
         before, after = (path.parent / entry[f"image_t{k}_path"].replace("\\", "/") for k in "01")
         pairs[name] = C3Pair(domain, topic, found, (before, after), _as_list(captions))
     if lacking:
-        raise UsageError(f"{criteria_path} has no criteria for these topics: {some(lacking)}.")
+        raise UsageError(
+            f"{criteria_path} has no criteria for these topics: {list_first_few(lacking)}."
+        )
     return pairs
 
 

@@ -119,7 +119,7 @@ def _measure_rendering(
     The seconds are for all workers together. Each worker's first picture, with its start-up, is not
     counted.
     """
-    slots = devices.share_out(hardware, workers, devices.MAX_WORKERS)
+    slots = devices.assign_worker_slots(hardware, workers, devices.MAX_WORKERS)
     manifest, captioner = Manifest.new(settings, 1), Captioner(None, settings)
     records = [make_record(manifest, captioner, index) for index in range(len(CLASSIC_TYPES))]
     root = Path(tempfile.mkdtemp(prefix="clevr-change-doctor-"))  # kept, for its logs, on a failure

@@ -16,7 +16,7 @@ from clevr_change.storage.manifest import mesh_digest
 _BLEND_TIMEOUT_S = 120
 
 
-def full_request(config: PathLike | None, /, **options: Any) -> RequestedSettings:
+def read_request_with_meshes(config: PathLike | None, /, **options: Any) -> RequestedSettings:
     """Returns what `read_request` does, with the mesh files that it names read in.
 
     In the result, each shape's `mesh` is no longer a path but a digest, under which `meshes` has

@@ -13,7 +13,7 @@ from clevr_change.storage import atomic
 from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.folder import MANIFEST, Folder
 from clevr_change.storage.manifest import Manifest, read_manifest, write_manifest, write_meshes
-from clevr_change.storage.shards import with_shards_renderers
+from clevr_change.storage.shards import add_shard_renderers
 
 
 def is_new(folder: Folder) -> bool:
@@ -127,7 +127,7 @@ def refuse_other_blender(folder: Folder, manifest: Manifest, blender: str) -> No
 
     `blender` is a version such as `4.5.3`, whose release line is 4.5.
     """
-    used = {by.blender for by in with_shards_renderers(folder, manifest).rendered_by}
+    used = {by.blender for by in add_shard_renderers(folder, manifest).rendered_by}
     if used and blender.split(".")[:2] not in [version.split(".")[:2] for version in used]:
         raise UsageError(
             f"{folder.root} was rendered with Blender {min(used)}, and this is {blender}, whose "

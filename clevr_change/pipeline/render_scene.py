@@ -86,7 +86,7 @@ def render_scene(
 
 def _render_picture(job: RenderJob, settings: Settings, hardware: devices.Hardware) -> None:
     """Runs one job in a worker process, and raises `ClevrChangeError` if it fails."""
-    slots = devices.share_out(hardware, 1, 1)
+    slots = devices.assign_worker_slots(hardware, 1, 1)
     logs = Path(tempfile.mkdtemp(prefix="clevr-change-logs-"))  # kept if anything fails
     supervisor = Supervisor(slots, settings.render, (settings.width, settings.height), logs)
     list(supervisor.run([(0, "scene")], lambda _: job))  # runs it to its end

@@ -8,7 +8,7 @@ from typing import Any
 
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.pipeline import opening, stages
-from clevr_change.pipeline.meshes import full_request
+from clevr_change.pipeline.meshes import read_request_with_meshes
 from clevr_change.pipeline.render_stage import missing_work, run_stage
 from clevr_change.planning.schedule import round_length
 from clevr_change.plumbing.reading import PathLike
@@ -19,7 +19,7 @@ from clevr_change.storage import atomic
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.locks import Locks
 from clevr_change.storage.manifest import Manifest, write_manifest
-from clevr_change.storage.shards import Shard, with_shards_renderers
+from clevr_change.storage.shards import Shard, add_shard_renderers
 from clevr_change.verify.findings import RepairScope
 from clevr_change.verify.run import examine, find_damage
 from clevr_change.verify.text import findings_text
@@ -108,7 +108,7 @@ def plan_dataset(
     """
     settings |= {"scenes": scenes, "seed": seed, "rules": rules, "preset": preset}
     settings |= {"camera": camera, "iou": iou, "quality": quality, "width": width, "height": height}
-    request = full_request(config, templates=templates, **settings)
+    request = read_request_with_meshes(config, templates=templates, **settings)
     dataset = Folder.at(folder)
     if opening.is_new(dataset):
         opening.check_new(request)
@@ -201,7 +201,7 @@ def render_dataset(
     """
     settings |= {"scenes": scenes, "seed": seed, "rules": rules, "preset": preset}
     settings |= {"camera": camera, "iou": iou, "quality": quality, "width": width, "height": height}
-    request = full_request(config, templates=templates, passes=passes, **settings)
+    request = read_request_with_meshes(config, templates=templates, passes=passes, **settings)
     find_hardware = cache(partial(devices.find_hardware, devices.check_options(device, workers)))
     own_shard = Shard() if shard is None else Shard.parse(shard)
     if repair and shard is not None:
@@ -253,7 +253,7 @@ def _finish(folder: Folder, manifest: Manifest) -> None:
     It also notes in the manifest what rendered the shards. Raises `ClevrChangeError` if
     verification fails.
     """
-    write_manifest(folder, with_shards_renderers(folder, manifest))
+    write_manifest(folder, add_shard_renderers(folder, manifest))
     stages.update_index(folder, manifest)
     # Growing or repairing a dataset outdates its exports, which is no failure of the run.
     examination = examine(folder, exports_may_lag=True)

@@ -16,7 +16,7 @@ import submitit
 
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.pipeline import opening
-from clevr_change.pipeline.meshes import full_request
+from clevr_change.pipeline.meshes import read_request_with_meshes
 from clevr_change.pipeline.run import render_dataset
 from clevr_change.plumbing.reading import PathLike
 from clevr_change.plumbing.terminal import notice
@@ -140,7 +140,7 @@ def submit_dataset(
     """
     settings |= {"scenes": scenes, "seed": seed, "rules": rules, "preset": preset}
     settings |= {"camera": camera, "iou": iou, "quality": quality, "width": width, "height": height}
-    request = full_request(config, templates=templates, passes=passes, **settings)
+    request = read_request_with_meshes(config, templates=templates, passes=passes, **settings)
     device = devices.check_options(device or ("gpu" if gpus else "cpu"), workers)
     devices.check_count("--jobs", jobs, 1, MAX_SHARDS)
     parameters = _sbatch_parameters(partition, account, gpus, cpus, memory_gb, time)

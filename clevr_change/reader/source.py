@@ -11,7 +11,7 @@ from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
 from clevr_change.planning.schedule import planned_types
 from clevr_change.plumbing.reading import PathLike
-from clevr_change.split import SPLIT_NAMES, read_split
+from clevr_change.split import SPLIT_NAMES, parse_split_name
 from clevr_change.split.store import read_assignment
 from clevr_change.storage import folder as names
 from clevr_change.storage.captioning import Captioner
@@ -69,7 +69,7 @@ class LabelSource:
         """Returns the indices of a split's samples, or of all samples."""
         if split is None:
             return list(self.change_types)
-        name = read_split(split)
+        name = parse_split_name(split)
         self.require_split()
         return [index for index in self.change_types if self.split_of[index] == name]
 

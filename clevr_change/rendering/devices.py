@@ -134,7 +134,7 @@ def choose_hardware(device: str, probe: Probe) -> Hardware:
     return Hardware("CPU", (), probe("CPU")[0])
 
 
-def share_out(
+def assign_worker_slots(
     hardware: Hardware,
     workers: int | None,
     images: int,

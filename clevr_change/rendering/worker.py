@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from clevr_change.config.qualities import RenderParams
 from clevr_change.core.scene import Scene
 from clevr_change.errors import ClevrChangeError, StorageError
-from clevr_change.plumbing.processes.child import portable
+from clevr_change.plumbing.processes.child import picklable_error
 from clevr_change.rendering.devices import WorkerSlot
 from clevr_change.storage import atomic
 from clevr_change.storage.manifest import RenderedBy
@@ -95,7 +95,7 @@ def serve(
             write_files()
             send("written", key)
         except Exception as error:
-            send("error", portable(error))
+            send("error", picklable_error(error))
 
     send("ready", RenderedBy(devices.version(), device))
     writer = ThreadPoolExecutor(1)

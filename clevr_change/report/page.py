@@ -15,7 +15,7 @@ from clevr_change.report.thumbnails import data_uri
 from clevr_change.split import SPLIT_NAMES
 from clevr_change.storage import atomic
 from clevr_change.storage.folder import REPORT, Folder
-from clevr_change.verify.findings import grouped
+from clevr_change.verify.findings import group_findings
 from clevr_change.verify.run import Examination, examine
 from clevr_change.verify.text import verdict_text
 
@@ -66,7 +66,7 @@ def write_page(folder: Folder, examination: Examination, path: Path | None = Non
         manifest=evidence.manifest,
         verification=verification,
         verdict=verdict_text(verification),
-        groups=grouped(verification.findings),
+        groups=group_findings(verification.findings),
         figures=verification.statistics,
         release=release(),
         paper_names={t.name: t.paper_name for t in CHANGE_TYPES.values() if t.paper_name},

@@ -6,7 +6,7 @@ from clevr_change.errors import UsageError
 SPLIT_NAMES = ("train", "val", "test")
 
 
-def read_split(given: str) -> str:
+def parse_split_name(given: str) -> str:
     """Returns `train`, `val` or `test` for a name that a user typed, or raises `UsageError`."""
     name = str(given).strip().lower()
     if (name := "val" if name == "validation" else name) not in SPLIT_NAMES:

@@ -47,14 +47,14 @@ def parts_of(format: str) -> tuple[str, ...]:
     return HOLDINGS.get(format, _DATASET_PARTS)
 
 
-def split_marks(split_of: Mapping[int, str]) -> str:
+def encode_split(split_of: Mapping[int, str]) -> str:
     """Encodes each sample's split as one character: 0 for train, 1 val, 2 test and `-` none."""
     marks = {index: SPLIT_DIGITS[name] for index, name in split_of.items()}
     return "".join(marks.get(index, NO_SPLIT) for index in range(max(marks, default=-1) + 1))
 
 
-def marked_splits(marks: str) -> dict[int, str]:
-    """Decodes the text that `split_marks` gives into the split's name for each sample index."""
+def decode_split(marks: str) -> dict[int, str]:
+    """Decodes the text that `encode_split` gives into the split's name for each sample index."""
     split_names = {mark: name for name, mark in SPLIT_DIGITS.items()}
     return {index: split_names[mark] for index, mark in enumerate(marks) if mark != NO_SPLIT}
 
@@ -78,9 +78,9 @@ class DatasetDigests:
 
     @cached_property
     def split(self) -> str:
-        """The dataset's split as `split_marks` encodes it. That text serves as its digest."""
+        """The dataset's split as `encode_split` encodes it. That text serves as its digest."""
         splits = self.folder.read(names.SPLITS)
-        return split_marks({int(index): name for name in SPLIT_DIGITS for index in splits[name]})
+        return encode_split({int(index): name for name in SPLIT_DIGITS for index in splits[name]})
 
     def of(self, parts: Sequence[str], context: Context | None, split: str) -> dict[str, str]:
         """Returns the digest of each part in a context, over the samples in an encoded `split`."""
@@ -90,7 +90,7 @@ class DatasetDigests:
             known[SPLIT] = self.split
         if missing := [part for part in parts if part not in known]:
             hash_sample = partial(_PartReader(self.folder, self.manifest, context).digests, missing)
-            rows = map_samples(hash_sample, list(marked_splits(split)), "Hashing for exports")
+            rows = map_samples(hash_sample, list(decode_split(split)), "Hashing for exports")
             known |= {part: part_digest(row[part] for row in rows) for part in missing}
         return {part: known[part] for part in parts}
 

@@ -46,7 +46,7 @@ def recover_inputs(root: Path, listing: Json, parts: Sequence[str]) -> dict[str,
             if "captions" in row:
                 for part, value in _sample_parts(row, distractor=next(rows)).items():
                     digests.setdefault(part, {})[row["sample"]] = digest(value)
-    inputs = {holdings.SPLIT: holdings.split_marks(split_of)}
+    inputs = {holdings.SPLIT: holdings.encode_split(split_of)}
     for part, by_sample in digests.items():
         inputs[part] = holdings.part_digest(by_sample[index] for index in sorted(by_sample))
     if context := exported_context(root, listing):
@@ -105,7 +105,10 @@ def _c3_rows(root: Path, files: Json, split: str, pictures: bool) -> Rows:
 
 
 def _webdataset_rows(root: Path, files: Json, split: str, pictures: bool) -> Rows:
-    """Yields the row of each pair in one split of a `webdataset` export."""
+    """Yields the row of each pair in one split of a `webdataset` export.
+
+    With `pictures`, a row also has the SHA-256 of each picture, under its field's name.
+    """
     for path in _matching(root, files, rf"{split}-\d+\.tar"):
         with tarfile.open(path) as shard:
             hashes: dict[str, str] = {}

@@ -95,7 +95,7 @@ def _read_status(path: Path) -> Status:
     return Status(**data)
 
 
-def with_shards_renderers(folder: Folder, manifest: Manifest) -> Manifest:
+def add_shard_renderers(folder: Folder, manifest: Manifest) -> Manifest:
     """Returns the manifest with each shard's Blender versions and devices added to `rendered_by`.
 
     Shards do not write to the manifest, so they record those in their status files.

@@ -195,8 +195,8 @@ def _recover_inputs(export: _Export, parts: Sequence[str]) -> Json:
 
 
 def _split_difference(exported: str, present: str) -> str:
-    """Describes how an export's split differs from the present one. Both are `split_marks` text."""
-    old, new = holdings.marked_splits(exported), holdings.marked_splits(present)
+    """Describes how an export's split differs from today's. Both are `encode_split` text."""
+    old, new = holdings.decode_split(exported), holdings.decode_split(present)
     moves = Counter((name, new.get(k, "no split")) for k, name in old.items() if new.get(k) != name)
     if not moves:
         return f"holds {len(old):,} of the dataset's {len(new):,} samples"

@@ -55,7 +55,7 @@ class Doubt:
         return self.ratio > self.question.limit
 
 
-def doubts(
+def find_doubts(
     pixels: Pixels, scene: Scene, visibility: Visibility, other: Sequence[SceneObject]
 ) -> Iterator[Doubt]:
     """Yields how well rivals to the record fit each changed object's pixels.

@@ -17,7 +17,11 @@ own type that they show, or None if they show none."""
 
 
 def change_faults(record: Record, settings: Settings) -> Iterator[str]:
-    """Yields a message for each way in which the recorded changes are not those of the scenes."""
+    """Yields a message for each fault in a sample's changes.
+
+    The distractor has to equal the before scene, the after scene has to differ by just the recorded
+    changes, enough objects have to stay unchanged, and the types have to be the planned ones.
+    """
     before, distractor, after = ({o.id: o for o in record.scenes[view].objects} for view in VIEWS)
     if distractor != before:
         yield "the distractor's objects are not those of the before scene"

@@ -244,7 +244,7 @@ def _relative_name(file: Path, root: Path) -> str:
     return str(file.relative_to(root) if file.is_relative_to(root) else file)
 
 
-def grouped(findings: tuple[Finding, ...]) -> list[list[Finding]]:
+def group_findings(findings: tuple[Finding, ...]) -> list[list[Finding]]:
     """Returns the findings in groups of the same kind and remedy, errors before warnings."""
     groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in findings:

@@ -12,7 +12,7 @@ from clevr_change.core import studio
 from clevr_change.core.scene import Scene
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.meshes import reach
-from clevr_change.geometry.rays import NOTHING, ON_FLOOR, Hits, Obstacles
+from clevr_change.geometry.rays import NOTHING, ON_FLOOR, Hits, RayCaster
 
 _FLOOR_ALBEDO = studio.FLOOR["material"]["gray"]
 _GLOW_SHARE = 0.6  # a surface sees the floor this bright, as a share of the floor's lit centre
@@ -45,7 +45,7 @@ class Lighting:
     """A rough model of a scene's light: the lamps as points, and one bounce off other surfaces."""
 
     def __init__(self, scene: Scene) -> None:
-        self.obstacles = Obstacles(scene)
+        self.obstacles = RayCaster(scene)
         lamps, sun = [studio.AREA_LIGHTS[name] for name in scene.lights], studio.SUN
         factors = [scene.light_factors.get(name, (1, 1, 1)) for name in scene.lights]
         intensities = [np.multiply(lamp["color"], lamp["watts"] / math.pi) for lamp in lamps]

@@ -20,7 +20,7 @@ from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.visibility import Visibility, find_visibility
 from clevr_change.storage.pictures import Pixels, Stamp, read_png, to_srgb
-from clevr_change.verify.changed_objects import doubts
+from clevr_change.verify.changed_objects import find_doubts
 
 # Blender's rays miss the pixels' centres by about 0.001 px, so a few fall across an outline.
 _STRAY_MASK_PIXELS, _STRAY_MASK_SHARE = 3, 0.02
@@ -61,7 +61,7 @@ def check_image(
     # One object can honestly look off: a sliver of metal that mirrors its neighbour.
     if len(wrong) >= max(2, len(shares) / 2):
         raise ClevrChangeError(f"does not show objects {wrong} in their colours")
-    for doubt in doubts(pixels, scene, visibility, other.objects):
+    for doubt in find_doubts(pixels, scene, visibility, other.objects):
         if doubt.decisive:
             raise ClevrChangeError(doubt.cause)
 

@@ -6,7 +6,7 @@ from collections import Counter
 from clevr_change.core.scene import Json
 from clevr_change.plumbing.terminal import printable, table_text
 from clevr_change.split.table import split_text
-from clevr_change.verify.findings import Verification, grouped
+from clevr_change.verify.findings import Verification, group_findings
 from clevr_change.verify.statistics import IOU_BINS
 
 _EXAMPLES = 5
@@ -26,7 +26,7 @@ def verdict_text(verification: Verification) -> str:
 def findings_text(verification: Verification) -> str:
     """Returns the findings grouped by kind, each group with a few examples and its remedy."""
     lines = []
-    for group in grouped(verification.findings):
+    for group in group_findings(verification.findings):
         first, times = group[0], f", {len(group):,} times" if len(group) > 1 else ""
         lines.append(f"{first.severity}: {first.kind.replace('_', ' ')}{times}")
         lines += [f"  {finding.file}: {finding.cause}" for finding in group[:_EXAMPLES]]

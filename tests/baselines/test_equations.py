@@ -9,7 +9,7 @@ import torch
 from clevr_change.baselines.backbone import pyramid_reduce
 from clevr_change.baselines.encoders import AttentionEncoder, EncodedPicture, Inputs
 from clevr_change.baselines.examples import Example, draw
-from clevr_change.baselines.models import Model, Terms, objective
+from clevr_change.baselines.models import LossTerms, Model, objective
 from clevr_change.baselines.recipe import Recipe
 from clevr_change.baselines.vocabulary import END, NULL, START
 
@@ -112,8 +112,8 @@ def test_with_no_weights_everything_is_even():
 
 
 def test_the_objective_and_the_papers_settings():
-    recipe, change = Recipe(), Terms(4.0, 200.0, 10.0)
-    assert objective(change, Terms(2.0, 999.0, 999.0), recipe) == pytest.approx(
+    recipe, change = Recipe(), LossTerms(4.0, 200.0, 10.0)
+    assert objective(change, LossTerms(2.0, 999.0, 999.0), recipe) == pytest.approx(
         (3 + 0.5 - 0.001, 3)
     )
     assert objective(change, None, recipe) == pytest.approx((4.499, 4))

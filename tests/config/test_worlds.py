@@ -11,7 +11,7 @@ from clevr_change import ClevrChangeError, UsageError, plan_dataset, render_data
 from clevr_change.config.resolving import resolve
 from clevr_change.core.scene import Scene
 from clevr_change.geometry.visibility import find_visibility
-from clevr_change.pipeline.meshes import full_request
+from clevr_change.pipeline.meshes import read_request_with_meshes
 from tests.support.files import VIEWS, extent, fingerprint, load, mask_path, pixels, records, save
 from tests.support.running import python, sizes
 from tests.support.variants import EXAMPLE
@@ -21,7 +21,7 @@ TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\n"
 
 
 def settings_of(config):
-    request = full_request(config)
+    request = read_request_with_meshes(config)
     return resolve(request.values, None, request.meshes)
 
 

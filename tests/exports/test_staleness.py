@@ -18,7 +18,7 @@ from clevr_change import (
     verify_dataset,
 )
 from clevr_change.exports.run import FORMATS
-from clevr_change.storage.holdings import HOLDINGS, marked_splits, split_marks
+from clevr_change.storage.holdings import HOLDINGS, decode_split, encode_split
 from clevr_change.storage.listings import LISTING
 from tests.support.files import editing, image_path, load, pixels, record_path, save
 from tests.support.running import ROOT, cli
@@ -236,4 +236,4 @@ def test_the_released_layout_has_stale_exports_too(released_layout):
 
 @given(st.dictionaries(st.integers(0, 50), st.sampled_from(["train", "val", "test"])))
 def test_a_split_survives_being_written_as_text(split_of):
-    assert marked_splits(split_marks(split_of)) == split_of
+    assert decode_split(encode_split(split_of)) == split_of

@@ -9,9 +9,9 @@ from clevr_change.rendering import system
 from clevr_change.rendering.devices import (
     Hardware,
     ProbeFailed,
+    assign_worker_slots,
     choose_hardware,
     kernel_cache_env,
-    share_out,
 )
 from tests.support.running import cli, python
 
@@ -64,14 +64,14 @@ def test_a_gpu_that_is_absent_or_broken_is_never_replaced_by_the_cpu(device, bac
 @pytest.mark.parametrize("names", [["2", "5"], ["GPU-8f6a", "GPU-03bc"]])
 def test_workers_get_the_schedulers_own_cards(names):
     environ = {"CUDA_VISIBLE_DEVICES": ",".join(names)}
-    slots = share_out(Hardware("OPTIX", TWO, ""), 4, 99, range(8, 18), environ)
+    slots = assign_worker_slots(Hardware("OPTIX", TWO, ""), 4, 99, range(8, 18), environ)
     assert [slot.env["CUDA_VISIBLE_DEVICES"] for slot in slots] == names * 2
     assert [len(slot.cores) for slot in slots] == [3, 3, 2, 2]
     assert sorted(core for slot in slots for core in slot.cores) == list(range(8, 18))
 
 
 def test_by_default_each_gpu_gets_one_worker():
-    slots = share_out(Hardware("HIP", TWO, ""), None, 99, range(4), {})
+    slots = assign_worker_slots(Hardware("HIP", TWO, ""), None, 99, range(4), {})
     assert [(slot.gpu_id, slot.env) for slot in slots] == [("id-a", {}), ("id-b", {})]
 
 
@@ -80,7 +80,7 @@ def test_by_default_each_gpu_gets_one_worker():
     [(None, 99, 2, [1, 1]), (None, 99, 64, [8] * 8), (None, 1, 4, [4]), (3, 99, 2, [1, 1, 1])],
 )
 def test_cpu_threads_are_shared_out(workers, images, cores, threads):
-    slots = share_out(Hardware("CPU", (), ""), workers, images, range(cores), {})
+    slots = assign_worker_slots(Hardware("CPU", (), ""), workers, images, range(cores), {})
     assert [len(slot.cores) for slot in slots] == threads
 
 

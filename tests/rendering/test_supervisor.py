@@ -14,7 +14,7 @@ from clevr_change.core.scene import Scene
 from clevr_change.errors import ClevrChangeError
 from clevr_change.plumbing.processes.parent import usable_cores
 from clevr_change.rendering import devices, worker
-from clevr_change.rendering.devices import Hardware, share_out
+from clevr_change.rendering.devices import Hardware, assign_worker_slots
 from clevr_change.rendering.supervisor import Policy, Supervisor
 from clevr_change.rendering.worker import RenderJob
 from tests.support import standins
@@ -28,7 +28,9 @@ GPUS = Hardware("CUDA", [("a", "A"), ("b", "B")], "")
 
 
 def run(folder, hardware, workers, images, policy=None, on_shot=lambda key: None):
-    slots = share_out(hardware, workers, images, usable_cores(), {"CUDA_VISIBLE_DEVICES": "98,99"})
+    slots = assign_worker_slots(
+        hardware, workers, images, usable_cores(), {"CUDA_VISIBLE_DEVICES": "98,99"}
+    )
     supervisor = Supervisor(slots, QUALITIES["draft"], (48, 32), folder, policy)
 
     def render_job(key):
@@ -129,7 +131,7 @@ def test_a_gpu_worker_that_hangs_on_its_first_image_is_replaced_too(tmp_path, mo
 
 def test_bad_samples_hold_up_no_good_one(tmp_path):
     teapot = Scene.from_json({"objects": [thing("large red metal teapot", 0, 0)]})
-    slots = share_out(CPU, 1, 1, usable_cores(), {})
+    slots = assign_worker_slots(CPU, 1, 1, usable_cores(), {})
     policy = Policy(tries_per_image=2, strikes_per_worker=3)
     supervisor = Supervisor(slots, QUALITIES["draft"], (48, 32), tmp_path, policy)
 

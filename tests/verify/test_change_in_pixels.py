@@ -16,7 +16,7 @@ from clevr_change import plan_dataset, render_dataset, verify_dataset
 from clevr_change.core.changes import CLASSIC_TYPES
 from clevr_change.core.scene import Scene
 from clevr_change.geometry.camera import Camera
-from clevr_change.geometry.rays import Obstacles
+from clevr_change.geometry.rays import RayCaster
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.plumbing.processes.parent import usable_cores
 from clevr_change.rendering import devices
@@ -26,7 +26,7 @@ from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import read_manifest
 from clevr_change.storage.pictures import Stamp, encode_png, read_png
 from clevr_change.storage.records import read_record_file
-from clevr_change.verify.changed_objects import doubts
+from clevr_change.verify.changed_objects import find_doubts
 from clevr_change.verify.shading import is_metal
 from tests.support.running import ROOT, TINY, sizes
 from tests.support.scenes import thing
@@ -75,7 +75,7 @@ def other_materials(item):
 
 def doubts_of(pixels, scene, other):
     return list(
-        doubts(
+        find_doubts(
             pixels, scene, find_visibility(scene.objects, scene.camera, pixels.shape[1::-1]), other
         )
     )
@@ -100,7 +100,9 @@ def misrender(root, count):
         shots[index] = RenderJob(drawn, folder.images("after")[index], mask)
         faults[index], scenes_due[index] = fault, after
 
-    slots = devices.share_out(devices.find_hardware("cpu"), 1, count, usable_cores(), os.environ)
+    slots = devices.assign_worker_slots(
+        devices.find_hardware("cpu"), 1, count, usable_cores(), os.environ
+    )
     size = settings.width, settings.height
     supervisor = Supervisor(slots, settings.render, size, root / "logs")
     with closing(supervisor.run([(k, "after") for k in shots], lambda key: shots[key[0]])) as run:
@@ -249,7 +251,7 @@ def test_rays_meet_the_objects_that_the_silhouettes_show(tmp_path, options):
         camera = Camera.at(scene.camera, *size)
         rays = camera.R.T @ np.linalg.solve(camera.K, [columns, rows, np.ones(len(rows))])
         origins = np.broadcast_to(np.array(scene.camera)[:, None], rays.shape)
-        hits = Obstacles(scene).first_hits(origins, rays / np.linalg.norm(rays, axis=0))
+        hits = RayCaster(scene).first_hits(origins, rays / np.linalg.norm(rays, axis=0))
         met = np.array([*(item.id for item in scene.objects), 0, 0])[hits.targets]
         shown = find_visibility(scene.objects, scene.camera, size).ids.ravel()
         # Rays meet a cube's rounded edges a little outside its outline.

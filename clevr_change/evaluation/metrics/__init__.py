@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 
-from clevr_change.evaluation.ids import some
+from clevr_change.evaluation.ids import list_first_few
 from clevr_change.evaluation.measures import TITLES, Measure, NotRun
 from clevr_change.evaluation.metrics import overlap, spice
 from clevr_change.evaluation.metrics.meteor import Meteor
@@ -27,7 +27,7 @@ class TextMetrics(ExitStack):
     def _references(self) -> list[list[str]]:
         """The tokenized references of each pair. Raises NotRun if a pair has none."""
         if lacking := [name for name, texts in self._raw_references.items() if not texts]:
-            raise NotRun(f"The folder has no reference captions for {some(lacking)}.")
+            raise NotRun(f"The folder has no reference captions for {list_first_few(lacking)}.")
         flat = iter(tokenize([text for texts in self._raw_references.values() for text in texts]))
         return [[next(flat) for _ in texts] for texts in self._raw_references.values()]
 

@@ -29,12 +29,12 @@ def main(descriptor: int, parent: int) -> None:
         pass
     except Exception as error:
         with suppress(OSError):
-            connection.send(("error", portable(error)))
+            connection.send(("error", picklable_error(error)))
     finally:
         os._exit(0)  # skips Blender's exit handlers, which can crash or hang
 
 
-def portable(error: Exception) -> Exception:
+def picklable_error(error: Exception) -> Exception:
     """Returns the error in a form that the parent process can unpickle.
 
     An unexpected error becomes a RuntimeError that holds its traceback as text.
