@@ -135,7 +135,10 @@ def planned_copy(planned, tmp_path):
 
 @pytest.fixture
 def rendered_copy(rendered, tmp_path):
-    return shutil.copytree(rendered, tmp_path / "copy")
+    # Tests that export the shared dataset elsewhere leave their notes in `exported_to`.
+    return shutil.copytree(
+        rendered, tmp_path / "copy", ignore=shutil.ignore_patterns("exported_to")
+    )
 
 
 @pytest.fixture
