@@ -2,6 +2,7 @@
 
 import pytest
 
+from clevr_change.config.presets import PRESETS
 from clevr_change.core.rules import RULES
 from tests.support import interface
 from tests.support.files import load
@@ -9,7 +10,6 @@ from tests.support.running import ROOT
 from tests.support.samples import sample_hashes
 
 SNAPSHOTS = ROOT / "tests" / "snapshots"
-PRESETS = load(ROOT / "clevr_change" / "config" / "presets.json")
 SAMPLES = load(SNAPSHOTS / "samples.json")
 
 

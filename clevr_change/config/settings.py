@@ -26,6 +26,13 @@ _ORIGINAL_SETTINGS = {
     *("direction_margin", "camera_jitter", "light_jitter", "light_jitter_per_view"),
     *("min_pixels", "min_changed_visibility", "min_move"),
 }
+_ALWAYS_STORED = {
+    *_ORIGINAL_SETTINGS,
+    *("rules", "preset", "changes", "min_changes", "max_changes", "camera", "azimuth", "elevation"),
+    *("distance", "light_power", "light_tint", "iou", "held_out", "held_out_split"),
+    *TABLES.values(),
+    *QUALITY_SETTINGS,
+}
 
 
 @dataclass(frozen=True)
@@ -67,11 +74,31 @@ class Settings:
     sizes: Table = field(default_factory=dict)
     colors: Table = field(default_factory=dict)
     materials: Table = field(default_factory=dict)
+    layout: str = "classic"
+    max_move: float = 0.0
+    min_turn: float = 20.0
+    max_turn: float = 180.0
+    min_size_ratio: float = 0.0
+    max_size_ratio: float = 0.0
+    min_color_difference: float = 0.0
+    max_color_difference: float = 0.0
+    min_changed_pixels: int = 0
+    max_changed_pixels: int = 0
+    size_jitter: float = 1.0
+    shade_jitter: float = 1.0
+    move_directions: bool = False
+    magnitudes: bool = False
+    sweep: str = ""
+    benchmark: str = ""
     quality: str = "standard"
     recipe: str = "auto"
     render: RenderParams = field(default=QUALITIES["standard"])
     meshes: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
     """The meshes of the user's own `shapes`, by digest."""
+
+    def __hash__(self) -> int:
+        """Hashes a few of the plain settings, since the tables have no hash."""
+        return hash((self.seed, self.preset, self.sweep))
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -82,7 +109,21 @@ class Settings:
     def world(self) -> World:
         """The shapes, sizes, colours, materials and floor that the scenes are made of."""
         world = World.of(self.tables, self.meshes).under(self.rules)
-        return replace(world, flat_floor=self.camera == "orbit")
+        return replace(world, flat_floor=self.flat_floor, relations=self.relations)
+
+    @property
+    def flat_floor(self) -> bool:
+        """Whether the floor is an endless plane, and not CLEVR's sheet, which curves upward."""
+        return self.camera == "orbit" or self.layout == "dense"
+
+    @cached_property
+    def records_magnitudes(self) -> bool:
+        """Whether records store how large each change is.
+
+        They do unless the dataset could be one of format 1, whose records have to stay as they are.
+        """
+        later_types = self.changes.keys() - {*CLASSIC_TYPES, "replace"}
+        return bool(later_types) or self.stored_json().keys() > _ALWAYS_STORED
 
     @property
     def multi_change(self) -> bool:
@@ -116,10 +157,19 @@ class Settings:
         return _in_lowest_terms(self) == _in_lowest_terms(other)
 
     def to_json(self) -> Json:
-        """Returns every setting as `dataset.json` stores it. The meshes are left out."""
+        """Returns every setting as JSON. The meshes are left out."""
         values = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "meshes"}
         data: Json = json.loads(json.dumps(values, default=vars))
         return data
+
+    def stored_json(self) -> Json:
+        """Returns the settings as `dataset.json` has them.
+
+        Any but the `_ALWAYS_STORED` is left out while it is off, so that a new setting leaves the
+        files of existing seeds as they are.
+        """
+        values, off = self.to_json(), Settings().to_json()
+        return {k: v for k, v in values.items() if k in _ALWAYS_STORED or v != off[k]}
 
     def plan_json(self) -> Json:
         """Returns the settings that records depend on, from which a dataset's `plan_id` is made.

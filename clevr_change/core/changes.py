@@ -1,8 +1,8 @@
 """The table of change types, and the record of one change."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from clevr_change import schemas
 from clevr_change.core.scene import Json, Vector, vector
@@ -40,6 +40,10 @@ CHANGE_TYPES = {
         ChangeType("drop", reverse="add", boxed_views=("before",), paper_name="DROP"),
         ChangeType("move", paper_name="MOVE"),
         ChangeType("replace"),
+        ChangeType("size", attribute="size", aliases=("resize",)),
+        ChangeType("rotation", aliases=("rotate",)),
+        ChangeType("swap"),
+        ChangeType("shade"),
     )
 }
 CLASSIC_TYPES = tuple(name for name, entry in CHANGE_TYPES.items() if entry.paper_name)
@@ -92,6 +96,25 @@ def table_types(found: Iterable[str | None]) -> tuple[str, ...]:
     return (*CLASSIC_TYPES, *sorted(others, key=lambda name: (name[0].isdigit(), name)))
 
 
+class Magnitude(NamedTuple):
+    """How large a change is. A measure that does not apply to its type is None."""
+
+    distance: float | None = None
+    """How far the object moved, in scene units."""
+    angle: float | None = None
+    """How far it seems to have turned, in degrees."""
+    size_ratio: float | None = None
+    """The larger of its two sizes, divided by the smaller."""
+    color_difference: float | None = None
+    """The CIE difference, Delta E, between its two colours."""
+    pixels: int | None = None
+    """The number of pixels that the change affects, in a picture 480 pixels wide."""
+
+    def to_json(self) -> Json:
+        """Returns the measures that apply, by name."""
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+
 @dataclass(frozen=True)
 class Change:
     """One change to one object, as the planner makes it and a record stores it."""
@@ -99,11 +122,13 @@ class Change:
     type: str
     object: int
     """The id of the changed object."""
-    old: str | Vector | None = None
-    new: str | Vector | None = None
+    old: str | float | Vector | None = None
+    new: str | float | Vector | None = None
     """The attribute's value, or the object's position, before and after the change."""
     by: int | None = None
-    """The id of the object that replaces it."""
+    """The id of the object that replaces it, or that trades places with it."""
+    magnitude: Magnitude | None = field(default=None, compare=False)
+    """How large it is, if the record stores that."""
 
     @property
     def object_ids(self) -> tuple[int, ...]:
@@ -116,11 +141,13 @@ class Change:
         if data["type"] not in CHANGE_TYPES:
             raise ClevrChangeError(schemas.unknown("change type", data["type"], CHANGE_TYPES))
         old, new = (vector(v) if isinstance(v, list) else v for v in map(data.get, ("from", "to")))
-        return cls(data["type"], data["object"], old, new, data.get("by"))
+        magnitude = Magnitude(**data["magnitude"]) if "magnitude" in data else None
+        return cls(data["type"], data["object"], old, new, data.get("by"), magnitude)
 
     def to_json(self) -> Json:
         """Returns the entry for a record's `changes`, without the keys that do not apply."""
-        values = {"from": self.old, "to": self.new, "by": self.by}
+        magnitude = self.magnitude and self.magnitude.to_json()
+        values = {"from": self.old, "to": self.new, "by": self.by, "magnitude": magnitude}
         return {"type": self.type, "object": self.object} | {
             key: list(value) if isinstance(value, tuple) else value
             for key, value in values.items()

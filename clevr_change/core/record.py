@@ -151,6 +151,8 @@ class Record:
     """The captions of the `change` pair, the `distractor` pair, and the change in `reverse`."""
     origin: Origin | None = None
     """Where it was planned, if it is a sample of a subset or a merge."""
+    part: str = ""
+    """The name of its level in a sweep, or of its tier in a benchmark."""
 
     @property
     def planned_index(self) -> int:
@@ -192,6 +194,7 @@ class Record:
             {view: AnnotatedScene.from_json(data[view], world) for view in VIEWS},
             {kind: tuple(captions) for kind, captions in data["captions"].items()},
             Origin(**{k: int(v) for k, v in data["origin"].items()}) if "origin" in data else None,
+            data.get("part", ""),
         )
 
     def to_json(self) -> Json:
@@ -200,6 +203,7 @@ class Record:
             "plan_id": self.plan_id,
             "index": self.index,
             **({"origin": asdict(self.origin)} if self.origin else {}),
+            **({"part": self.part} if self.part else {}),
             "changes": [change.to_json() for change in self.changes],
             "iou": self.iou._asdict(),
             **{name: view.to_json() for name, view in self.views.items()},

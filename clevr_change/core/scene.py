@@ -7,7 +7,7 @@ from typing import Any
 
 from clevr_change.core import studio
 from clevr_change.core.rules import UNSTATED_RULES
-from clevr_change.core.world import CLEVR, Shape, World
+from clevr_change.core.world import CLEVR, UNNAMED, Shape, World
 
 Vector = tuple[float, float, float]
 Json = dict[str, Any]
@@ -37,6 +37,10 @@ class SceneObject:
     rotation: float
     """Radians about the vertical axis."""
     world: World = field(default=CLEVR, repr=False)
+    size_factor: float = 1.0
+    """The factor by which it is larger than its size's name says."""
+    shade: float = 1.0
+    """The factor on the linear red, green and blue of its colour."""
 
     def __hash__(self) -> int:
         """Hashes only the position, which is quick, and seldom the same for two objects."""
@@ -50,7 +54,12 @@ class SceneObject:
     @property
     def scale(self) -> float:
         """The factor by which its unit shape is enlarged, from its size and its shape."""
-        return self.world.sizes[self.size] * self.world.shapes[self.shape].scale
+        return self.world.sizes[self.size] * self.world.shapes[self.shape].scale * self.size_factor
+
+    @property
+    def rgb(self) -> Vector:
+        """Its linear colour, with its shade. Only an object of a painted shape has one."""
+        return vector([channel * self.shade for channel in self.world.colors[self.color]])
 
     @property
     def lift(self) -> float:
@@ -60,7 +69,7 @@ class SceneObject:
     @property
     def mirrors(self) -> bool:
         """Whether its material is smooth enough to reflect its surroundings."""
-        return self.world.materials[self.material].mirrors
+        return self.material != UNNAMED and self.world.materials[self.material].mirrors
 
     @property
     def attributes(self) -> tuple[str, str, str, str]:
@@ -68,7 +77,8 @@ class SceneObject:
         return self.size, self.color, self.material, self.shape
 
     def to_json(self) -> Json:
-        """Returns the object in CLEVR's format, with its `id`."""
+        """Returns the object in CLEVR's format, with its `id` and any factor that is not 1."""
+        factors = {"size_factor": self.size_factor, "shade": self.shade}
         return {
             "id": self.id,
             "shape": self.shape,
@@ -77,7 +87,7 @@ class SceneObject:
             "material": self.material,
             "3d_coords": list(self.position),
             "rotation": self.rotation,
-        }
+        } | {name: factor for name, factor in factors.items() if factor != 1}
 
 
 @dataclass(frozen=True)
@@ -95,8 +105,10 @@ class Scene:
     @classmethod
     def from_json(cls, data: Mapping[str, Any], world: World = CLEVR) -> "Scene":
         """Reads a scene that fits the schema. A camera or light that it lacks is the studio's."""
-        if (flat := data.get("floor") == "flat") != world.flat_floor:
-            world = replace(world, flat_floor=flat)
+        flat = data.get("floor") == "flat"
+        relations = data.get("relations", not flat)
+        if (flat, relations) != (world.flat_floor, world.relations):
+            world = replace(world, flat_floor=flat, relations=relations)
         world = world.under(data.get("rules", UNSTATED_RULES))
         objects = tuple(
             SceneObject(
@@ -108,6 +120,8 @@ class Scene:
                 position=vector(item["3d_coords"]),
                 rotation=float(item.get("rotation", 0.0)),
                 world=world,
+                size_factor=float(item.get("size_factor", 1)),
+                shade=float(item.get("shade", 1)),
             )
             for number, item in enumerate(data["objects"], start=1)
         )
@@ -131,6 +145,8 @@ class Scene:
             data["light_factors"] = {name: list(rgb) for name, rgb in self.light_factors.items()}
         if self.world.flat_floor:
             data["floor"] = "flat"
+        if self.world.flat_floor and self.world.relations:
+            data["relations"] = True  # the flat floor alone stands for a camera that goes round
         if self.world.rules != UNSTATED_RULES:
             data["rules"] = self.world.rules
         return data

@@ -14,6 +14,9 @@ Table = Mapping[str, Mapping[str, Any]]
 TABLES = {"shape": "shapes", "size": "sizes", "color": "colors", "material": "materials"}
 """The setting for each attribute, in the order in which an object's attributes are drawn."""
 
+UNNAMED = ""
+"""The colour and the material of an object that keeps a model's own, for which there is no word."""
+
 _SHARP = 0.3  # a coat smoother than this mirrors its surroundings
 
 
@@ -27,9 +30,11 @@ class Shape(NamedTuple):
     half_height: float = 1.0
     mesh: bytes = b""
     """The content of the dataset's mesh file."""
+    painted: bool = True
+    """Whether its objects get a colour and a material of the world, or keep the model's own."""
 
     def __repr__(self) -> str:
-        return f"Shape{self[:-1]}"  # a mesh is too long to show
+        return f"Shape{self[:4]}"  # a mesh is too long to show
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,9 @@ class World:
     flat_floor: bool = False
     rules: int = LATEST_RULES
     """The number of the rules, which decide how large CLEVR's own shapes are."""
+    relations: bool = True
+    """Whether words such as "left of" hold in all of a sample's pictures, as they do unless the
+    camera goes round the scene."""
 
     @classmethod
     def of(cls, tables: Mapping[str, Table], meshes: Mapping[str, bytes]) -> "World":

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from clevr_change.captions.misleading import warn_of_misleading
+from clevr_change.config.parts import parts
 from clevr_change.config.qualities import quality_params
 from clevr_change.config.request import RequestedSettings
 from clevr_change.config.resolving import resolve, with_recipe_for
@@ -55,7 +56,8 @@ def check_new(request: RequestedSettings) -> None:
     warn_of_misleading(captioner.templates)
     if request.ratios is not None:
         first_choice(settings, request.ratios)
-    probe(settings)
+    for part in parts(settings):
+        probe(part.settings)
     manifest = Manifest.new(settings, request.scenes or DEFAULT_SCENES)
     check_word_limit(manifest, captioner, range(manifest.count))
 

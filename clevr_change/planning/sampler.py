@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from clevr_change.config.parts import part_of
 from clevr_change.config.settings import Settings
 from clevr_change.core.changes import Change
 from clevr_change.core.scene import Scene
@@ -47,16 +48,17 @@ def plan_sample(settings: Settings, index: int) -> PlannedSample:
 
     It raises UsageError, with the settings to ease, if no try keeps every rule.
     """
-    types, goal = planned_types(settings, index), planned_iou(settings, index)
+    (_, settings), within = part_of(settings, index)
+    types, goal = planned_types(settings, within), planned_iou(settings, within)
     rejections: Counter[Rejection] = Counter()
-    for outcome in tries_at(settings, index, types, goal, _TRIES_PER_CAMERA_DRAW):
+    for outcome in tries_at(settings, within, types, goal, _TRIES_PER_CAMERA_DRAW):
         if isinstance(outcome, PlannedSample):
-            return outcome
+            return replace(outcome, index=index)
         rejections[outcome] += 1
         failed = rejections.total()
         if failed > _COSTLY_TRIES and rejections[Rejection.ROOM] < _CHEAP_SHARE * failed:
             break
-    cause = failure_text(settings, index, types, goal, rejections)
+    cause = failure_text(settings, within, types, goal, rejections)
     raise UsageError(f"Sample {index}: {cause}\nOther settings need a new folder.")
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clevr_change.config.parts import part_of, parts
 from clevr_change.config.settings import Settings
 from clevr_change.core.release import release
 from clevr_change.plumbing.seeds import stream
@@ -36,8 +37,10 @@ def round_length(settings: Settings) -> int:
     """Returns the length of the schedule's cycle.
 
     Any run of this many samples holds each change type in its share, or, with several changes to a
-    pair, each number of changes once.
+    pair, each number of changes once. In a sweep or a benchmark, that holds for every part.
     """
+    if len(every := parts(settings)) > 1:
+        return len(every) * math.lcm(*(round_length(part.settings) for part in every))
     if settings.max_changes > 1:
         return settings.max_changes - settings.min_changes + 1
     return len(_weighted_round(tuple(settings.changes.values())))
@@ -45,6 +48,7 @@ def round_length(settings: Settings) -> int:
 
 def planned_types(settings: Settings, index: int) -> tuple[str, ...]:
     """Returns the type of each change that the sample with that index has to have."""
+    (_, settings), index = part_of(settings, index)
     names, turns = list(settings.changes), _weighted_round(tuple(settings.changes.values()))
     if settings.max_changes == 1:
         return (names[turns[index % len(turns)]],)
@@ -71,6 +75,7 @@ def planned_split(settings: Settings, index: int) -> int | None:
 
     It returns None unless the settings hold colours out, since only then is the split planned.
     """
+    (_, settings), index = part_of(settings, index)
     if not settings.held_out:
         return None
     turns = _weighted_round(settings.held_out_split)
@@ -111,6 +116,7 @@ class IouGoal(NamedTuple):
 
 def planned_iou(settings: Settings, index: int) -> IouGoal | None:
     """Returns the IoU goal of the sample with that index, or None if the settings ask for none."""
+    (_, settings), index = part_of(settings, index)
     # Multiples of the golden ratio fill 0 to 1 evenly, also when only every fifth is taken.
     start = float(stream(settings.seed, 0, "iou").random()) if settings.iou else 0
     return iou_goal(settings, (start + index * _GOLDEN) % 1)

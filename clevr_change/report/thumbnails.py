@@ -41,7 +41,7 @@ def sketch(scene: Scene, settings: Settings) -> tuple[Pixels, Pixels | None]:
     ids = find_visibility(scene.objects, scene.camera, settings.judging_size).ids
     colors = np.full((2, 256, 3), 0.2, dtype=np.float32)
     for item in scene.objects:
-        colors[:, item.id] = scene.world.colors[item.color]
+        colors[:, item.id] = item.rgb
         colors[1, item.id] *= 0.45 if item.mirrors else 1
     rows, columns = np.indices(ids.shape)
     return to_srgb(colors)[(rows + columns) // 5 % 2, ids], ids

@@ -35,9 +35,9 @@ _PAIR_VIEWS = {
 def _has_relations(record: Record) -> bool:
     """Tells whether a sample's captions may use spatial relations, as `Settings.relations` does.
 
-    A merge can hold samples of both kinds. Those whose camera goes round have the flat floor.
+    A merge can hold samples of both kinds. Each scene says which it is.
     """
-    return not record.views["before"].scene.world.flat_floor
+    return record.views["before"].scene.world.relations
 
 
 class Captioner:

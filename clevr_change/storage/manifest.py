@@ -104,8 +104,8 @@ class Manifest:
 
     def to_json(self) -> Json:
         """Returns the content of `dataset.json`."""
-        values = self.settings.to_json()
-        values |= {key: spelt for key, spelt in self.hashed.items() if spelt == values[key]}
+        values = self.settings.stored_json()
+        values |= {key: spelt for key, spelt in self.hashed.items() if spelt == values.get(key)}
         assembled = {"plans": [plan.to_json() for plan in self.plans], "origins": self.origins}
         return {
             "format_version": ASSEMBLED_VERSION if self.plans else FORMAT_VERSION,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from clevr_change.config.parts import part_of
 from clevr_change.core.changes import Change
 from clevr_change.core.record import Origin, Record
 from clevr_change.core.scene import Scene
@@ -26,8 +27,9 @@ def build_record(
         visibilities[view] = find_visibility(scene.objects, scene.camera, size)
         annotated, filename = annotate(scene, visibilities[view]), names.image_name(index, view)
         views[view] = replace(annotated, image_index=index, image_filename=filename)
-    iou = pair_ious(visibilities, {change.object for change in changes})
-    return Record(manifest.plan_id, index, tuple(changes), iou, views)
+    iou = pair_ious(visibilities, {k for change in changes for k in change.object_ids})
+    part, _ = part_of(manifest.settings, index)
+    return Record(manifest.plan_id, index, tuple(changes), iou, views, part=part.name)
 
 
 def renumbered(record: Record, manifest: Manifest, index: int, origin: Origin) -> Record:

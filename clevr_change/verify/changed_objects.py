@@ -131,7 +131,7 @@ def _material_doubts(patch: Patch, shading: Shading, item: SceneObject) -> Itera
     """
     if patch.area < MATERIAL.least_pixels:
         return
-    materials, color = item.world.materials, np.array([item.world.colors[item.color]])
+    materials, color = item.world.materials, np.array([item.rgb])
     recorded = shading.as_recorded()
     for name, material in materials.items():
         if is_metal(material) != is_metal(materials[item.material]):

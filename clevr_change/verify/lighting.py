@@ -60,7 +60,7 @@ class Lighting:
         self._radii = np.array([*(lamp["size"] for lamp in lamps), sun["angle"] * far])[:, None] / 2
         at_centre = self._intensities * self._axes[2].clip(0) / (self._positions**2).sum(axis=0)
         self._glow = _GLOW_SHARE * _FLOOR_ALBEDO / math.pi * at_centre.sum(axis=1)
-        colors = [scene.world.colors[item.color] for item in scene.objects]
+        colors = [item.rgb for item in scene.objects]
         # The last two columns are those that the targets `NOTHING` and `ON_FLOOR` index.
         self.albedos = np.zeros((3, len(colors) + 2))
         self.albedos[:, : len(colors)] = np.reshape(colors, (-1, 3)).T

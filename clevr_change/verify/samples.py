@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from clevr_change.config.parts import part_of
 from clevr_change.core import studio
 from clevr_change.core.record import Origin, Record
 from clevr_change.core.scene import VIEWS, Scene, Vector, vector
@@ -78,8 +79,8 @@ def check_sample(
     if report("bad_record", chain(_identity_faults(record, manifest, index), fatal_faults(scenes))):
         return result
     result.summary = _summarize(record)
-    settings = manifest.settings_of(record.origin)
-    as_planned = replace(record, index=record.planned_index)  # the schedule goes by that index
+    (_, settings), within = part_of(manifest.settings_of(record.origin), record.planned_index)
+    as_planned = replace(record, index=within)  # the schedule goes by that index
     if report("wrong_change", change_faults(as_planned, settings)):
         return result
 
@@ -116,6 +117,10 @@ def _identity_faults(record: Record, manifest: Manifest, index: int) -> Iterator
         yield f"is the record of sample {record.index}"
     if not manifest.owns(record):
         yield "was planned with other settings or another seed than this folder"
+        return
+    part, _ = part_of(manifest.settings_of(record.origin), record.planned_index)
+    if record.part != part.name:
+        yield f"says that it is of the part {record.part!r}, and its index is of {part.name!r}"
 
 
 def _geometry_faults(record: Record, visibilities: Mapping[str, Visibility]) -> Iterator[str]:

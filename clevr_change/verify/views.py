@@ -15,7 +15,10 @@ def view_faults(scenes: Mapping[str, Scene], settings: Settings) -> Iterator[str
     """Yields a message for each camera, light, floor or rules number that breaks the settings."""
     before = scenes["before"]
     for view, scene in scenes.items():
-        if scene.world.flat_floor != (settings.camera == "orbit"):
+        if (scene.world.flat_floor, scene.world.relations) != (
+            settings.flat_floor,
+            settings.relations,
+        ):
             yield f"the {view} scene has the wrong floor for camera = {settings.camera}"
         if scene.world.rules != settings.rules:
             yield f"the {view} scene has rules {scene.world.rules}, not {settings.rules}"

@@ -116,4 +116,5 @@ def test_the_schema_describes_every_setting():
     parameters = SCHEMA["render"]["properties"]
     assert (set(SCHEMA), set(parameters)) == (set(SETTING_NAMES), set(vars(QUALITIES["draft"])))
     assert all(entry["description"].endswith(".") for entry in (SCHEMA | parameters).values())
-    assert (SCHEMA["preset"]["enum"], SCHEMA["quality"]["enum"]) == ([*PRESETS], [*QUALITIES])
+    assert sorted(SCHEMA["preset"]["enum"]) == sorted(PRESETS)
+    assert SCHEMA["quality"]["enum"] == [*QUALITIES]

@@ -89,7 +89,7 @@ class BlenderScene:
         placed.location = item.position
         placed.rotation_euler = (0.0, 0.0, item.rotation)
         placed.scale = (item.scale,) * 3
-        placed.color = (*item.world.colors[item.color], 1.0)
+        placed.color = (*item.rgb, 1.0)
         placed.pass_index = item.id
         return placed
 
