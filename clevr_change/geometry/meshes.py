@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from clevr_change.core.scene import SceneObject
 from clevr_change.core.world import Shape
 from clevr_change.geometry.camera import Floats
+from clevr_change.geometry.everyday import assemble
 
 Ints = NDArray[np.int64]
 
@@ -27,11 +28,16 @@ class Mesh:
     """(v, 3), of the true surface, so that flat faces shade flat. None for a user's mesh."""
     triangles: Ints
     """(f, 3), anticlockwise from outside."""
+    trim: Floats | None = None
+    """(f,): the fixed gray of each triangle of an everyday object, or NaN where it has the object's
+    own colour and material. None for other shapes."""
 
 
 @cache
 def unit_mesh(shape: Shape) -> Mesh:
     """Returns the mesh of a built-in or a user's shape at unit size. It is built only once."""
+    if shape.solid == "parts":
+        return Mesh(*assemble(**json.loads(shape.mesh)))
     if shape.solid == "mesh":
         data = json.loads(shape.mesh)
         return Mesh(np.array(data["vertices"]), None, np.array(data["triangles"]))

@@ -27,6 +27,8 @@ class Hits:
     """(n,) indices into the scene's objects, or `ON_FLOOR`, or `NOTHING`."""
     points: Floats
     normals: Floats
+    trim: Floats
+    """(n,): the fixed gray of an everyday object's trim where a ray meets that, and else NaN."""
 
 
 class RayCaster:
@@ -45,14 +47,14 @@ class RayCaster:
         self._reaches = np.array([reach(item) / item.scale for item in objects])
         self._roundings = np.array([shape.rounding for shape in shapes])
         self._boxes = np.array([shape.solid == "box" for shape in shapes], dtype=bool)
-        self._meshes = np.array([shape.solid == "mesh" for shape in shapes], dtype=bool)
+        self._meshes = np.array([bool(shape.mesh) for shape in shapes], dtype=bool)
         self._spheres = self._roundings == 1
         self._bounds = self._scales * np.where(self._spheres, 1, np.hypot(self._reaches, 1))
 
     def blocked(self, origins: Floats, directions: Floats, lengths: Floats) -> Mask:
         """Returns (n,) flags for the rays that meet an object within their (n,) lengths."""
         flags = np.zeros(origins.shape[1], dtype=bool)
-        ray, _, found, _ = self._intersect(origins, directions)
+        ray, _, found, _, _ = self._intersect(origins, directions)
         flags[ray[found < lengths[ray]]] = True
         return flags
 
@@ -63,7 +65,7 @@ class RayCaster:
         """
         distances, normals = _intersect_floor(origins, directions, self._flat, endless)
         targets = np.where(np.isfinite(distances), ON_FLOOR, NOTHING)
-        ray, item, found, mesh_normals = self._intersect(origins, directions)
+        ray, item, found, mesh_normals, mesh_trim = self._intersect(origins, directions)
         np.minimum.at(distances, ray, found)
         first = found == distances[ray]
         ray, item = ray[first], item[first]
@@ -75,11 +77,15 @@ class RayCaster:
         points[:, ray] += directions[:, ray] * np.where(self._meshes[item], 0, steps)
         outward = np.where(self._meshes[item], mesh_normals[:, first], outward)
         normals[:, ray] = _turned(outward, self._turns[item])
-        return Hits(targets, points, normals)
+        trim = np.full(len(targets), np.nan)
+        trim[ray] = mesh_trim[first]
+        return Hits(targets, points, normals, trim)
 
-    def _intersect(self, origins: Floats, directions: Floats) -> tuple[Ints, Ints, Floats, Floats]:
+    def _intersect(
+        self, origins: Floats, directions: Floats
+    ) -> tuple[Ints, Ints, Floats, Floats, Floats]:
         """Returns all m hits of rays on objects: the (m,) ray indices, object indices and
-        distances, and (3, m) local normals, which are set for users' meshes only.
+        distances, and (3, m) local normals and (m,) trim, which are set for meshes only.
         """
         centres = self._centres.T
         along = (centres @ directions - (origins * directions).sum(axis=0)).clip(0)
@@ -98,15 +104,17 @@ class RayCaster:
             leaves = np.minimum((middle + half).min(axis=0), (-b + root) / a)
         found = np.where((enters > _CLEARANCE) & (enters < leaves), enters, np.inf)
 
-        normals = np.zeros_like(local)
+        normals, trim = np.zeros_like(local), np.full(len(item), np.nan)
         for number in np.flatnonzero(self._meshes).tolist():
             own = np.flatnonzero((item == number) & (enters < leaves) & (leaves > 0))
             found[item == number] = np.inf
             if len(own):
                 shape = self._shapes[number]
-                found[own], normals[:, own] = intersect_mesh(shape, local[:, own], heading[:, own])
+                found[own], normals[:, own], trim[own] = intersect_mesh(
+                    shape, local[:, own], heading[:, own]
+                )
         met = np.flatnonzero(np.isfinite(found))
-        return ray[met], item[met], found[met] * self._scales[item[met]], normals[:, met]
+        return ray[met], item[met], found[met] * self._scales[item[met]], normals[:, met], trim[met]
 
     def _to_local(self, points: Floats, directions: Floats, item: Ints) -> tuple[Floats, Floats]:
         """Returns the points and directions in the frame of the unit shape of each ray's object.

@@ -1,4 +1,4 @@
-"""Intersects rays with the triangles of a user's mesh."""
+"""Intersects rays with the triangles of a user's mesh or an everyday object."""
 
 import math
 from collections.abc import Iterator
@@ -28,14 +28,20 @@ class _Cluster:
     """(f, 3, 3): by triangle, corner and axis."""
     normals: Floats
     """(f, 3, 3): the shading normal at each corner."""
+    trim: Floats
+    """(f,), as `Mesh.trim`."""
 
 
-def intersect_mesh(shape: Shape, origins: Floats, directions: Floats) -> tuple[Floats, Floats]:
-    """Returns the (n,) distances at which rays enter the unit mesh, and its (3, n) normals there.
+def intersect_mesh(
+    shape: Shape, origins: Floats, directions: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Returns the (n,) distances at which rays enter the unit mesh, and its (3, n) normals and its
+    (n,) trim there.
 
     Origins and unit directions are (3, n), in the mesh's own frame. A miss is infinitely far.
     """
     distances, normals = np.full(origins.shape[1], np.inf), directions.copy()
+    trim = np.full(origins.shape[1], np.nan)
     lines = np.concatenate([np.cross(origins, directions, axis=0), directions]).T
     for cluster in _clusters(shape):
         offsets = cluster.centre[:, None] - origins
@@ -51,7 +57,8 @@ def intersect_mesh(shape: Shape, origins: Floats, directions: Floats) -> tuple[F
         first = np.isfinite(found) & (found == distances[ray])
         at_corners = cluster.normals[face[first]]
         normals[:, ray[first]] = np.einsum("cn,nca->an", weights[:, first], at_corners)
-    return distances, normals / np.linalg.norm(normals, axis=0)
+        trim[ray[first]] = cluster.trim[face[first]]
+    return distances, normals / np.linalg.norm(normals, axis=0), trim
 
 
 @cache
@@ -65,6 +72,9 @@ def _clusters(shape: Shape) -> list[_Cluster]:
     np.add.at(at_vertices, mesh.triangles, flat)
     smooth = _normalized(at_vertices)[mesh.triangles]
     normals = np.where((smooth * flat).sum(axis=2, keepdims=True) > _SMOOTH, smooth, flat)
+    if mesh.normals is not None:
+        normals = mesh.normals[mesh.triangles]
+    trim = np.full(len(corners), np.nan) if mesh.trim is None else mesh.trim
     starts, ends = corners[:, [1, 2, 0]], corners[:, [2, 0, 1]]
     edges = np.concatenate([ends - starts, np.cross(starts, ends)], axis=2)
     clusters = []
@@ -73,7 +83,9 @@ def _clusters(shape: Shape) -> list[_Cluster]:
         centre = (points.min(axis=0) + points.max(axis=0)) / 2
         radius = float(np.linalg.norm(points - centre, axis=1).max())
         by_corner = edges[faces].transpose(1, 2, 0).copy()
-        clusters.append(_Cluster(centre, radius, by_corner, corners[faces], normals[faces]))
+        clusters.append(
+            _Cluster(centre, radius, by_corner, corners[faces], normals[faces], trim[faces])
+        )
     return clusters
 
 

@@ -77,6 +77,9 @@ class Shading:
                 else:
                     share *= _SHEEN_ALBEDO if lobe["bsdf"] == "sheen" else 1
                     part[0] += weight * share * self._diffuse
+            on_trim = ~np.isnan(self._hits.trim)  # which is matte and gray, whatever the object is
+            tinted[..., on_trim] = plain[..., on_trim] = 0
+            plain[0] += np.nan_to_num(self._hits.trim) * self._diffuse
         return self._responses[material]
 
     def _glossy(self, width: float, squeeze: float) -> Light:
