@@ -1,10 +1,11 @@
 """Finds what changed between two scenes, in the form that the writer and the judge work on."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from clevr_change.captions.differences import all_differences, one_difference, unchanged_objects
 from clevr_change.captions.scenes import CaptionObject, SceneLike, Viewpoint, read_scene, rules_of
+from clevr_change.core import studio
 from clevr_change.core.record import AnnotatedScene
 from clevr_change.core.rules import Rules
 from clevr_change.errors import CaptionError
@@ -33,11 +34,64 @@ class ObservedChange:
     if another cube came."""
     shift: Mapping[str, float] = field(default_factory=dict)
     """For `camera`, which has no object: how far it moved in each direction, in scene units."""
+    partner: int | None = None
+    """For `swap`, the index in `objects` of the second object."""
+    partner_afterwards: CaptionObject | None = None
+    """That object in the second scene."""
+    other_views: tuple[Viewpoint, ...] = ()
+    """The known cameras of the scene that `objects` are not from. A move's direction has to hold
+    from these too."""
+
+    @property
+    def comparative(self) -> str | None:
+        """`larger` or `smaller` for `size`, and `lighter` or `darker` for `shade`.
+
+        It is None for any other type, and where the scenes do not tell the order of two sizes.
+        """
+        if self.afterwards is None or self.type not in ("size", "shade"):
+            return None
+        old, new = self.objects[self.target], self.afterwards
+        if self.type == "shade":
+            gain, words = new.shade - old.shade, ("darker", "lighter")
+        else:
+            gain, words = _growth(old, new), ("smaller", "larger")
+        return words[gain > 0] if gain else None
+
+    @property
+    def sides(self) -> tuple["ObservedChange", ...]:
+        """The change once for each of its objects, with that object as the target.
+
+        That is the change itself, and for a swap also the same swap with its objects exchanged.
+        """
+        if self.partner is None:
+            return (self,)
+        return self, replace(
+            self,
+            target=self.partner,
+            afterwards=self.partner_afterwards,
+            partner=self.target,
+            partner_afterwards=self.afterwards,
+        )
 
     def __str__(self) -> str:
         if not self.objects:
             return f"change of {self.type}"
+        if self.partner is not None:
+            return f"swap of the {self.objects[self.target]} and the {self.objects[self.partner]}"
         return f"{self.type} of the {self.objects[self.target]}"
+
+
+def _growth(old: CaptionObject, new: CaptionObject) -> float:
+    """Returns a number that is positive if an object grew, negative if it shrank, and else 0.
+
+    Of sizes other than CLEVR's, the larger is the one that lifts the object's centre higher.
+    """
+    was, now = old.value("size"), new.value("size")
+    if was == now:
+        return new.size_factor - old.size_factor
+    if was in studio.SIZES and now in studio.SIZES:
+        return float(studio.SIZES[now] * new.size_factor - studio.SIZES[was] * old.size_factor)
+    return new.position[2] - old.position[2]
 
 
 def read_changes(
@@ -72,11 +126,13 @@ def read_changes(
         else:
             raise CaptionError(f"`also_from[{number}]` shows neither `before` nor `after`.")
     changes = []
-    for change_type, old, new in differences:
+    partners = [each.partner for each in differences if each.partner]
+    pairs = [*((each.old, each.new) for each in differences), *partners]
+    for change_type, old, new, partner in differences:
         side = int(change_type == "add")
         known = tuple(view for view in views[side] if view is not None)
-        touched = (each.new if side else each.old for each in differences)
-        others = (each.old if side else each.new for each in differences if None in (old, new))
+        touched = (pair[side] for pair in pairs)
+        others = (pair[1 - side] for pair in pairs if None in (old, new))
         target = new if side else old
         assert target is not None
         changes.append(
@@ -90,6 +146,9 @@ def read_changes(
                 changed_in_other_scene=tuple(
                     sides[1 - side].objects[k] for k in others if k is not None
                 ),
+                partner=partner[0] if partner else None,
+                partner_afterwards=second.objects[partner[1]] if partner else None,
+                other_views=tuple(view for view in views[1 - side] if view is not None),
             )
         )
     return changes

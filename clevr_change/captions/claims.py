@@ -73,9 +73,9 @@ class Claim:
     type: str
     """`color`, `material`, `add`, `drop`, `move`, `no_change`, or `unread`. It is
     `color_or_material` where the words leave that open ("the cube became a red metal cube").
-    It can also be `replace`, or `2_changes`, `3_changes` and so on; in a context also `camera` or
-    `lighting`. In free English it is `no_claim` for an answer that only describes, `unspecified`
-    for "the cube changed", and `size` for a change of size."""
+    It can also be `replace`, `size`, `rotation`, `swap` or `shade`, or `2_changes`, `3_changes` and
+    so on; in a context also `camera` or `lighting`. In free English it is `no_claim` for an answer
+    that only describes, and `unspecified` for "the cube changed"."""
     referent: Description | None = None
     """How the caption describes the changed object."""
     relation: str | None = None
@@ -83,9 +83,16 @@ class Claim:
     landmark: Description | None = None
     """How it describes a second object, by which it locates the first."""
     value: str | None = None
-    """The new colour or material, or the direction in which the camera moved."""
+    """The new colour, material or size, or the direction in which the camera moved."""
     result: Description | None = None
     """The object afterwards, where the sentence describes it ("... became a red ball")."""
+    comparative: str | None = None
+    """`larger` or `smaller` for a change of size, and `lighter` or `darker` for one of shade."""
+    direction: str | None = None
+    """`left`, `right`, `front` or `behind`: the way that a moved object went."""
+    partner: "Claim | None" = None
+    """For `swap`, the second object: a claim of that type with its own `referent`, `relation` and
+    `landmark`."""
     clauses: tuple["Claim", ...] = ()
     """The claim of each clause, where there are several."""
     words: str = field(default="", compare=False)

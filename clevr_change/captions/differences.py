@@ -13,6 +13,10 @@ from clevr_change.errors import CaptionError
 # Absorbs float32 storage and rounding to three decimals; far less than a pixel.
 _TOLERANCE = 2e-3
 _ROUND_SHAPES = ("sphere", "cylinder")
+_PERIODS = {"cube": math.tau / 4}
+"""The smallest turn after which a shape looks as before, where that is not a full one."""
+_LONE_DIFFERENCES = {"move": "position", "rotation": "rotation", "shade": "shade"}
+"""All that differs after each type of change that sets no attribute."""
 
 Objects = Sequence[CaptionObject]
 
@@ -25,6 +29,8 @@ class ObjectDifference(NamedTuple):
     """The object's index in the first scene, or None if it was added."""
     new: int | None
     """Its index in the second scene, or None if it was dropped."""
+    partner: tuple[int, int] | None = None
+    """For a swap, the two indices of the object with which it traded places."""
 
 
 def _unmatched(first: Objects, second: Objects) -> tuple[list[int], list[int]]:
@@ -73,6 +79,11 @@ def all_differences(
     It raises `CaptionError` if those disagree, since nobody could then tell what happened.
     """
     gone, new = _unmatched(first, second)
+    found = _swaps(first, second, gone, new) if "swap" in extra_types else []
+    for swap in found:
+        assert swap.partner
+        gone = [k for k in gone if k not in (swap.old, swap.partner[0])]
+        new = [k for k in new if k not in (swap.new, swap.partner[1])]
     links = [
         (old, now)
         for old in gone
@@ -82,12 +93,39 @@ def all_differences(
     for (old, now), (other, another) in itertools.combinations(links, 2):
         if old == other or now == another:
             raise CaptionError(f"The scenes do not tell what became of the {first[old]}.")
-    found = []
     for old, now in links:
         gone.remove(old)
         new.remove(now)
         found.append(ObjectDifference(_change_type(first[old], second[now], extra_types), old, now))
     return found + _drops_and_adds(gone, new)
+
+
+def _swaps(
+    first: Objects, second: Objects, gone: Sequence[int], new: Sequence[int]
+) -> list[ObjectDifference]:
+    """Returns a `swap` for each two of the unmatched objects that stand on each other's spots.
+
+    It raises `CaptionError` if the pictures could as well show something else. A red and a blue
+    cube that trade places look like two changes of colour, if they are otherwise alike.
+    """
+    moves = [(old, now) for old in gone for now in new if _same_look(first[old], second[now])]
+    swaps = []
+    for (old, now), (other, another) in itertools.combinations(moves, 2):
+        one, two = first[old], first[other]
+        if old == other or not (_same_spot(one, second[another]) and _same_spot(two, second[now])):
+            continue
+        differing = [name for name in ATTRIBUTES if one.value(name) != two.value(name)]
+        if len(differing) < 2 and differing != ["shape"]:
+            raise CaptionError(
+                f"The scenes do not tell whether the {one} and the {two} traded places, or each "
+                "changed where it stood."
+            )
+        lookalikes = [first[k] for k in gone] + [second[k] for k in new]
+        for item in (one, two):
+            if sum(each.attributes == item.attributes for each in lookalikes) > 2:
+                raise CaptionError(f"The scenes do not tell what became of the {item}.")
+        swaps.append(ObjectDifference("swap", old, now, (other, another)))
+    return swaps
 
 
 def _drops_and_adds(gone: Sequence[int], new: Sequence[int]) -> list[ObjectDifference]:
@@ -97,8 +135,19 @@ def _drops_and_adds(gone: Sequence[int], new: Sequence[int]) -> list[ObjectDiffe
 
 
 def _identical(a: CaptionObject, b: CaptionObject) -> bool:
-    """Tells whether two objects have the same attributes, position and visible rotation."""
-    return a == b or (a.attributes == b.attributes and _same_centre(a, b) and not _turned(a, b))
+    """Tells whether two objects have the same look, position and visible rotation."""
+    if a.attributes != b.attributes:
+        return False
+    return a == b or (_same_centre(a, b) and _same_look(a, b) and not _turned(a, b))
+
+
+def _same_look(one: CaptionObject, other: CaptionObject) -> bool:
+    """Tells whether two objects have the same attributes, exact size and shade."""
+    return (
+        one.attributes == other.attributes
+        and abs(one.size_factor - other.size_factor) <= _TOLERANCE
+        and abs(one.shade - other.shade) <= _TOLERANCE
+    )
 
 
 def _same_centre(one: CaptionObject, other: CaptionObject) -> bool:
@@ -115,12 +164,17 @@ def _turned(one: CaptionObject, other: CaptionObject) -> bool:
     """Tells whether two objects' rotations differ in a way that their shape lets one see."""
     if one.rotation is None or other.rotation is None or one.value("shape") in _ROUND_SHAPES:
         return False
-    return abs(math.remainder(one.rotation - other.rotation, math.tau)) > _TOLERANCE
+    period = _PERIODS.get(one.value("shape"), math.tau)
+    return abs(math.remainder(one.rotation - other.rotation, period)) > _TOLERANCE
 
 
 def _change_type(old: CaptionObject, now: CaptionObject, extra_types: Collection[str]) -> str:
     """Returns the classic or extra type of change that turns one object into the other."""
     differences = [name for name in ATTRIBUTES if old.value(name) != now.value(name)]
+    if "size" not in differences and abs(old.size_factor - now.size_factor) > _TOLERANCE:
+        differences.append("size")
+    if "color" not in differences and abs(old.shade - now.shade) > _TOLERANCE:
+        differences.append("shade")
     # Another size or shape has its centre at another height.
     stays = _same_spot if differences in (["size"], ["shape"]) else _same_centre
     if not stays(old, now):
@@ -128,10 +182,8 @@ def _change_type(old: CaptionObject, now: CaptionObject, extra_types: Collection
     elif _turned(old, now):
         differences.append("rotation")
     for name in (*CLASSIC_TYPES, *extra_types):
-        if differences == [attribute_of(name)]:
+        if differences == [attribute_of(name) or _LONE_DIFFERENCES.get(name)]:
             return name
-    if differences == ["position"]:
-        return "move"
     if "shape" in differences and "replace" in extra_types:
         return "replace"
     raise CaptionError(

@@ -46,7 +46,7 @@ def _described_objects(description: Description, objects: Sequence[CaptionObject
     material, shape = description.material, description.shape
     return [
         index
-        for index, ((its_size, its_color, its_material, its_shape), _, _) in enumerate(objects)
+        for index, ((its_size, its_color, its_material, its_shape), *_) in enumerate(objects)
         if (color is None or color == its_color)
         and (shape is None or shape == its_shape)
         and (size is None or size == its_size)

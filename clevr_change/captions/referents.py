@@ -5,15 +5,17 @@ A *selection* is the set of attributes that a phrase states, as a number with on
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.claims import ATTRIBUTES
-from clevr_change.captions.scenes import CaptionObject
+from clevr_change.captions.scenes import CaptionObject, name_words
 from clevr_change.core.scene import RELATION_MARGIN, RELATIONS, offset
+from clevr_change.core.world import UNNAMED
 
 _SELECTIONS = sorted(range(1 << len(ATTRIBUTES)), key=int.bit_count)
+_SHAPE = ATTRIBUTES.index("shape")
 _LANDMARK_VISIBILITY = 0.55  # a half, and room for the pixel grid of another picture size
 _IN_LINE = 0.1  # scene units, or about five pixels of 480
 
@@ -43,7 +45,7 @@ def anchors(change: ObservedChange) -> Iterator[Anchor]:
     attributes = change.objects[change.target].attributes
     shared = [_shared_selections(attributes, item.attributes) for item in change.objects]
     shared[change.target] = 0
-    shared_elsewhere = 0
+    shared_elsewhere = _unstatable(attributes)
     for item in change.changed_in_other_scene:
         shared_elsewhere |= _shared_selections(attributes, item.attributes)
     for index, landmark in enumerate(change.objects):
@@ -90,24 +92,54 @@ def _rivals(change: ObservedChange, landmark: int, relation: str) -> list[int] |
 
 
 def can_single_out(change: ObservedChange) -> bool:
-    """Tells whether any phrase, plain or relational, fits the changed object alone."""
-    return bool(plain_selections(change)) or next(anchors(change), None) is not None
+    """Tells whether any phrase, plain or relational, fits the changed object alone.
+
+    A swap needs a phrase for each of its objects, and a plain one for at least one of them. With
+    two relations, its sentence would be too long to follow.
+    """
+    twins = [side for side in change.sides if not plain_selections(side)]
+    return len(twins) < 2 and all(next(anchors(side), None) is not None for side in twins)
 
 
 def _unique_selections(objects: Sequence[CaptionObject], index: int) -> Sequence[int]:
     """Returns the sets of attributes that fit the object at `index` alone, shortest first."""
-    attributes, confusable = objects[index].attributes, 0
+    attributes = objects[index].attributes
+    confusable = _unstatable(attributes)
     for other, item in enumerate(objects):
         if other != index:
             confusable |= _shared_selections(attributes, item.attributes)
     return _selections_except(confusable)
 
 
-@cache
+def statable_selections(item: CaptionObject) -> Sequence[int]:
+    """Returns every set of attributes that a phrase may state of an object, shortest first."""
+    return _selections_except(_unstatable(item.attributes))
+
+
+def _unstatable(attributes: tuple[str, ...]) -> int:
+    """Returns, as bits, the selections that hold an attribute for which there is no word."""
+    if UNNAMED not in attributes:
+        return 0
+    return ~_subsets(sum(1 << bit for bit, value in enumerate(attributes) if value != UNNAMED))
+
+
+@lru_cache(maxsize=1 << 14)  # room for any two of CLEVR's 96 kinds of object
 def _shared_selections(one: tuple[str, ...], other: tuple[str, ...]) -> int:
-    """Returns, as bits, the selections that cannot tell two objects' attributes apart."""
-    same = sum(1 << bit for bit, value in enumerate(one) if value == other[bit])
-    return sum(1 << selection for selection in _SELECTIONS if selection & same == selection)
+    """Returns, as bits, the selections of the first object's attributes that fit the other too.
+
+    An unnamed attribute may look like any value. A model's noun may also hold another noun, as a
+    milk truck is a truck.
+    """
+    same = sum(1 << bit for bit, value in enumerate(one) if other[bit] in (value, UNNAMED))
+    if UNNAMED in (*one, *other) and set(name_words(one[_SHAPE])) <= set(name_words(other[_SHAPE])):
+        same |= 1 << _SHAPE
+    return _subsets(same)
+
+
+@cache
+def _subsets(selection: int) -> int:
+    """Returns, as bits, the selections that state nothing beyond this one."""
+    return sum(1 << each for each in _SELECTIONS if each & selection == each)
 
 
 @cache

@@ -1,6 +1,7 @@
 """Reads a scene, a record's or a plain CLEVR one, into the little that captions need of it."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -28,16 +29,20 @@ class CaptionObject(NamedTuple):
     """An object as captions see it: its attributes and placement, with no id and no world."""
 
     attributes: tuple[str, ...]
-    """A value for each of `ATTRIBUTES`."""
+    """A value for each of `ATTRIBUTES`. A model's own colour and material are `UNNAMED`."""
     position: Vector
     rotation: float | None
+    size_factor: float = 1.0
+    """The factor by which it is larger than its size's name says."""
+    shade: float = 1.0
+    """The factor by which it is lighter than its colour's name says."""
 
     def value(self, attribute: str) -> str:
         """Returns the object's value of one attribute, such as `red` for `color`."""
         return self.attributes[ATTRIBUTES.index(attribute)]
 
     def __str__(self) -> str:
-        return " ".join(self.attributes)
+        return " ".join(filter(None, self.attributes))
 
 
 class Viewpoint(NamedTuple):
@@ -49,12 +54,14 @@ class Viewpoint(NamedTuple):
     empty if the picture is unknown, or if the rules go by the floor alone."""
     visibility: tuple[float, ...] = ()
     """The share of each object that the picture shows. It is empty in the same cases."""
+    camera: Vector | None = None
+    """Where the camera is, if the scene says so."""
 
     def reordered(self, order: Sequence[int]) -> "Viewpoint":
         """Returns the viewpoint for a list of the same objects, whose k-th is `order[k]` here."""
         columns = self.columns and tuple(self.columns[k] for k in order)
         visibility = self.visibility and tuple(self.visibility[k] for k in order)
-        return Viewpoint(self.directions, columns, visibility)
+        return Viewpoint(self.directions, columns, visibility, self.camera)
 
 
 class CaptionScene(NamedTuple):
@@ -63,6 +70,11 @@ class CaptionScene(NamedTuple):
     objects: tuple[CaptionObject, ...]
     viewpoint: Viewpoint | None
     """None where the scene has neither directions nor a camera."""
+
+
+def name_words(name: str) -> list[str]:
+    """Returns the words of a value's name or of a noun, such as those of `milk_truck`."""
+    return re.findall(r"[^\W_]+", name.casefold()) or [name]
 
 
 def rules_of(scene: SceneLike) -> Rules:
@@ -93,21 +105,25 @@ def read_scene(scene: SceneLike, name: str, rules: Rules | None = None) -> Capti
     if (axes := _read_directions(scene, name)) is None:
         return CaptionScene(objects, None)
     picture = _read_picture(scene, objects, name) if rules.true_in_picture else ((), ())
-    return CaptionScene(objects, Viewpoint(axes, *picture))
+    return CaptionScene(objects, Viewpoint(axes, *picture, _read_camera(scene)))
 
 
 def _from_record(view: AnnotatedScene, rules: Rules) -> CaptionScene:
     """Converts one of a record's scenes, which needs no checking."""
+    camera = view.scene.camera
     if not rules.true_in_picture:
-        return CaptionScene(_caption_objects(view.scene.objects), Viewpoint(view.directions))
-    objects, columns = _objects_in_picture(view.scene.objects, view.scene.camera)
+        viewpoint = Viewpoint(view.directions, camera=camera)
+        return CaptionScene(_caption_objects(view.scene.objects), viewpoint)
+    objects, columns = _objects_in_picture(view.scene.objects, camera)
     shares = tuple([1 if a.visibility is None else a.visibility for a in view.annotations])
-    return CaptionScene(objects, Viewpoint(view.directions, columns, shares))
+    return CaptionScene(objects, Viewpoint(view.directions, columns, shares, camera))
 
 
 def _caption_objects(items: Sequence[SceneObject]) -> tuple[CaptionObject, ...]:
     """Returns a record's objects as captions see them."""
-    return tuple([CaptionObject(o.attributes, o.position, o.rotation) for o in items])
+    return tuple(
+        [CaptionObject(o.attributes, o.position, o.rotation, o.size_factor, o.shade) for o in items]
+    )
 
 
 @lru_cache(maxsize=8)  # each scene of a record is read for each of its pairs
@@ -116,7 +132,7 @@ def _objects_in_picture(
 ) -> tuple[tuple[CaptionObject, ...], tuple[float, ...]]:
     """Returns a record's objects as captions see them, and their columns in the picture."""
     objects = _caption_objects(items)
-    return objects, _picture_columns(objects, camera)
+    return objects, picture_columns(objects, camera)
 
 
 def _read_picture(
@@ -130,7 +146,7 @@ def _read_picture(
     try:
         columns: tuple[float, ...] = ()
         if scene.get("camera"):
-            columns = _picture_columns(objects, _finite_vector(scene["camera"]["position"]))
+            columns = picture_columns(objects, _finite_vector(scene["camera"]["position"]))
         elif all("pixel_coords" in item for item in entries):
             columns = tuple(
                 [_finite_vector(o["pixel_coords"])[0] * _UNITS_PER_PIXEL for o in entries]
@@ -143,7 +159,16 @@ def _read_picture(
         ) from None
 
 
-def _picture_columns(objects: Sequence[CaptionObject], camera: Vector) -> tuple[float, ...]:
+def _read_camera(scene: Mapping[str, Any]) -> Vector | None:
+    """Returns the position of a scene dict's camera, or None if it has none to project with."""
+    try:
+        position = _finite_vector(scene["camera"]["position"])
+    except (KeyError, TypeError, ValueError, ArithmeticError):
+        return None  # the first rules ask only for `directions`
+    return position if any(position[:2]) else None
+
+
+def picture_columns(objects: Sequence[CaptionObject], camera: Vector) -> tuple[float, ...]:
     """Projects the objects' centres for a camera that aims at the origin with no roll."""
     (x, y, z), distance, right = camera, math.hypot(*camera), directions(camera)["right"]
     columns = []
@@ -162,18 +187,27 @@ def _finite_vector(values: Any) -> Vector:
     return point
 
 
+def _factor(value: Any) -> float:
+    """Returns a factor, which is 1 if absent, and raises `ValueError` unless it is positive."""
+    if not 0 < (factor := 1.0 if value is None else float(value)) < math.inf:
+        raise ValueError
+    return factor
+
+
 def _read_object(item: Any, name: str, number: int) -> CaptionObject:
     """Reads entry `number` of a scene dict's `objects`. `name` is what an error calls the scene."""
     try:
         values = tuple([item[attribute].strip().lower() for attribute in ATTRIBUTES])
         rotation = None if item.get("rotation") is None else float(item["rotation"])
-        return CaptionObject(values, _finite_vector(item["3d_coords"]), rotation)
+        factors = [_factor(item.get(key)) for key in ("size_factor", "shade")]
+        return CaptionObject(values, _finite_vector(item["3d_coords"]), rotation, *factors)
     except KeyError as key:
         raise CaptionError(f"`{name}`: objects[{number}] has no {key}.") from None
     except (AttributeError, TypeError, ValueError, OverflowError):
         raise CaptionError(
             f"`{name}`: objects[{number}] needs text for {', '.join(ATTRIBUTES)}, three finite "
-            "numbers for 3d_coords, and a number for rotation if it has one."
+            "numbers for 3d_coords, and a number for rotation if it has one. A size_factor or a "
+            "shade is a number above 0."
         ) from None
 
 
