@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from clevr_change import schemas
+from clevr_change.config import benchmarks
 from clevr_change.config.settings import Settings
 from clevr_change.config.world_tables import lookalikes
 from clevr_change.core import studio
@@ -14,6 +15,7 @@ _HORIZON_MARGIN = 3  # degrees: any nearer, and the flat floor's far edge could 
 
 def conflicts(settings: Settings) -> Iterator[str]:
     """Yields a message, with no full stop, for each conflict among the settings."""
+    yield from benchmarks.conflicts(settings)
     yield from _count_conflicts(settings)
     yield from _camera_conflicts(settings)
     yield from lookalikes(settings.world, settings.tables)
@@ -30,6 +32,12 @@ def _count_conflicts(s: Settings) -> Iterator[str]:
         yield f"min_changes ({s.min_changes}) is above max_changes ({s.max_changes})"
     if not s.changes:
         yield "changes needs a type with a weight above 0"
+    uneven = s.changes.keys() & {"add", "drop"}
+    if s.bounded_counts and uneven and s.max_objects - s.min_objects < s.max_changes:
+        yield (
+            f"with bounded_counts, max_objects ({s.max_objects}) has to be at least {s.max_changes} "
+            f"above min_objects ({s.min_objects}), to leave room for each {min(uneven)}"
+        )
     least = s.max_changes + s.steady_objects
     for name, count in (("max_objects", s.max_objects), ("min_objects", s.min_objects)):
         if count < least:

@@ -10,6 +10,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from clevr_change.config import sweeps
+from clevr_change.config.benchmarks import FREE_SETTINGS, benchmark
+from clevr_change.config.resolving import resolve
 from clevr_change.config.settings import Settings
 
 
@@ -22,7 +24,7 @@ class Part(NamedTuple):
 
 def parts(settings: Settings) -> tuple[Part, ...]:
     """Returns the parts of a dataset with these settings, in the order in which they take turns."""
-    if not settings.sweep:
+    if not (settings.sweep or settings.benchmark):
         return (Part("", settings),)
     return _named_parts(settings)
 
@@ -37,11 +39,20 @@ def part_of(settings: Settings, index: int) -> tuple[Part, int]:
 @lru_cache(maxsize=16)
 def _named_parts(settings: Settings) -> tuple[Part, ...]:
     """Returns the levels or the tiers, each with a seed that no other part or dataset shares."""
-    named = sweeps.levels(settings)
+    named = _tiers(settings) if settings.benchmark else sweeps.levels(settings)
     return tuple(
         Part(name, replace(own, seed=_part_seed(settings.seed, name), magnitudes=True))
         for name, own in named.items()
     )
+
+
+def _tiers(settings: Settings) -> dict[str, Settings]:
+    """Returns the settings of each tier of a benchmark, by the tier's name."""
+    values = settings.to_json()
+    shared = {name: values[name] for name in (*FREE_SETTINGS, "rules")}
+    return {
+        name: resolve(own | shared) for name, own in benchmark(settings.benchmark).tiers.items()
+    }
 
 
 def _part_seed(seed: int, name: str) -> int:

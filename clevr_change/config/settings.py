@@ -88,6 +88,7 @@ class Settings:
     shade_jitter: float = 1.0
     move_directions: bool = False
     magnitudes: bool = False
+    bounded_counts: bool = False
     sweep: str = ""
     benchmark: str = ""
     quality: str = "standard"
@@ -139,6 +140,11 @@ class Settings:
     def relations(self) -> bool:
         """Whether captions may use spatial relations, which mean nothing if the camera orbits."""
         return self.camera != "orbit"
+
+    @property
+    def plans_split(self) -> bool:
+        """Whether each sample's split is part of the plan, in the shares of `held_out_split`."""
+        return bool(self.held_out or self.benchmark)
 
     @property
     def steady_objects(self) -> int:

@@ -70,14 +70,24 @@ def _type_orders(seed: int, block: int, count: int, length: int) -> list[list[in
     return orders
 
 
+def object_counts(settings: Settings, types: Sequence[str]) -> range:
+    """Returns the numbers of objects that a before scene may have, given the types of its changes.
+
+    With `bounded_counts`, they are those that leave the after scene within the settings' limits too.
+    """
+    gain = types.count("add") - types.count("drop") if settings.bounded_counts else 0
+    return range(settings.min_objects - min(gain, 0), settings.max_objects - max(gain, 0) + 1)
+
+
 def planned_split(settings: Settings, index: int) -> int | None:
     """Returns the sample's split as 0, 1 or 2 for train, val or test.
 
-    It returns None unless the settings hold colours out, since only then is the split planned.
+    It returns None unless the split is planned, as it is in a benchmark and with a held-out set.
     """
-    (_, settings), index = part_of(settings, index)
-    if not settings.held_out:
+    if not settings.plans_split:
         return None
+    if settings.sweep:
+        (_, settings), index = part_of(settings, index)
     turns = _weighted_round(settings.held_out_split)
     # One step out of phase whenever the two rounds meet, so that no split keeps to one type.
     return turns[(index + index // math.lcm(round_length(settings), len(turns))) % len(turns)]

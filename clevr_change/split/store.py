@@ -118,7 +118,8 @@ def first_choice(settings: Settings, ratios: str | Sequence[float]) -> SplitChoi
     Raises `UsageError` if they are no ratios, or differ from those of a held-out set.
     """
     shares = parse_ratios(ratios)
-    if settings.held_out and shares != _held_out_shares(settings):
+    if settings.plans_split and shares != _held_out_shares(settings):
+        _refuse_benchmark(settings)
         raise UsageError("With held_out, the split is part of the plan. Set held_out_split.")
     return SplitChoice(shares, chosen_by_user=True)
 
@@ -229,8 +230,8 @@ def _kept_folds(folder: Folder, choice: SplitChoice, types: Mapping[int, str]) -
 
 
 def _planned_splits(folder: Folder, manifest: Manifest) -> Assignment:
-    """Returns the split of each sample whose plan fixes it, by holding colours out of training."""
-    if not any(plan.settings.held_out for plan in manifest.plans or [manifest]):
+    """Returns the split of each sample whose plan fixes it: a benchmark's, or a held-out set's."""
+    if not any(plan.settings.plans_split for plan in manifest.plans or [manifest]):
         return {}
     splits = (
         planned_split(manifest.settings_of(origin), origin.index)
@@ -245,12 +246,23 @@ def _held_out_shares(settings: Settings) -> Ratios:
     return as_fractions([weight / sum(weights) for weight in weights])
 
 
+def _refuse_benchmark(settings: Settings) -> None:
+    """Raises `UsageError` if these are the settings of a benchmark, which has no other split."""
+    if settings.benchmark:
+        raise UsageError(
+            f"{settings.benchmark} is for testing alone, so all its samples stay in the test split. "
+            "To train, make a dataset with the preset of one of its tiers."
+        )
+
+
 def _require_as_planned(
     folder: Folder, manifest: Manifest, request: SplitRequest, kept: Assignment, planned: Assignment
 ) -> None:
     """Raises if a request, or the split that is to be `kept`, departs from the `planned` one."""
     shares = _held_out_shares(manifest.settings)
     if request and (manifest.plans or request != SplitRequest(shares)):
+        for plan in manifest.plans or [manifest]:
+            _refuse_benchmark(plan.settings)
         raise UsageError(
             f"{folder.root} has a held-out set, so its split ({as_text(shares)}) is part "
             "of its plan. For other ratios, set held_out_split and plan a new folder."

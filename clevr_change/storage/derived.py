@@ -24,11 +24,14 @@ class SampleLabels:
     iou: PairIous
     captions: Mapping[str, tuple[str, ...]]
     boxes: tuple[ChangeBoxes, ...]
+    part: str = ""
 
     @classmethod
     def of(cls, record: Record) -> "SampleLabels":
         """Returns the labels of a record."""
-        return cls(record.index, record.type, record.iou, record.captions, record.boxes)
+        return cls(
+            record.index, record.type, record.iou, record.captions, record.boxes, record.part
+        )
 
 
 def read_labels(folder: Folder, manifest: Manifest, index: int) -> SampleLabels:

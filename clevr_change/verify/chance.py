@@ -14,11 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special, stats
 
+from clevr_change.config.parts import parts
 from clevr_change.config.settings import Settings
 from clevr_change.core.changes import CLASSIC_TYPES, table_types
 from clevr_change.core.record import Origin
 from clevr_change.core.scene import VIEWS
 from clevr_change.geometry.camera import Floats
+from clevr_change.planning.schedule import object_counts
 from clevr_change.split import SPLIT_NAMES
 from clevr_change.split.assign import within_rounding
 from clevr_change.storage.folder import SPLITS, TYPES
@@ -179,9 +181,11 @@ def _generator_tests(evidence: Evidence, manifest: Manifest) -> Iterator[Hypothe
         by_plan.setdefault(origin.plan, {})[origin.index] = summary
     whole = [own for own in by_plan.values() if not manifest.plans or max(own) < len(own)]
     for own in whole:
-        settings = manifest.settings_of(next(iter(own.values())).origin)
-        yield from _object_count_tests(own.values(), settings)
-        yield from _camera_tests(evidence, own.values(), settings)
+        for name, settings in parts(manifest.settings_of(next(iter(own.values())).origin)):
+            if summaries := [each for each in own.values() if each.labels.part == name]:
+                where, counts = name and f"in {name}, ", _object_count_tests(summaries, settings)
+                for test in (*counts, *_camera_tests(evidence, summaries, settings, where)):
+                    yield test._replace(cause=where + test.cause)
     if not whole:
         evidence.skip(["shortcuts.uniformity"], "the samples are a selection")
     elif len(whole) < len(by_plan):
@@ -192,26 +196,34 @@ def _generator_tests(evidence: Evidence, manifest: Manifest) -> Iterator[Hypothe
 
 
 def _object_count_tests(summaries: Summaries, settings: Settings) -> Iterator[HypothesisTest]:
-    """Yields a binomial test for each allowed number of objects, that it has an even share."""
+    """Yields a binomial test for each allowed number of objects, that it has its share.
+
+    Each sample's number is drawn evenly from those that its changes allow.
+    """
     counts = Counter(len(summary.attributes) for summary in summaries)
-    possible, total = range(settings.min_objects, settings.max_objects + 1), counts.total()
-    for count in possible:
-        p, least = _tails_test(stats.binom, counts[count], total, 1 / len(possible))
+    total = counts.total()
+    allowed = Counter(object_counts(settings, each.change_types) for each in summaries)
+    for count in range(settings.min_objects, settings.max_objects + 1):
+        share = sum(Fraction(n, len(own) * total) for own, n in allowed.items() if count in own)
+        p, least = _tails_test(stats.binom, counts[count], total, float(share))
         cause = f"{counts[count]:,} of {total:,} scenes have {count} objects"
         yield HypothesisTest("not_uniform", _RECORDS, p, least, cause)
 
 
 def _camera_tests(
-    evidence: Evidence, summaries: Summaries, settings: Settings
+    evidence: Evidence, summaries: Summaries, settings: Settings, where: str
 ) -> Iterator[HypothesisTest]:
-    """Yields tests that camera shifts are uniform, and give away neither a change nor its type."""
+    """Yields tests that camera shifts are uniform, and give away neither a change nor its type.
+
+    `where` names the part of the dataset, and starts a note.
+    """
     jitter, jittered = settings.camera_jitter, settings.camera == "jitter"
     if settings.camera == "still" or (jittered and jitter < 1e-3):  # near the rounding of positions
-        evidence.notes["shortcuts.camera"] = "the camera does not move"
+        evidence.note("shortcuts.camera", f"{where}the camera does not move")
         return
     if settings.iou or not jittered:
-        note = "object counts alone: the cameras are not jittered evenly"
-        evidence.notes["shortcuts.uniformity"] = note
+        note = f"{where}object counts alone: the cameras are not jittered evenly"
+        evidence.note("shortcuts.uniformity", note)
     else:
         for view, (k, axis) in itertools.product(VIEWS, enumerate("xyz")):
             shifts = [summary.shifts[view][k] for summary in summaries]

@@ -7,6 +7,7 @@ from typing import Any
 
 from clevr_change.captions.contexts import Context
 from clevr_change.core.record import Origin
+from clevr_change.core.scene import Json
 from clevr_change.split.choice import SplitChoice
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import Manifest
@@ -45,6 +46,8 @@ class Evidence:
     """The content of the caption, box and IoU files of a folder that has no records, by name."""
     splits: dict[str, list[int]] | None = None
     split_choice: SplitChoice | None = None
+    shortcuts: list[Json] = field(default_factory=list)
+    """For a benchmark, the score of each classifier that looks for a shortcut."""
     faults: list[Fault] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     """The reason for each check that could not run, by its name in `CHECKS`."""
@@ -61,7 +64,8 @@ class Evidence:
 
     def note(self, check: str, text: str) -> None:
         """Adds to the note that says how far the named check went."""
-        self.notes[check] = "; ".join(filter(None, (self.notes.get(check), text)))
+        if text not in (said := self.notes.get(check, "")).split("; "):
+            self.notes[check] = "; ".join(filter(None, (said, text)))
 
     def outcome(self, check: str, failed: bool) -> Check:
         """Returns the named check's status and note. One that `failed` never counts as skipped."""

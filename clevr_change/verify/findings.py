@@ -47,11 +47,13 @@ CHECKS = {
     "truth.captions": "Captions are true and unambiguous",
     "truth.contexts": "Each context's captions tell what it detects, and no more",
     "truth.derived": "The JSON files and exports agree with the records",
+    "truth.benchmark": "The benchmark has its published hash",
     "files.schemas": "JSON files are there and fit their schemas",
     "files.images": "Each image is the picture of its own record",
     "files.listing": "Image folders have no gap or stray file",
     "shortcuts.camera": "The camera shift does not give the change away",
     "shortcuts.uniformity": "Camera shifts and object counts are uniform",
+    "shortcuts.classifiers": "Neither one scene nor the cameras give a tier's labels away",
 }
 """The title of each check, by its name, in the order in which they are listed to the user."""
 
@@ -86,6 +88,11 @@ KINDS = {
     "wrong_geometry": Kind("truth.geometry", _REPAIR, RepairScope.SAMPLE),
     "false_caption": Kind("truth.captions", "Run {caption}.", RepairScope.RECORD),
     "bad_context": Kind("truth.contexts", "Run {context} with its name or file."),
+    "other_benchmark": Kind(
+        "truth.benchmark",
+        "If it has your own templates, run {caption} --templates default. Otherwise delete "
+        "the record and run {repair}.",
+    ),
     "box_against_type": Kind("truth.geometry", _FOREIGN),
     "caption_against_type": Kind("truth.captions", _FOREIGN),
     "missing_picture": Kind("files.listing", "Run {render}.", RepairScope.SAMPLE),
@@ -122,6 +129,12 @@ KINDS = {
     "uneven_own_difficulty": Kind("difficulty.splits", _OWN_SPLIT, severity="warning"),
     "selected_shortcut": Kind("shortcuts.camera", _SELECTED, severity="warning"),
     "camera_shortcut": Kind("shortcuts.camera", _REPLAN),
+    "learnable_shortcut": Kind(
+        "shortcuts.classifiers",
+        "Report the classifier's score beside a model's. The benchmark's datasheet lists what is "
+        "known to leak.",
+        severity="warning",
+    ),
     "not_uniform": Kind("shortcuts.uniformity", _REPLAN),
 }
 """Every kind of fault, by the name under which a check reports it."""
@@ -205,6 +218,8 @@ class Verification:
     """Every error and warning. It is empty for a sound dataset."""
     statistics: Json
     """Figures that describe the dataset, under `table`, `types_by_split`, `iou` and `attributes`.
+
+    A benchmark also has `shortcuts`.
     """
 
     @property

@@ -9,6 +9,7 @@ from clevr_change.storage.contexts import find_context, stored_contexts
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import Manifest
 from clevr_change.verify.balance import check_balance
+from clevr_change.verify.benchmark import BENCHMARK, check_benchmark, holds_benchmark
 from clevr_change.verify.chance import check_chance
 from clevr_change.verify.contexts import CONTEXTS, check_contexts
 from clevr_change.verify.evidence import Evidence
@@ -18,6 +19,7 @@ from clevr_change.verify.gathering import gather, gather_samples
 from clevr_change.verify.leaks import LEAKS, check_leaks, find_others
 from clevr_change.verify.listing import has_records
 from clevr_change.verify.origins import check_origins
+from clevr_change.verify.shortcuts import SHORTCUTS, check_shortcuts
 from clevr_change.verify.split_choice import check_split_choice
 from clevr_change.verify.statistics import describe
 
@@ -29,6 +31,8 @@ DATASET_CHECKS: list[Callable[[Evidence], None]] = [
     check_chance,
     check_contexts,
     check_leaks,
+    check_benchmark,
+    check_shortcuts,
 ]
 """The checks that run, in this order, once every sample has been read and checked on its own.
 
@@ -106,6 +110,7 @@ def examine(
     findings = findings_of(evidence.faults, folder, evidence.ours, tolerated)
     failed = {finding.check for finding in findings if finding.severity == "error"}
     applies = {CONTEXTS: bool(trial_context or stored_contexts(folder)), LEAKS: bool(against)}
+    applies |= dict.fromkeys((BENCHMARK, SHORTCUTS), holds_benchmark(evidence))
     verification = Verification(
         samples=len(evidence.samples),
         checks=tuple(evidence.outcome(n, n in failed) for n in CHECKS if applies.get(n, True)),

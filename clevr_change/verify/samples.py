@@ -14,7 +14,9 @@ from clevr_change.core.scene import VIEWS, Scene, Vector, vector
 from clevr_change.core.world import TABLES
 from clevr_change.errors import CaptionError
 from clevr_change.geometry.annotation import annotate, pair_ious
+from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.visibility import Visibility, find_visibility
+from clevr_change.storage.benchmark import sample_hash
 from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.derived import SampleLabels
 from clevr_change.storage.folder import Folder, image_name, views_of_pass
@@ -22,6 +24,7 @@ from clevr_change.storage.manifest import Manifest, digest
 from clevr_change.storage.passes import pass_stamp, read_pass
 from clevr_change.storage.records import read_record_file
 from clevr_change.verify.changes import change_faults
+from clevr_change.verify.features import sample_features
 from clevr_change.verify.findings import Fault, errors_as_faults
 from clevr_change.verify.pictures import check_image, check_mask
 from clevr_change.verify.scenes import fatal_faults, rule_faults
@@ -37,7 +40,12 @@ class SampleSummary:
     """
     attributes: tuple[tuple[str, ...], ...]
     """The shape, size, colour and material of each object of the before scene."""
+    change_types: tuple[str, ...] = ()
     origin: Origin | None = None
+    hash: str = ""
+    """In a benchmark, the hash of its scenes, changes and captions."""
+    features: Mapping[str, Floats] = field(default_factory=dict)
+    """In a benchmark, what the classifiers see of each scene and of each pair's cameras."""
 
 
 @dataclass(slots=True)
@@ -79,6 +87,10 @@ def check_sample(
     if report("bad_record", chain(_identity_faults(record, manifest, index), fatal_faults(scenes))):
         return result
     result.summary = _summarize(record)
+    if manifest.settings.benchmark:
+        result.summary = replace(
+            result.summary, hash=sample_hash(record), features=sample_features(record)
+        )
     (_, settings), within = part_of(manifest.settings_of(record.origin), record.planned_index)
     as_planned = replace(record, index=within)  # the schedule goes by that index
     if report("wrong_change", change_faults(as_planned, settings)):
@@ -169,4 +181,5 @@ def _summarize(record: Record) -> SampleSummary:
         for view, origin in origins.items()
     }
     attributes = tuple(tuple(getattr(o, name) for name in TABLES) for o in before.objects)
-    return SampleSummary(SampleLabels.of(record), shifts, attributes, record.origin)
+    types = tuple(change.type for change in record.changes)
+    return SampleSummary(SampleLabels.of(record), shifts, attributes, types, record.origin)

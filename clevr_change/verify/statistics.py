@@ -29,7 +29,7 @@ def describe(evidence: Evidence) -> Json:
         "types_by_split": types_by_split(evidence.types, splits) if splits else None,
         "iou": _iou_statistics(evidence) if evidence.ious else None,
         "attributes": _attribute_counts(evidence) if evidence.summaries else None,
-    }
+    } | ({"shortcuts": evidence.shortcuts} if evidence.shortcuts else {})
 
 
 def _counts_by_type(evidence: Evidence) -> Json:

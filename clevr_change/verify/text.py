@@ -50,11 +50,22 @@ def full_text(verification: Verification, blocks: str) -> str:
     parts = [
         figures["types_by_split"] and split_text(figures["types_by_split"]),
         figures["iou"] and _difficulty_text(figures["iou"], blocks),
+        "shortcuts" in figures and _shortcuts_text(figures["shortcuts"]),
         checks,
         findings_text(verification),
         verdict_text(verification),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _shortcuts_text(scores: list[Json]) -> str:
+    """Returns the scores of the classifiers that look for shortcuts, with a row for each."""
+    rows: list[list[object]] = [["Shortcuts", "sees", "tells", "pairs", "right", "95%", "chance"]]
+    for score in scores:
+        low, high = score["interval"]
+        figures = f"{score['accuracy']:.1%}", f"{low:.1%}-{high:.1%}", f"{score['chance']:.1%}"
+        rows.append([*(score[key] for key in ("tier", "sees", "tells", "pairs")), *figures])
+    return table_text(rows)
 
 
 def _difficulty_text(iou: Json, blocks: str) -> str:
