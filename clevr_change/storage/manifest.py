@@ -250,7 +250,7 @@ def mesh_digest(mesh: bytes) -> str:
 def write_meshes(folder: Folder, settings: Settings) -> None:
     """Writes the mesh file of each of the world's own shapes into the dataset."""
     for name, shape in settings.world.shapes.items():
-        if shape.mesh:
+        if shape.mesh and shape.solid != "parts":  # the package has the everyday objects
             atomic.write_bytes(folder.mesh(name), shape.mesh)
 
 
