@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -18,6 +18,7 @@ from clevr_change.errors import CaptionError
 from clevr_change.geometry.annotation import annotate
 from clevr_change.geometry.visibility import Visibility, find_visibility, mean_iou
 from clevr_change.planning.attributes import AttributeSampler
+from clevr_change.planning.dense import DensePlacer, shows_enough
 from clevr_change.planning.difficulty import draw_camera_for_iou, refit_camera
 from clevr_change.planning.placement import Placer
 from clevr_change.planning.proposals import ChangeDraft, Changes, Objects, propose
@@ -28,6 +29,7 @@ Scenes = dict[str, Scene]
 """The scene of each view."""
 
 _CROWDING = "max_objects, min_gap or direction_margin, or raise extent"
+_DENSE_ROUNDS, _DENSE_CANDIDATES = 12, 24
 
 
 class Rejection(Enum):
@@ -85,7 +87,7 @@ def attempt(spec: SampleSpec, goal: IouGoal | None) -> tuple[Changes, Scenes] | 
 
     rejection = Rejection.CHANGE_ROOM if targets else Rejection.CHANGED_HIDDEN
     draft = ChangeDraft(objects, objects, targets, spec.placer, spec.attributes, spec.rng)
-    for changes, after in propose(spec.types, draft):
+    for changes, after in _candidates(spec, draft):
         steady = tuple(item for item in objects if item in after)
         scenes["after"] = replace(scenes["after"], objects=after)
         if goal:
@@ -104,6 +106,20 @@ def attempt(spec: SampleSpec, goal: IouGoal | None) -> tuple[Changes, Scenes] | 
         else:
             return changes, scenes
     return rejection
+
+
+def _candidates(spec: SampleSpec, draft: ChangeDraft) -> Iterator[tuple[Changes, Objects]]:
+    """Returns the changes to try on a scene, each with the objects after them.
+
+    A dense scene gets further rounds of them, with its targets in another order. To draw it again
+    would cost more, and would make the before scene depend on the types of change.
+    """
+    if spec.settings.layout != "dense":
+        return propose(spec.types, draft)
+    orders = (spec.rng.permutation(len(draft.targets)) for _ in range(_DENSE_ROUNDS))
+    drafts = (replace(draft, targets=[draft.targets[k] for k in order]) for order in orders)
+    rounds = (propose(spec.types, each) for each in drafts)
+    return itertools.islice(itertools.chain.from_iterable(rounds), _DENSE_CANDIDATES)
 
 
 def _visibility_rejection(scene: Scene, steady: Objects, settings: Settings) -> Rejection | None:
@@ -150,7 +166,9 @@ def find_iou_cameras(spec: SampleSpec, goal: IouGoal) -> tuple[Cameras, float] |
     for view in VIEWS[1:]:
         if not (camera := draw_camera_for_iou(goal, before, spec.settings, spec.rng)):
             return Rejection.IOU
-        if not (other := _visibility_if_all_show(replace(before, camera=camera), spec.settings)):
+        other = find_visibility(objects, camera, spec.settings.judging_size)
+        # A dense scene fills the before camera's frame. The real one is built to suit all three.
+        if spec.settings.layout != "dense" and not _all_show(other, spec.settings):
             return Rejection.HIDDEN
         cameras[view] = camera
         ious.append(mean_iou(first, other, other.silhouettes))
@@ -159,8 +177,11 @@ def find_iou_cameras(spec: SampleSpec, goal: IouGoal) -> tuple[Cameras, float] |
 
 def _place_objects(spec: SampleSpec) -> Objects | None:
     """Draws and places the objects of the before scene. Returns None if one finds no room."""
+    ids = range(1, spec.object_count + 1)
+    if isinstance(spec.placer, DensePlacer):
+        return spec.placer.arrange([spec.attributes.draw(k, spec.rng) for k in ids], spec.rng)
     objects: Objects = ()
-    for object_id in range(1, spec.object_count + 1):
+    for object_id in ids:
         item = spec.attributes.draw(object_id, spec.rng)
         if not (placed := spec.placer.place(item, objects, VIEWS, spec.rng)):
             return None
@@ -169,10 +190,14 @@ def _place_objects(spec: SampleSpec) -> Objects | None:
 
 
 def _visibility_if_all_show(scene: Scene, settings: Settings) -> Visibility | None:
-    """Returns the scene's visibility, or None if an object shows fewer than `min_pixels`."""
+    """Returns the scene's visibility, or None if too little of an object shows."""
     visibility = find_visibility(scene.objects, scene.camera, settings.judging_size)
-    pixels = (visibility.visible_pixels(item.id) for item in scene.objects)
-    return visibility if all(count >= settings.min_pixels for count in pixels) else None
+    return visibility if _all_show(visibility, settings) else None
+
+
+def _all_show(visibility: Visibility, settings: Settings) -> bool:
+    """Tells whether a picture shows enough of every object."""
+    return all(shows_enough(visibility, k, settings) for k in visibility.silhouettes)
 
 
 def _is_describable(scenes: Scenes, spec: SampleSpec) -> bool:

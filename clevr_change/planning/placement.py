@@ -29,7 +29,7 @@ class Placer:
         axes = directions(cameras["before"])
         self._axes = axes["left"][:2], axes["front"][:2]
         self._frustums = {
-            view: _frustum(position, *settings.judging_size) for view, position in cameras.items()
+            view: frustum(position, *settings.judging_size) for view, position in cameras.items()
         }
 
     def place(
@@ -90,7 +90,7 @@ class Placer:
                 yield x, y
 
 
-def _frustum(position: Vector, width: int, height: int) -> list[list[float]]:
+def frustum(position: Vector, width: int, height: int) -> list[list[float]]:
     """Returns the four planes through the edges of a camera's picture, as (a, b, c, d).
 
     (a, b, c) is the unit normal that points inwards, and d is the origin's distance from the plane.

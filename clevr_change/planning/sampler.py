@@ -13,6 +13,7 @@ from clevr_change.core.scene import Scene
 from clevr_change.errors import UsageError
 from clevr_change.planning.attempt import Rejection, SampleSpec, attempt, find_iou_cameras
 from clevr_change.planning.attributes import AttributeSampler
+from clevr_change.planning.dense import DensePlacer
 from clevr_change.planning.placement import Placer
 from clevr_change.planning.schedule import (
     IouGoal,
@@ -25,7 +26,9 @@ from clevr_change.planning.views import Cameras, draw_cameras, lit_scenes
 from clevr_change.plumbing.seeds import stream
 
 # Cameras are kept for as long as possible: redrawing them lets their shift give the type away.
-_TRIES_PER_CAMERA_DRAW = [1000] + [200] * 995
+# A dense try mends its own faults, so that a few of them do as much as hundreds of classic ones.
+_TRIES_PER_CAMERA_DRAW = {"classic": [1000] + [200] * 995, "dense": [20] + [4] * 495}
+_PLACERS = {"classic": Placer, "dense": DensePlacer}
 # Past this, a sample goes on only if nearly all its tries end early and cheaply, for lack of room.
 _COSTLY_TRIES, _CHEAP_SHARE = 20_200, 0.9
 _AS_AIMED = 0.004
@@ -51,7 +54,7 @@ def plan_sample(settings: Settings, index: int) -> PlannedSample:
     (_, settings), within = part_of(settings, index)
     types, goal = planned_types(settings, within), planned_iou(settings, within)
     rejections: Counter[Rejection] = Counter()
-    for outcome in tries_at(settings, within, types, goal, _TRIES_PER_CAMERA_DRAW):
+    for outcome in tries_at(settings, within, types, goal, _TRIES_PER_CAMERA_DRAW[settings.layout]):
         if isinstance(outcome, PlannedSample):
             return replace(outcome, index=index)
         rejections[outcome] += 1
@@ -78,7 +81,8 @@ def tries_at(
     def spec(cameras: Cameras) -> SampleSpec:
         """Returns the specification of this sample with those camera positions."""
         empty = {view: replace(scene, camera=cameras[view]) for view, scene in lit.items()}
-        return SampleSpec(settings, types, count, empty, Placer(settings, cameras), attributes, rng)
+        placer = _PLACERS[settings.layout](settings, cameras)
+        return SampleSpec(settings, types, count, empty, placer, attributes, rng)
 
     rounds = iter(budget)
     while failed < limit:

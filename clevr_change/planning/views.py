@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from clevr_change.config.layouts import home_camera, light_scale
 from clevr_change.config.settings import Settings
 from clevr_change.core import studio
 from clevr_change.core.scene import VIEWS, Scene, Vector, vector
@@ -22,7 +23,7 @@ def draw_cameras(settings: Settings, rng: np.random.Generator) -> Cameras:
     """
     if settings.camera == "orbit":
         return {view: _orbit_position(settings, view != VIEWS[0], rng) for view in VIEWS}
-    before = _jitter(studio.CAMERA["position"], settings.camera_jitter, rng)
+    before = _jitter(home_camera(settings), settings.camera_jitter, rng)
     if settings.camera == "still" or settings.iou:
         return dict.fromkeys(VIEWS, before)
     others = {view: _jitter(before, settings.camera_jitter, rng) for view in VIEWS[1:]}
@@ -32,9 +33,9 @@ def draw_cameras(settings: Settings, rng: np.random.Generator) -> Cameras:
 def _orbit_position(settings: Settings, turned: bool, rng: np.random.Generator) -> Vector:
     """Returns a camera position at a random elevation and distance from the origin.
 
-    Its azimuth is the studio camera's, plus a random angle if it is `turned`.
+    Its azimuth is the layout's home camera's, plus a random angle if it is `turned`.
     """
-    x, y, _ = studio.CAMERA["position"]
+    x, y, _ = home_camera(settings)
     azimuth = math.atan2(y, x) + turned * math.radians(rng.uniform(*settings.azimuth))
     elevation = math.radians(rng.uniform(*settings.elevation))
     direction = np.array([math.cos(azimuth), math.sin(azimuth), math.tan(elevation)])
@@ -54,13 +55,28 @@ def lit_scenes(settings: Settings, index: int, rng: np.random.Generator) -> dict
             for name, light in studio.AREA_LIGHTS.items()
         }
         factors = {name: _light_factors(settings, strengths) for name in positions if strengths}
-        return Scene((), (0, 0, 0), positions, light_factors=factors, world=settings.world)
+        scene = Scene((), (0, 0, 0), positions, light_factors=factors, world=settings.world)
+        return _with_lights_further_out(scene, light_scale(settings))
 
     scenes = [draw() for _ in VIEWS] if settings.light_jitter_per_view else [draw()] * len(VIEWS)
     return {
         view: replace(scene, noise_seed=subseed(settings.seed, index, f"noise {view}"))
         for view, scene in zip(VIEWS, scenes, strict=True)
     }
+
+
+def _with_lights_further_out(scene: Scene, scale: float) -> Scene:
+    """Returns the scene with its area lights that many times as far out, and as bright below."""
+    if scale == 1:
+        return scene
+
+    def times(factor: float, values: Vector) -> Vector:
+        """Returns three values multiplied by a factor, and rounded as records have them."""
+        return vector([round(factor * value, 5) for value in values])
+
+    lights = {name: times(scale, position) for name, position in scene.lights.items()}
+    factors = {name: times(scale**2, scene.light_factors.get(name, (1, 1, 1))) for name in lights}
+    return replace(scene, lights=lights, light_factors=factors)
 
 
 def _light_factors(settings: Settings, rng: np.random.Generator) -> Vector:

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 
+from clevr_change.config.layouts import DENSE_VISIBILITY
 from clevr_change.config.settings import Settings
 from clevr_change.core.changes import CHANGE_TYPES, Change
 from clevr_change.core.record import Record
@@ -64,6 +65,12 @@ def rule_faults(record: Record, settings: Settings) -> Iterator[str]:
                 yield f"{view}: object {item.id} shows {pixels} pixels, fewer than min_pixels"
             elif item.id in changed and not visibility.shows_well(item.id, min_share):
                 yield f"{view}: the changed object is cut by the frame, or too hidden"
+            elif settings.layout == "dense" and not visibility.silhouettes[item.id].in_frame:
+                yield f"{view}: object {item.id} is cut by the frame, in a dense scene"
+            elif (
+                settings.layout == "dense" and visibility.visible_share(item.id) < DENSE_VISIBILITY
+            ):
+                yield f"{view}: less than {DENSE_VISIBILITY:.0%} of object {item.id} shows"
     if RULES[settings.rules].shows_empty_places:
         for change in record.changes:
             yield from _empty_place_faults(change, scenes, settings)
