@@ -72,10 +72,16 @@ def attempt(spec: SampleSpec, goal: IouGoal | None) -> tuple[Changes, Scenes] | 
 
     With a `goal`, the distractor and after cameras are moved until both pairs have that IoU.
     """
-    settings, min_share = spec.settings, spec.settings.min_changed_visibility
     if not (objects := _place_objects(spec)):
         return Rejection.ROOM
+    return _change(spec, objects, goal)
 
+
+def _change(
+    spec: SampleSpec, objects: Objects, goal: IouGoal | None
+) -> tuple[Changes, Scenes] | Rejection:
+    """Finds changes for the objects of a before scene, and returns as `attempt` does."""
+    settings, min_share = spec.settings, spec.settings.min_changed_visibility
     scenes = {view: replace(scene, objects=objects) for view, scene in spec.empty_scenes.items()}
     targets: list[SceneObject] = [objects[k] for k in np.argsort(spec.rng.random(len(objects)))]
     # With a goal, the distractor's camera is not final until the change is known.

@@ -62,7 +62,9 @@ class _Trial:
 
     def __init__(self, settings: Settings, case: _Case, progress: Progress) -> None:
         count, budget = case.object_count, _PROBE_TRIES * case.patience
-        self._settings = replace(settings, min_objects=count, max_objects=count)
+        self._settings = replace(
+            settings, min_objects=count, max_objects=count, bounded_counts=False
+        )
         self._case, self._progress = case, progress
         self._tries = tries_at(self._settings, case.sample, case.types, case.goal, budget)
         self.rejections: Counter[Rejection] = Counter()

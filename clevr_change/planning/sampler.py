@@ -17,6 +17,7 @@ from clevr_change.planning.dense import DensePlacer
 from clevr_change.planning.placement import Placer
 from clevr_change.planning.schedule import (
     IouGoal,
+    object_counts,
     object_kinds,
     planned_iou,
     planned_split,
@@ -74,7 +75,7 @@ def tries_at(
     sample at the end.
     """
     setup, rng = (stream(settings.seed, index, purpose) for purpose in ("setup", "objects"))
-    count = _draw_object_count(settings, setup)
+    count = _draw_object_count(settings, types, setup)
     lit, attributes = lit_scenes(settings, index, setup), AttributeSampler(settings, index)
     failed, limit = 0, sum(budget)
 
@@ -105,9 +106,10 @@ def tries_at(
             yield outcome
 
 
-def _draw_object_count(settings: Settings, setup: np.random.Generator) -> int:
+def _draw_object_count(settings: Settings, types: Sequence[str], setup: np.random.Generator) -> int:
     """Returns the number of objects in a before scene: the first draw of the `setup` stream."""
-    return int(setup.integers(settings.min_objects, settings.max_objects + 1))
+    counts = object_counts(settings, types)
+    return int(setup.integers(counts.start, counts.stop))
 
 
 def failure_text(
@@ -118,7 +120,7 @@ def failure_text(
     rejections: Counter[Rejection],
 ) -> str:
     """Returns the message for a sample whose tries all failed, with the settings to change."""
-    count = _draw_object_count(settings, stream(settings.seed, index, "setup"))
+    count = _draw_object_count(settings, types, stream(settings.seed, index, "setup"))
     # The rejection that the best tries met comes first: the earlier ones can be overcome.
     reasons = "".join(
         f"\n  {rejections[rejection]} times {rejection.value[0]}: {rejection.value[1]}"

@@ -42,6 +42,9 @@ def rule_faults(record: Record, settings: Settings) -> Iterator[str]:
     count, min_share = len(scenes["before"].objects), settings.min_changed_visibility
     if not settings.min_objects <= count <= settings.max_objects:
         yield f"{count} objects is outside min_objects to max_objects"
+    left = len(scenes["after"].objects)
+    if settings.bounded_counts and not settings.min_objects <= left <= settings.max_objects:
+        yield f"{left} objects after the changes is outside min_objects to max_objects"
     for change in record.changes:
         old, new = change.old, change.new
         moved = math.dist(old, new) if isinstance(old, tuple) and isinstance(new, tuple) else 0
