@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from clevr_change import schemas
 from clevr_change.config import benchmarks
+from clevr_change.config.layouts import layout_conflicts
 from clevr_change.config.settings import Settings
 from clevr_change.config.world_tables import lookalikes
 from clevr_change.core import studio
@@ -18,6 +19,7 @@ def conflicts(settings: Settings) -> Iterator[str]:
     yield from benchmarks.conflicts(settings)
     yield from _count_conflicts(settings)
     yield from _camera_conflicts(settings)
+    yield from layout_conflicts(settings)
     yield from lookalikes(settings.world, settings.tables)
     yield from _attribute_conflicts(settings)
     if settings.render.coarse_floor and not settings.render.object_samples:
@@ -35,8 +37,8 @@ def _count_conflicts(s: Settings) -> Iterator[str]:
     uneven = s.changes.keys() & {"add", "drop"}
     if s.bounded_counts and uneven and s.max_objects - s.min_objects < s.max_changes:
         yield (
-            f"with bounded_counts, max_objects ({s.max_objects}) has to be at least {s.max_changes} "
-            f"above min_objects ({s.min_objects}), to leave room for each {min(uneven)}"
+            f"with bounded_counts, max_objects ({s.max_objects}) has to be at least "
+            f"{s.max_changes} above min_objects ({s.min_objects}), as room to {min(uneven)}"
         )
     least = s.max_changes + s.steady_objects
     for name, count in (("max_objects", s.max_objects), ("min_objects", s.min_objects)):

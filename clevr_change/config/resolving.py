@@ -8,6 +8,7 @@ from typing import Any
 
 from clevr_change import schemas
 from clevr_change.config.conflicts import conflicts
+from clevr_change.config.layouts import fitted_to_layout
 from clevr_change.config.presets import PRESETS
 from clevr_change.config.qualities import RenderParams, quality_params
 from clevr_change.config.settings import Settings, usual_height
@@ -29,6 +30,7 @@ def resolve(
     `values["shapes"]` names, by digest. Raises `UsageError` if the settings conflict.
     """
     base, given, values = base or Settings(), set(values), dict(values)
+    values |= _other_side(values, PRESETS[values.get("preset", base.preset)])
     if values.get("preset", base.preset) != base.preset:
         undone = {name: getattr(Settings(), name) for name in PRESETS[base.preset]}
         values = undone | PRESETS[values["preset"]] | values
@@ -47,6 +49,8 @@ def resolve(
     all_meshes = {**base.meshes, **(meshes or {})}
     settings = replace(base, render=render, meshes=all_meshes, **_cast_like(values, base))
     settings = _with_room_for_changes(settings, given)
+    if settings.layout != base.layout == "classic":
+        settings = fitted_to_layout(settings, values)
     schemas.require(settings.to_json(), "settings", "Settings")
     if conflict := next(conflicts(settings), None):
         raise UsageError(f"{conflict}.")
@@ -62,6 +66,14 @@ def with_recipe_for(settings: Settings, *, gpu: bool) -> Settings:
         return settings
     unchanged = settings.render == quality_params(settings.quality, "cpu")
     return resolve({"recipe": "gpu" if gpu and unchanged else "cpu"}, settings)
+
+
+def _other_side(values: Mapping[str, Any], preset: Json) -> Json:
+    """Returns the side that keeps a preset's own proportions, if `values` have just the other."""
+    for given, missing in (("width", "height"), ("height", "width")):
+        if given in values and missing not in values and missing in preset:
+            return {missing: round(values[given] * preset[missing] / preset[given])}
+    return {}
 
 
 def _with_room_for_changes(settings: Settings, given: Collection[str]) -> Settings:

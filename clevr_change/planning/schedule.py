@@ -73,7 +73,7 @@ def _type_orders(seed: int, block: int, count: int, length: int) -> list[list[in
 def object_counts(settings: Settings, types: Sequence[str]) -> range:
     """Returns the numbers of objects that a before scene may have, given the types of its changes.
 
-    With `bounded_counts`, they are those that leave the after scene within the settings' limits too.
+    With `bounded_counts`, they also leave the after scene within the settings' limits.
     """
     gain = types.count("add") - types.count("drop") if settings.bounded_counts else 0
     return range(settings.min_objects - min(gain, 0), settings.max_objects - max(gain, 0) + 1)

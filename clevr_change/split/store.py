@@ -250,7 +250,7 @@ def _refuse_benchmark(settings: Settings) -> None:
     """Raises `UsageError` if these are the settings of a benchmark, which has no other split."""
     if settings.benchmark:
         raise UsageError(
-            f"{settings.benchmark} is for testing alone, so all its samples stay in the test split. "
+            f"{settings.benchmark} is for testing alone, so all its samples stay in test. "
             "To train, make a dataset with the preset of one of its tiers."
         )
 

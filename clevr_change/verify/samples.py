@@ -7,8 +7,8 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from clevr_change.config.layouts import home_camera
 from clevr_change.config.parts import part_of
-from clevr_change.core import studio
 from clevr_change.core.record import Origin, Record
 from clevr_change.core.scene import VIEWS, Scene, Vector, vector
 from clevr_change.core.world import TABLES
@@ -36,7 +36,7 @@ class SampleSummary:
 
     labels: SampleLabels
     shifts: Mapping[str, Vector]
-    """Each view's camera shift: from the studio's camera for `before`, else from the before camera.
+    """Each view's camera shift: from the layout's camera for `before`, else from the before camera.
     """
     attributes: tuple[tuple[str, ...], ...]
     """The shape, size, colour and material of each object of the before scene."""
@@ -86,12 +86,11 @@ def check_sample(
     result.scene_hash = _scene_hash(scenes["before"])
     if report("bad_record", chain(_identity_faults(record, manifest, index), fatal_faults(scenes))):
         return result
-    result.summary = _summarize(record)
-    if manifest.settings.benchmark:
-        result.summary = replace(
-            result.summary, hash=sample_hash(record), features=sample_features(record)
-        )
     (_, settings), within = part_of(manifest.settings_of(record.origin), record.planned_index)
+    result.summary = _summarize(record, home_camera(settings))
+    if manifest.settings.benchmark:
+        features = sample_features(record)
+        result.summary = replace(result.summary, hash=sample_hash(record), features=features)
     as_planned = replace(record, index=within)  # the schedule goes by that index
     if report("wrong_change", change_faults(as_planned, settings)):
         return result
@@ -171,11 +170,11 @@ def _scene_hash(scene: Scene) -> str:
     return digest(sorted((o.shape, o.size, o.color, o.material, o.position) for o in scene.objects))
 
 
-def _summarize(record: Record) -> SampleSummary:
+def _summarize(record: Record, home: Vector) -> SampleSummary:
     """Returns a record's labels, camera shifts and objects' attributes."""
     scenes = record.scenes
     before = scenes["before"]
-    origins = dict.fromkeys(VIEWS, before.camera) | {"before": studio.CAMERA["position"]}
+    origins = dict.fromkeys(VIEWS, before.camera) | {"before": home}
     shifts = {
         view: vector([a - b for a, b in zip(scenes[view].camera, origin, strict=True)])
         for view, origin in origins.items()

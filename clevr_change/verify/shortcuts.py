@@ -70,7 +70,7 @@ def check_shortcuts(evidence: Evidence) -> None:
 def tier_scores(tier: str, summaries: Sequence[SampleSummary]) -> Iterator[ShortcutScore]:
     """Yields the score of each classifier on a tier's samples.
 
-    Both pairs of a sample have the same before scene, which so cannot tell whether one has a change.
+    Both pairs of a sample have the same before scene, so that cannot tell which has the change.
     """
     _, types = np.unique([summary.labels.type for summary in summaries], return_inverse=True)
     # Each fold gets every type in its share, and both pairs of a sample.
