@@ -15,9 +15,10 @@ from clevr_change.core.scene import Json
 from clevr_change.errors import UsageError
 from clevr_change.plumbing.reading import PathLike
 from clevr_change.split import SPLIT_NAMES, parse_split_name
-from clevr_change.split.assign import assign
+from clevr_change.split.by_part import assign_by_part
 from clevr_change.split.choice import whole_number
 from clevr_change.storage.folder import MAX_SAMPLES, Folder
+from clevr_change.storage.sample_parts import read_sample_parts
 
 
 def subset_dataset(
@@ -44,7 +45,7 @@ def subset_dataset(
         iou: Keeps the samples whose change pair has an IoU within a range, ends included, such as
             `(0, 0.3)` or `"0-0.3"`. Lower is harder.
         count: Keeps this many of the samples that pass the filters, with their mix of types,
-            splits and difficulty.
+            splits and difficulty, and of a sweep's levels or a benchmark's tiers.
         seed: The seed with which `count` samples are drawn (0).
 
     Returns:
@@ -147,14 +148,15 @@ def _filtered(source: Source, options: Json) -> list[int]:
 
 
 def _drawn(source: Source, samples: Sequence[int], count: int, seed: int) -> list[int]:
-    """Returns `count` of the samples, with the same mix of types, of splits and of difficulty."""
+    """Returns `count` of the samples, with the same mix of parts, types, splits and difficulty."""
     if count > len(samples):
         raise UsageError(
             f"--count {count} is more than the {len(samples):,} samples to choose from."
         )
     types = {index: source.types[index] for index in samples}
-    # `assign` draws evenly along this order: split by split, and in each from hard to easy.
+    # The draw is even along this order: split by split, and in each from hard to easy.
     order = {index: 2 * source.assigned[index] + source.ious[index] for index in samples}
     share = Fraction(count, len(samples))
-    parts = assign(types, order, (share, 1 - share), seed, {}, exact=True)
-    return [index for index in samples if parts[index] == 0]
+    parts = read_sample_parts(source.folder, source.labels.manifest)
+    sides = assign_by_part(parts, types, order, (share, 1 - share), seed, {}, exact=True)
+    return [index for index in samples if sides[index] == 0]

@@ -29,6 +29,7 @@ from clevr_change.cli import options
 @option("--markdown", metavar="FILE", help="Also write the tables as Markdown.")
 @option("--latex", metavar="FILE", help="Also write the tables as LaTeX.")
 @option("--html", metavar="FILE", help="Also write a page with curves and failures.")
+@option("--plot", metavar="FILE", help="Also draw a sweep's curves, as .svg, .pdf or .png.")
 @option("--verdicts", metavar="FILE", help="Also write how each caption was read, as .jsonl.")
 @option("--reading", metavar="NAME", help="free, or strict for the templates alone. Default: free.")
 @option("--reader-endpoint", metavar="URL", help="An API whose model restates unread captions.")

@@ -2,8 +2,9 @@
 
 import re
 
+from clevr_change.evaluation.part_tables import part_tables
 from clevr_change.evaluation.results import Evaluation
-from clevr_change.evaluation.summary import summary
+from clevr_change.evaluation.summary import opening_tables
 from clevr_change.evaluation.tables import LEGEND, all_tables, remarks, warnings
 from clevr_change.plumbing.terminal import table_text
 
@@ -23,9 +24,11 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 
 def terminal(evaluation: Evaluation) -> str:
     """Returns the summary, all tables and the remarks of an evaluation as plain text."""
-    every = (summary(evaluation), *all_tables(evaluation))
-    opening, *tables = (f"{table.title}\n{table_text(table.rows)}" for table in every)
-    return "\n\n".join([opening, *warnings(evaluation), *tables, "\n".join(remarks(evaluation))])
+    opening, tables = (
+        [f"{table.title}\n{table_text(table.rows)}" for table in group]
+        for group in (opening_tables(evaluation), all_tables(evaluation))
+    )
+    return "\n\n".join([*opening, *warnings(evaluation), *tables, "\n".join(remarks(evaluation))])
 
 
 def markdown(evaluation: Evaluation) -> str:
@@ -35,12 +38,12 @@ def markdown(evaluation: Evaluation) -> str:
         """Returns the text with Markdown's markup and automatic links escaped."""
         return re.sub(r"[\\`*_\[\]<>|#&~$@!]|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
 
-    blocks = []
-    for title, rows in (summary(evaluation), *all_tables(evaluation)):
+    blocks, opening = [], opening_tables(evaluation)
+    for title, rows in (*opening, *all_tables(evaluation)):
         lines = [f"| {' | '.join(map(escaped, row))} |" for row in rows]
         lines.insert(1, "|---" + "|--:" * (len(rows[0]) - 1) + "|")
         blocks += [f"### {escaped(title)}", "\n".join(lines)]
-    blocks[2:2] = map(escaped, warnings(evaluation))
+    blocks[2 * len(opening) : 2 * len(opening)] = map(escaped, warnings(evaluation))
     return "\n\n".join([*blocks, *map(escaped, remarks(evaluation))]) + "\n"
 
 
@@ -52,7 +55,7 @@ def latex(evaluation: Evaluation) -> str:
         return "".join(_LATEX.get(character, character) for character in text)
 
     blocks = ["\n".join(f"% {remark}" for remark in remarks(evaluation))]
-    for title, rows in all_tables(evaluation):
+    for title, rows in (*part_tables(evaluation.models), *all_tables(evaluation)):
         header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in rows)
         lines = [
             r"\begin{table*}\centering\footnotesize",

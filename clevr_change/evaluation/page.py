@@ -1,5 +1,6 @@
 """An evaluation as one HTML file."""
 
+import base64
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -8,9 +9,10 @@ from matplotlib.lines import Line2D
 from clevr_change.errors import ClevrChangeError
 from clevr_change.evaluation import tables
 from clevr_change.evaluation.measures import TITLE
+from clevr_change.evaluation.plots import curve_csv, curve_plot
 from clevr_change.evaluation.results import Evaluation
 from clevr_change.evaluation.subsets import GROUPS, QUARTILES, quartile_name
-from clevr_change.evaluation.summary import summary
+from clevr_change.evaluation.summary import opening_tables
 from clevr_change.evaluation.truth import GroundTruth
 from clevr_change.reader.pair import Pair
 from clevr_change.reader.source import LabelSource
@@ -29,7 +31,8 @@ def page_text(evaluation: Evaluation, truth: GroundTruth) -> str:
         name=truth.name,
         split=truth.split,
         evaluation=evaluation,
-        summary=summary(evaluation),
+        opening=opening_tables(evaluation),
+        sweep=_sweep_files(evaluation),
         warnings=tables.warnings(evaluation),
         overview=tables.overview(evaluation),
         breakdowns=[list(tables.breakdowns(evaluation, model)) for model in evaluation.models],
@@ -37,6 +40,15 @@ def page_text(evaluation: Evaluation, truth: GroundTruth) -> str:
         curves=_quartile_chart(evaluation),
         pictures={name: _pictures(truth.source, truth.pairs.get(name)) for name in failed},
     )
+
+
+def _sweep_files(evaluation: Evaluation) -> dict[str, str] | None:
+    """Returns a sweep's plot under `svg` and its numbers under `csv`, as data URIs, or None."""
+    if not evaluation.models[0].curves:
+        return None
+    numbers = base64.b64encode(curve_csv(evaluation.models)).decode()
+    plot = data_uri(curve_plot(evaluation.models), "svg+xml")
+    return {"svg": plot, "csv": f"data:text/csv;base64,{numbers}"}
 
 
 def _quartile_chart(evaluation: Evaluation) -> str | None:

@@ -9,7 +9,7 @@ from clevr_change.storage.folder import FORMAT_VERSION
 
 @dataclass(frozen=True, kw_only=True)
 class Score:
-    """A score with its 95% bootstrap interval."""
+    """A score with its 95% interval."""
 
     value: float
     """The score itself. Shares run from 0 to 1, and the printed tables show them times 100."""
@@ -46,6 +46,66 @@ class Failure:
 
 
 @dataclass(frozen=True, kw_only=True)
+class HalfLevel:
+    """The level of a sweep at which a model's accuracy on change pairs falls to 50%."""
+
+    outcome: str
+    """`crosses` if that happens within the levels. Otherwise it is `above` or `below` if the
+    accuracy is on that side at every level, and `unclear` if it is on both sides without falling.
+    """
+    value: float | None
+    """The level, or None unless the accuracy crosses."""
+    low: float | None
+    """The lower end of its 95% interval, or None if that is not within the levels."""
+    high: float | None
+    """The upper end of its 95% interval, or None if that is not within the levels."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curve:
+    """A model's accuracy at each level of a sweep."""
+
+    levels: tuple[float, ...]
+    """The levels at which a change pair was scored, from the lowest."""
+    pairs: tuple[int, ...]
+    """The number of change pairs that were scored at each level."""
+    accuracy: tuple[Score, ...]
+    """The share of them that are all right, with its Wilson interval."""
+    half: HalfLevel
+    """The level at which the accuracy falls to half."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tier:
+    """A model's scores on one tier of a benchmark. A pair with no answer counts as wrong."""
+
+    samples: int
+    """The number of samples, each with a change pair and a distractor."""
+    answered: int
+    """The number of their pairs that the model has answered."""
+    score: Score
+    """The share of the samples for which both answers are all right."""
+    changes: Score
+    """The share of the change pairs that are all right."""
+    distractors: Score
+    """The share of the distractors that are all right."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class BenchmarkResult:
+    """A model's scores on a named benchmark."""
+
+    label: str
+    """The benchmark's name and hash, which also marks a twin, a part or a preview of it."""
+    score: Score
+    """The headline score: the mean of the tiers' scores."""
+    tiers: dict[str, Tier]
+    """The scores on each tier, by its name."""
+    difference: ScoreDifference | None
+    """This headline score minus the first model's. It is None for the first."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class ModelResult:
     """The scores and mistakes of one model."""
 
@@ -64,6 +124,10 @@ class ModelResult:
     outcomes: dict[str, int] = field(default_factory=dict)
     """The number of claims that are a `hit`, a `wrong_detail` or `invented`, and of real changes
     that are `missed`. It is empty without scenes, and with the strict reader."""
+    curves: dict[str, Curve] = field(default_factory=dict)
+    """For a sweep, the accuracy at each level, under the factor's name. It is otherwise empty."""
+    benchmark: BenchmarkResult | None = None
+    """For a named benchmark, the headline score and those of the tiers. It is otherwise None."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,4 +147,9 @@ class Evaluation:
 
     def to_json(self) -> Json:
         """Returns the evaluation as a dict for `json.dumps`, as `evaluate --json` prints it."""
-        return {"format_version": FORMAT_VERSION} | asdict(self)
+        data: Json = {"format_version": FORMAT_VERSION} | asdict(self)
+        for model in data["models"]:
+            for key in ("curves", "benchmark"):
+                if not model[key]:
+                    del model[key]
+        return data

@@ -11,7 +11,7 @@ from clevr_change._version import __version__
 from clevr_change.captions.claims import is_strict
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError, UsageError
-from clevr_change.evaluation import bootstrap, formats, verdict_file
+from clevr_change.evaluation import bootstrap, curves, formats, verdict_file
 from clevr_change.evaluation.caveats import cider_notes, general_notes
 from clevr_change.evaluation.choices import (
     ChoiceReader,
@@ -25,6 +25,7 @@ from clevr_change.evaluation.exported import asked_context
 from clevr_change.evaluation.field_choice import NamedFields
 from clevr_change.evaluation.measures import TITLE, TITLES, NotRun
 from clevr_change.evaluation.metrics import TextMetrics, package
+from clevr_change.evaluation.part_scores import with_part_scores
 from clevr_change.evaluation.predictions import (
     GivenPredictions,
     OpenedModel,
@@ -35,7 +36,7 @@ from clevr_change.evaluation.predictions import (
     shared_ids,
 )
 from clevr_change.evaluation.readers import AnswerReader, choose_reader
-from clevr_change.evaluation.results import Evaluation, ModelResult
+from clevr_change.evaluation.results import Evaluation
 from clevr_change.evaluation.scoring import ModelStatistics, Scorer
 from clevr_change.evaluation.subsets import subsets_of
 from clevr_change.evaluation.summary import reading_warnings
@@ -51,6 +52,7 @@ _SUFFIXES = {
     "latex": (".tex",),
     "html": (".html", ".htm"),
     "verdicts": (".jsonl",),
+    "plot": (".svg", ".pdf", ".png"),
 }
 
 
@@ -68,6 +70,7 @@ def evaluate_predictions(
     latex: PathLike | None = None,
     html: PathLike | None = None,
     verdicts: PathLike | None = None,
+    plot: PathLike | None = None,
     reading: str = "free",
     reader_endpoint: str | None = None,
     reader_model: str | None = None,
@@ -108,6 +111,7 @@ def evaluate_predictions(
         latex: A `.tex` file to write the tables to.
         html: A `.html` file to write a page to, with the tables, a chart and the worst failures.
         verdicts: A `.jsonl` file for each pair's verdict, with its claims as they were read.
+        plot: For a sweep, a `.svg`, `.pdf` or `.png` file for the plot of accuracy by level.
         reading: `free` reads any English, and the JSON answer. `strict` reads only the sentences
             of the templates.
         reader_endpoint: The URL of an OpenAI-compatible API. Its model restates as JSON the
@@ -125,7 +129,8 @@ def evaluate_predictions(
         reference_caption_field: The same for the reference captions.
 
     Returns:
-        An `Evaluation`, whose `models` hold each model's scores by subset and measure.
+        An `Evaluation`, whose `models` hold each model's scores by subset and measure. They also
+        have `curves` for a sweep, and `benchmark` for a named benchmark.
 
     Raises:
         UsageError: An argument or a file is wrong, or ids are unknown, repeated or missing.
@@ -140,7 +145,7 @@ def evaluate_predictions(
         1.0
     """
     wanted = _text_metrics(metrics)
-    outputs = _output_paths(markdown=markdown, latex=latex, html=html, verdicts=verdicts)
+    outputs = _output_paths(markdown=markdown, latex=latex, html=html, verdicts=verdicts, plot=plot)
     if "verdicts" in outputs:
         verdict_file.require_replaceable(outputs["verdicts"])
     if not predictions:
@@ -175,6 +180,8 @@ def evaluate_predictions(
     else:
         ids, total = shared_ids([*models, *backward], truth, partial), len(truth.ids)
     cases = list(truth.cases(ids))
+    if "plot" in outputs and not any(map(curves.place_of, cases)):
+        raise UsageError("--plot draws the change pairs of a sweep, and none is being scored.")
 
     scorer = Scorer(cases, truth.language, reader)
     all_statistics = [
@@ -196,23 +203,29 @@ def evaluate_predictions(
             not_run |= reasons
         names = [name for name in TITLE if name not in not_run]
         try:
-            results = _bootstrap_results(cases, subsets, all_statistics, names)
+            _add_scores(cases, subsets, all_statistics, names)
         except NotRun as cause:
             raise ClevrChangeError(str(cause)) from None
+    results, on_parts = with_part_scores(truth, cases, all_statistics, None if quiz else reader)
     pointing = any("pointing" in model.measures for model in all_statistics)
     on_reading = choice_notes(results) if quiz else reading_warnings(results, is_strict(reading))
     on_files = [*truth.notes, *(note for model in (*models, *backward) for note in model.notes)]
     computed = wanted - not_run.keys()
     on_text = [*text.notes(), *cider_notes(results[0], subsets)] if computed else []
+    general = general_notes(truth, cases, total, pointing)
     evaluation = Evaluation(
         signature=_signature(truth, cases, total, text if computed else None, reader, quiz),
         subsets={name: _subset_summary(cases, members) for name, members in subsets.items()},
         models=results,
         not_run=not_run | scorer.not_run,
-        notes=(*on_reading, *on_files, *on_text, *general_notes(truth, cases, total, pointing)),
+        notes=(*on_reading, *on_parts, *on_files, *on_text, *general),
     )
     if path := outputs.pop("verdicts", None):
         atomic.write_bytes(path, verdict_file.verdict_lines(cases, all_statistics))
+    if path := outputs.pop("plot", None):
+        from clevr_change.evaluation.plots import curve_plot
+
+        atomic.write_bytes(path, curve_plot(results, path.suffix[1:].lower()))
     for file_format, path in outputs.items():
         if file_format == "html":
             from clevr_change.evaluation.page import page_text
@@ -301,13 +314,13 @@ def _dataset_truth(
     return GroundTruth.of_dataset(dataset, split, context)
 
 
-def _bootstrap_results(
+def _add_scores(
     cases: Sequence[ScoredPair],
     subsets: Mapping[str, list[int]],
     all_statistics: Sequence[ModelStatistics],
     names: Sequence[str],
-) -> tuple[ModelResult, ...]:
-    """Returns each model's result, with intervals for the measures in `names` on each subset.
+) -> None:
+    """Fills in each model's result with the measures in `names` on each subset, with intervals.
 
     Every model but the first also gets its paired differences from the first.
     """
@@ -329,7 +342,6 @@ def _bootstrap_results(
                         gap = replace(gap, p=1.0) if is_one_sample else gap
                         results[k].differences.setdefault(subset, {})[name] = gap
             progress.advance()
-    return results
 
 
 def _subset_summary(cases: Sequence[ScoredPair], members: Sequence[int]) -> Json:
@@ -357,6 +369,8 @@ def _signature(
         "bootstrap": str(bootstrap.RESAMPLES),
         "clevr-change": __version__,
     }
+    if truth.benchmark:
+        parts = {"benchmark": truth.benchmark} | parts
     if context := truth.language.context:
         parts["context"] = f"{context.name}-{digest(context.data)[:10]}"
     if quiz:

@@ -1,7 +1,7 @@
 """Turns one model's captions and maps into measures."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +27,10 @@ class ModelStatistics(NamedTuple):
     marks: list[exact.Marks]
     measures: dict[str, Measure]
     assessments: list[exact.Assessment]
+    answers: Mapping[str, str]
+    """All its captions by pair id, also those for pairs that another model left out."""
+    source: Path | None
+    """The file that they came from."""
 
 
 class Scorer:
@@ -89,7 +93,9 @@ class Scorer:
             failures=worst_failures(cases, captions, assessments),
             outcomes={} if isinstance(self._reader, StrictReader) else outcome_counts(assessments),
         )
-        return ModelStatistics(result, captions, marks, measures, assessments)
+        return ModelStatistics(
+            result, captions, marks, measures, assessments, model.captions, source
+        )
 
     def _reversed_marks(self, case: ScoredPair, forward: Claim, answer: str) -> exact.Marks:
         """Returns a pair's reversibility marks, from its claim and the swapped pair's answer."""

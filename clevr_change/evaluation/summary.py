@@ -1,8 +1,9 @@
 """The ten lines with which `evaluate` opens, and its warnings about answers with no claim read."""
 
+from clevr_change.evaluation.cells import Table
 from clevr_change.evaluation.measures import TITLE
+from clevr_change.evaluation.part_tables import part_tables
 from clevr_change.evaluation.results import Evaluation, ModelResult
-from clevr_change.evaluation.tables import Table
 from clevr_change.evaluation.truth import ALL
 
 _ROWS = 8  # with the title and the header, ten lines
@@ -23,6 +24,11 @@ _CANDIDATES = {
         TITLE[name]: (ALL, name) for name in ("value_right", "cider", "bleu_4", "meteor", "rouge_l")
     },
 }
+
+
+def opening_tables(evaluation: Evaluation) -> list[Table]:
+    """Returns the tables that come first: those of a sweep or a benchmark, and the summary."""
+    return [*part_tables(evaluation.models), summary(evaluation)]
 
 
 def summary(evaluation: Evaluation) -> Table:

@@ -1,10 +1,11 @@
 """An evaluation as tables of plain text, for every output format to lay out."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from clevr_change.evaluation.cells import Table, alone, difference_cell, with_interval, with_margin
 from clevr_change.evaluation.measures import TITLE, TITLES
-from clevr_change.evaluation.results import Evaluation, ModelResult, Score, ScoreDifference
+from clevr_change.evaluation.part_tables import tier_details
+from clevr_change.evaluation.results import Evaluation, ModelResult
 from clevr_change.evaluation.truth import ALL
 
 LEGEND = (
@@ -19,14 +20,6 @@ _FAMILIES = {
 }
 
 
-class Table(NamedTuple):
-    """A titled table of text cells."""
-
-    title: str
-    rows: list[list[str]]
-    """The rows, of which the first is the header."""
-
-
 def overview(evaluation: Evaluation) -> list[Table]:
     """Returns the table of all models' overall scores, and that of their differences if several."""
     first, *others = models = evaluation.models
@@ -35,14 +28,14 @@ def overview(evaluation: Evaluation) -> list[Table]:
         if name in evaluation.not_run:
             rows.append([title, *["not run"] * len(models)])
         elif any(name in model.scores[ALL] for model in models):
-            cell = _with_interval if pairs > 1 else _alone
+            cell = with_interval if pairs > 1 else alone
             rows.append([title, *(cell(model.scores[ALL].get(name)) for model in models)])
     tables = [Table(f"All {pairs:,} pairs", rows)]
     if others:
         rows = [["", *(model.name for model in others)]]
         for name in first.scores[ALL]:
             gaps = (model.differences.get(ALL, {}).get(name) for model in others)
-            rows.append([TITLE[name], *map(_difference_cell if pairs > 1 else _alone, gaps)])
+            rows.append([TITLE[name], *map(difference_cell if pairs > 1 else alone, gaps)])
         tables.append(Table(f"Paired difference from {first.name}", rows))
     return tables
 
@@ -54,12 +47,14 @@ def breakdowns(evaluation: Evaluation, model: ModelResult) -> Iterator[Table]:
     """
     if len(evaluation.subsets) <= 1:
         return
+    if model.benchmark:
+        yield tier_details(model.name, model.benchmark)
     for family, members in _FAMILIES.items():
         if names := [name for name in members if name in model.scores[ALL]]:
             rows = [["", "Pairs", *(TITLE[name] for name in names)]]
             for subset, scores in model.scores.items():
                 pairs = evaluation.subsets[subset]["pairs"]
-                cells = map(_with_margin if pairs > 1 else _alone, map(scores.get, names))
+                cells = map(with_margin if pairs > 1 else alone, map(scores.get, names))
                 rows.append([subset_title(evaluation, subset), f"{pairs:,}", *cells])
             yield Table(f"{model.name}: {family}", rows)
 
@@ -101,25 +96,3 @@ def subset_title(evaluation: Evaluation, subset: str) -> str:
     group, _, quartile = subset.partition("_q")
     summary = evaluation.subsets[subset]
     return "{}, IoU {:.2f}-{:.2f}".format(group, *summary["iou"]) if quartile else subset
-
-
-def _alone(score: Score | None) -> str:
-    """Formats the score of one pair, which has no interval, times 100 as "52.1"; None as "-"."""
-    return f"{100 * score.value:.1f}" if score else "-"
-
-
-def _with_interval(score: Score | None) -> str:
-    """Formats a score times 100 as "52.1 [50.0, 54.2]", and None as "-"."""
-    if score is None:
-        return "-"
-    return f"{100 * score.value:.1f} [{100 * score.low:.1f}, {100 * score.high:.1f}]"
-
-
-def _with_margin(score: Score | None) -> str:
-    """Formats a score times 100 as "52.1 ±2.1", and None as "-"."""
-    return f"{100 * score.value:.1f} ±{50 * (score.high - score.low):.1f}" if score else "-"
-
-
-def _difference_cell(gap: ScoreDifference | None) -> str:
-    """Formats a difference times 100 as "+2.1 [0.3, 4.0] p=0.020", and None as "-"."""
-    return f"{'+' * (gap.value > 0)}{_with_interval(gap)} p={gap.p:.3f}" if gap else "-"

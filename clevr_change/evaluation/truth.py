@@ -18,7 +18,9 @@ from clevr_change.evaluation.references import read_references
 from clevr_change.plumbing.reading import PathLike
 from clevr_change.reader.pair import Pair, pairs_of
 from clevr_change.reader.source import LabelSource
+from clevr_change.storage.benchmark import benchmark_label
 from clevr_change.storage.folder import CAPTIONS, COCO_CAPTIONS, Folder, pair_id
+from clevr_change.storage.sample_parts import read_sample_parts
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class ScoredPair:
     pair: Pair | None = None
     scenes: tuple[AnnotatedScene, AnnotatedScene] | None = None
     """The before and after scenes."""
+    part: str = ""
+    """The name of its level in a sweep, or of its tier in a benchmark."""
 
     @property
     def type(self) -> str | None:
@@ -70,6 +74,10 @@ class GroundTruth:
     """Which of `id` and `caption` come from fields of this file that the user has named."""
     source: LabelSource | None = None
     """The dataset's labels. It is None for a file of references."""
+    parts: dict[int, str] = field(default_factory=dict)
+    """The level or the tier of each sample, by index. It is empty if the dataset has no parts."""
+    benchmark: str = ""
+    """The label of the named benchmark that the dataset is, or "" if it is none."""
 
     def __post_init__(self) -> None:
         self.id_lookup = IdLookup(
@@ -97,7 +105,11 @@ class GroundTruth:
         if not (source.manifest or folder.has(CAPTIONS)) and folder.has(COCO_CAPTIONS):
             references = read_references(folder.root / COCO_CAPTIONS).captions
         name, split = folder.root.resolve().name, ALL if wanted == ALL else str(chosen[0].split)
-        return cls(name, split, list(pairs), language, elsewhere, pairs, references, source=source)
+        truth = cls(name, split, list(pairs), language, elsewhere, pairs, references, source=source)
+        if source.manifest:
+            truth.parts = read_sample_parts(folder, source.manifest)
+            truth.benchmark = benchmark_label(folder, source.manifest)
+        return truth
 
     @classmethod
     def of_references(
@@ -131,8 +143,8 @@ class GroundTruth:
                 record = self.source and self.source.record(pair.sample)
                 scenes = (record.views["before"], record.views[pair.after.name]) if record else None
                 references = pair.captions or self.references.get(name, [])
-                changed = pair.type != NO_CHANGE
-                yield ScoredPair(name, str(pair.sample), changed, references, pair, scenes)
+                changed, part = pair.type != NO_CHANGE, self.parts.get(pair.sample, "")
+                yield ScoredPair(name, str(pair.sample), changed, references, pair, scenes, part)
             else:
                 key = canonical(name)
                 is_change = not key.endswith(".png_n") if marks_distractors else None

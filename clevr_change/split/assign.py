@@ -51,7 +51,7 @@ def assign(
     for type_name, quota in quotas.items():
         pool = sorted(new[type_name], key=lambda index: ious.get(index, 0.0))
         for split in sorted(range(len(ratios)), key=quota.__getitem__):
-            picked = _one_from_each_stratum(pool, quota[split], rng)
+            picked = one_from_each_stratum(pool, quota[split], rng)
             result |= dict.fromkeys(picked, split)
             pool = [index for index in pool if index not in result]
     return result
@@ -63,7 +63,7 @@ def within_rounding(size: int, due: Fraction, type_count: int) -> bool:
     return abs(size - due) <= 2 * type_count
 
 
-def _one_from_each_stratum(pool: list[int], count: int, rng: np.random.Generator) -> list[int]:
+def one_from_each_stratum(pool: list[int], count: int, rng: np.random.Generator) -> list[int]:
     """Cuts `pool` into `count` equal runs, and returns one random sample from each.
 
     `pool` is sorted by difficulty, so the picks are as difficult as the pool.

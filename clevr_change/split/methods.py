@@ -1,4 +1,4 @@
-"""Gives each sample its part, by the method that a `SplitChoice` names."""
+"""Gives each sample its split or its fold, by the method that a `SplitChoice` names."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -6,15 +6,23 @@ from fractions import Fraction
 
 from clevr_change.errors import UsageError
 from clevr_change.split import SPLIT_NAMES, Assignment
-from clevr_change.split.assign import assign, nearest_totals
+from clevr_change.split.assign import nearest_totals
+from clevr_change.split.by_part import assign_by_part
 from clevr_change.split.choice import SplitChoice
 from clevr_change.split.ratios import Ratios
 
 
 def draw_splits(
-    choice: SplitChoice, types: Mapping[int, str], ious: Mapping[int, float], kept: Assignment
+    choice: SplitChoice,
+    types: Mapping[int, str],
+    ious: Mapping[int, float],
+    kept: Assignment,
+    parts: Mapping[int, str],
 ) -> Assignment:
-    """Returns the split of each sample in `types`. Those in `kept` stay where they are."""
+    """Returns the split of each sample in `types`. Those in `kept` stay where they are.
+
+    `parts` has each sample's level in a sweep, and is empty for other datasets.
+    """
     if kept.keys() == types.keys():
         return dict(kept)
     if choice.by_difficulty and not choice.given:
@@ -26,20 +34,29 @@ def draw_splits(
         return dict.fromkeys(types, choice.counts.index(None)) | kept
     shares = choice.shares(len(types))
     if kept and choice.given:
-        return _top_up(shares, choice.seed, types, ious, kept)
-    return assign(types, ious, shares, choice.seed, kept, exact=bool(choice.counts))
+        return _top_up(shares, choice.seed, types, ious, kept, parts)
+    return assign_by_part(parts, types, ious, shares, choice.seed, kept, exact=bool(choice.counts))
 
 
 def draw_folds(
-    choice: SplitChoice, types: Mapping[int, str], ious: Mapping[int, float], kept: Assignment
+    choice: SplitChoice,
+    types: Mapping[int, str],
+    ious: Mapping[int, float],
+    kept: Assignment,
+    parts: Mapping[int, str],
 ) -> Assignment:
     """Returns the fold of each sample in `types`, from 0. Those in `kept` stay where they are."""
     shares = (Fraction(1, choice.folds),) * choice.folds
-    return assign(types, ious, shares, choice.seed, kept, exact=True)
+    return assign_by_part(parts, types, ious, shares, choice.seed, kept, exact=True)
 
 
 def _top_up(
-    shares: Ratios, seed: int, types: Mapping[int, str], ious: Mapping[int, float], kept: Assignment
+    shares: Ratios,
+    seed: int,
+    types: Mapping[int, str],
+    ious: Mapping[int, float],
+    kept: Assignment,
+    parts: Mapping[int, str],
 ) -> Assignment:
     """Divides the new samples by what each split lacks of its share.
 
@@ -50,7 +67,7 @@ def _top_up(
     lacking = [max(total - have[split], 0) for split, total in enumerate(totals)]
     new = {index: name for index, name in types.items() if index not in kept}
     new_shares = tuple(Fraction(count, sum(lacking)) for count in lacking)
-    return assign(new, ious, new_shares, seed, {}, exact=True) | kept
+    return assign_by_part(parts, new, ious, new_shares, seed, {}, exact=True) | kept
 
 
 def _rank(choice: SplitChoice, ious: Mapping[int, float]) -> Assignment:
