@@ -11,6 +11,7 @@ from statistics import fmean
 
 from clevr_change.config.settings import Settings
 from clevr_change.core import studio
+from clevr_change.core.rules import RULES
 from clevr_change.core.scene import Vector, vector
 
 CLASSIC_MAX_OBJECTS, CLASSIC_MAX_EXTENT, CLASSIC_MAX_DISTANCE = 30, 4, 20
@@ -22,17 +23,17 @@ _CLASSIC = Settings()
 _STUDIO_DISTANCE = math.hypot(*studio.CAMERA["position"])
 _HALF_WIDTH = studio.CAMERA["sensor_width_mm"] / studio.CAMERA["lens_mm"] / 2
 """Half the width of the picture, at a depth of 1."""
-_ELEVATION = math.radians(50)
-_ORBIT_ELEVATIONS = (45.0, 60.0)
+_ELEVATION = math.radians(55)
+_ORBIT_ELEVATIONS = (50.0, 65.0)
 _ORBIT_DISTANCES = (1.0, 1.15)  # as multiples of the home camera's
 _HORIZON_MARGIN = math.radians(8)
 _LEAST_RADIUS = 3  # of a camera from the vertical axis, near which left and right would swing round
-_DISTANCE_PER_EXTENT = 2.3  # at this distance the frame cuts off just the floor's near corners
+_DISTANCE_PER_EXTENT = 2.0  # the frame then cuts off the near corners of the floor
 _BORDER = 0.7  # by which an object reaches beyond the spot that it stands on
-_ROOMY, _CRAMPED = 1.9, 1.3  # floor for each object, as multiples of its square
+_ROOMY, _CRAMPED = 1.35, 1.1  # floor for each object, as multiples of its square
 _CORNERS = 1.1  # a turned cube needs more room than its scale says
 _EXTENT_STEP = 0.25
-_STRIPS = 40
+_GRID = 30  # spots along each side of the floor, by which its area in the frame is counted
 
 
 def home_camera(settings: Settings) -> Vector:
@@ -42,12 +43,7 @@ def home_camera(settings: Settings) -> Vector:
     """
     if settings.layout != "dense":
         return vector(studio.CAMERA["position"])
-    distance = _framing_distance(settings.extent) + settings.camera_jitter
-    shift = 2 * settings.camera_jitter  # the other cameras shift again from the before camera
-    x = max(distance * math.cos(_ELEVATION), shift + _LEAST_RADIUS)
-    steepness = math.tan(_lowest_elevation(settings))
-    z = max(distance * math.sin(_ELEVATION), shift + steepness * math.hypot(x + shift, shift))
-    return round(x, 3), 0.0, round(z, 3)
+    return _dense_camera(settings, settings.extent)
 
 
 def light_scale(settings: Settings) -> float:
@@ -96,6 +92,11 @@ def layout_conflicts(s: Settings) -> Iterator[str]:
                     "--preset dense, or add --set layout=dense"
                 )
         return
+    if not RULES[s.rules].true_in_picture:
+        yield (
+            f"layout = 'dense' needs relations that hold in the picture, and rules {s.rules} judge "
+            "them on the floor alone. Leave rules out"
+        )
     if _floor_in_frame(s, s.extent) < _floor_needed(s, _CRAMPED):
         extent = _extent_for(s, _ROOMY)
         remedy = f"Raise extent to {extent:g}, or lower" if extent < MAX_EXTENT else "Lower"
@@ -120,9 +121,17 @@ def _lowest_elevation(settings: Settings) -> float:
     return min(math.atan(_HALF_WIDTH * height / width) + _HORIZON_MARGIN, math.radians(80))
 
 
-def _framing_distance(extent: float) -> float:
-    """Returns the distance from which a floor of that extent fills the picture's width."""
-    return _DISTANCE_PER_EXTENT * (extent + _BORDER)
+def _dense_camera(settings: Settings, extent: float) -> Vector:
+    """Returns the position from which a floor of that extent fills the picture's width.
+
+    It is high enough that no shift of the camera brings the horizon into sight.
+    """
+    distance = _DISTANCE_PER_EXTENT * (extent + _BORDER) + settings.camera_jitter
+    shift = 2 * settings.camera_jitter  # the other cameras shift again from the before camera
+    x = max(distance * math.cos(_ELEVATION), shift + _LEAST_RADIUS)
+    steepness = math.tan(_lowest_elevation(settings))
+    z = max(distance * math.sin(_ELEVATION), shift + steepness * math.hypot(x + shift, shift))
+    return round(x, 3), 0.0, round(z, 3)
 
 
 def _extent_for(settings: Settings, spacing: float) -> float:
@@ -144,12 +153,22 @@ def _floor_needed(settings: Settings, spacing: float) -> float:
 
 
 def _floor_in_frame(settings: Settings, extent: float) -> float:
-    """Returns about the area within that extent on which an object is wholly in the picture."""
-    (width, height), distance = settings.judging_size, _framing_distance(extent)
-    area, step = 0.0, 2 * extent / _STRIPS
-    for strip in range(_STRIPS):
-        x = (strip + 0.5) * step - extent
-        half_width = _HALF_WIDTH * (distance - x * math.cos(_ELEVATION))
-        if abs(x) * math.sin(_ELEVATION) + _BORDER <= half_width * height / width:
-            area += 2 * min(extent, half_width - _BORDER) * step
-    return area
+    """Returns about the area within that extent on which an object is wholly in every picture.
+
+    It reckons with a sample whose cameras happen to be near, and shifted to both sides.
+    """
+    (width, height), jitter = settings.judging_size, settings.camera_jitter
+    x, _, z = _dense_camera(settings, extent)
+    x, y, z = x - jitter, jitter, z - jitter
+    radius, distance = math.hypot(x, y), math.hypot(x, y, z)
+
+    def in_frame(a: float, b: float) -> bool:
+        """Tells whether the camera at (x, y, z) frames an object on the spot (a, b)."""
+        front, right = (a * x + b * y) / radius, (b * x - a * y) / radius
+        half_width = _HALF_WIDTH * (distance - front * radius / distance)
+        down = front * z / distance
+        return max(abs(right) + _BORDER, (abs(down) + _BORDER) * width / height) <= half_width
+
+    spots = [extent * ((2 * k + 1) / _GRID - 1) for k in range(_GRID)]
+    framed = sum(in_frame(a, b) and in_frame(a, -b) for a in spots for b in spots[_GRID // 2 :])
+    return 2 * framed * (2 * extent / _GRID) ** 2

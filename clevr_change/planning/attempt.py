@@ -29,7 +29,7 @@ Scenes = dict[str, Scene]
 """The scene of each view."""
 
 _CROWDING = "max_objects, min_gap or direction_margin, or raise extent"
-_DENSE_ROUNDS, _DENSE_CANDIDATES = 12, 24
+_DENSE_ROUNDS, _DENSE_CANDIDATES = 24, 48
 
 
 class Rejection(Enum):
@@ -122,8 +122,12 @@ def _candidates(spec: SampleSpec, draft: ChangeDraft) -> Iterator[tuple[Changes,
     """
     if spec.settings.layout != "dense":
         return propose(spec.types, draft)
-    orders = (spec.rng.permutation(len(draft.targets)) for _ in range(_DENSE_ROUNDS))
-    drafts = (replace(draft, targets=[draft.targets[k] for k in order]) for order in orders)
+    targets = draft.targets
+    if not spec.settings.relations:  # then no phrase fits an object that has a twin
+        counts = Counter(item.attributes for item in draft.before)
+        targets = [item for item in targets if counts[item.attributes] == 1] or targets
+    orders = (spec.rng.permutation(len(targets)) for _ in range(_DENSE_ROUNDS))
+    drafts = (replace(draft, targets=[targets[k] for k in order]) for order in orders)
     rounds = (propose(spec.types, each) for each in drafts)
     return itertools.islice(itertools.chain.from_iterable(rounds), _DENSE_CANDIDATES)
 
