@@ -11,13 +11,15 @@ from clevr_change.split.by_part import assign_by_part
 from clevr_change.split.choice import SplitChoice
 from clevr_change.split.ratios import Ratios
 
+_NO_PARTS: Mapping[int, str] = {}
+
 
 def draw_splits(
     choice: SplitChoice,
     types: Mapping[int, str],
     ious: Mapping[int, float],
     kept: Assignment,
-    parts: Mapping[int, str],
+    parts: Mapping[int, str] = _NO_PARTS,
 ) -> Assignment:
     """Returns the split of each sample in `types`. Those in `kept` stay where they are.
 
@@ -43,7 +45,7 @@ def draw_folds(
     types: Mapping[int, str],
     ious: Mapping[int, float],
     kept: Assignment,
-    parts: Mapping[int, str],
+    parts: Mapping[int, str] = _NO_PARTS,
 ) -> Assignment:
     """Returns the fold of each sample in `types`, from 0. Those in `kept` stay where they are."""
     shares = (Fraction(1, choice.folds),) * choice.folds
