@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from clevr_change.config.layouts import home_camera
 from clevr_change.config.settings import Settings
-from clevr_change.core import studio
-from clevr_change.core.scene import SceneObject, vector
+from clevr_change.core.scene import SceneObject
 from clevr_change.errors import UsageError
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.planning.attempt import Rejection
@@ -23,6 +23,7 @@ from clevr_change.plumbing.terminal import Progress
 
 # A twentieth of a real sample's tries, so that settings which pass do not fail later in a long run.
 _PROBE_TRIES = [200] * 5
+_DENSE_PROBE_TRIES = [2] * 50
 _PATIENCE = 4  # the factor on that, for cases that would otherwise be refused by bad luck
 
 # A unit of work is about a millisecond of one core.
@@ -35,6 +36,8 @@ _WORK_PER_OBJECT = {
     Rejection.TWINS: 3.0,
 }
 """What a try with one change costs, by how far it got."""
+_DENSE_WORK_PER_OBJECT = 20
+"""What a dense try that fails is charged. It has mended and tried changes many times by then."""
 _DESCRIBING_WORK = 12  # what a try that gets as far as captions costs besides
 _MESH_BYTES_TO_DOUBLE_WORK = 150_000
 _FIRST_LOOK_WORK = 60
@@ -61,7 +64,8 @@ class _Trial:
     """The tries at one case, which can be paused and taken up again."""
 
     def __init__(self, settings: Settings, case: _Case, progress: Progress) -> None:
-        count, budget = case.object_count, _PROBE_TRIES * case.patience
+        tries = _DENSE_PROBE_TRIES if settings.layout == "dense" else _PROBE_TRIES
+        count, budget = case.object_count, tries * case.patience
         self._settings = replace(
             settings, min_objects=count, max_objects=count, bounded_counts=False
         )
@@ -77,7 +81,7 @@ class _Trial:
                 self.work += _work(self._settings, self._case.object_count, Rejection.TWINS)
                 self._progress.advance()
                 return True
-            self.work += _work(self._settings, self._case.object_count, outcome)
+            self.work += _failure_work(self._settings, self._case.object_count, outcome)
             self.rejections[outcome] += 1
             self._progress.advance(0)
         return False
@@ -115,7 +119,7 @@ def first_samples(settings: Settings, indices: Iterable[int]) -> Iterator[Planne
         yield (sample := plan_sample(settings, index))
         count = len(sample.scenes["before"].objects)
         spent += _work(settings, count, Rejection.TWINS)
-        spent += _work(settings, count, Rejection.HIDDEN) * (sample.tries - 1)
+        spent += _failure_work(settings, count, Rejection.HIDDEN) * (sample.tries - 1)
         if spent > _FIRST_SAMPLES_WORK:
             return
 
@@ -172,8 +176,15 @@ def _object_counts(settings: Settings) -> list[int]:
     return list(dict.fromkeys((settings.max_objects, settings.min_objects)))
 
 
+def _failure_work(settings: Settings, object_count: int, rejection: Rejection) -> float:
+    """Returns the estimated cost of a try that failed, in either layout."""
+    if settings.layout == "dense" and rejection is not Rejection.IOU:
+        return object_count * _DENSE_WORK_PER_OBJECT
+    return _work(settings, object_count, rejection)
+
+
 def _work(settings: Settings, object_count: int, rejection: Rejection) -> float:
-    """Returns the estimated cost of a try that ended in that rejection."""
+    """Returns the estimated cost of one pass that ended in that rejection."""
     work = object_count * _WORK_PER_OBJECT[rejection]
     if rejection is Rejection.ROOM:
         return min(work, 15 * _WORK_PER_OBJECT[rejection] * (settings.extent / 3) ** 2)
@@ -188,7 +199,7 @@ def _require_visible_shapes(settings: Settings) -> None:
 
     Such objects would otherwise be missing from the dataset, unnoticed.
     """
-    world, camera = settings.world, vector(studio.CAMERA["position"])
+    world, camera = settings.world, home_camera(settings)
     color, material = world.values("color")[0], world.values("material")[0]
     for shape, size in itertools.product(world.shapes, world.sizes):
         item = SceneObject(1, shape, size, color, material, (0, 0, 0), 0, world)

@@ -32,6 +32,7 @@ _TRIES_PER_CAMERA_DRAW = {"classic": [1000] + [200] * 995, "dense": [20] + [4] *
 _PLACERS = {"classic": Placer, "dense": DensePlacer}
 # Past this, a sample goes on only if nearly all its tries end early and cheaply, for lack of room.
 _COSTLY_TRIES, _CHEAP_SHARE = 20_200, 0.9
+_CLASSIC_ROOM = 11  # the most objects that CLEVR's floor holds with the usual gaps
 _AS_AIMED = 0.004
 _PATIENCE = 40  # tries, over which the IoU that will do goes from the aim to its upper limit
 
@@ -129,6 +130,8 @@ def failure_text(
     )
     if rejections[Rejection.TWINS]:
         reasons += f"\n{_scarcity_text(settings, index)}"
+    if settings.layout != "dense" and count > _CLASSIC_ROOM:
+        reasons += "\nFor this many objects, use --preset dense, or add --set layout=dense."
     wanted = f" and an IoU up to {goal.high:.2f}" if goal else ""
     return (
         f"These settings cannot be met. A sample of type {' + '.join(types)} with {count} objects"
