@@ -75,6 +75,7 @@ settings = together(
         "--camera", metavar="NAME", help="How it moves: jitter, still or orbit. Default: jitter."
     ),
     option("--iou", metavar="TARGET", help="Difficulty: a range like 0.1-0.3, uniform or release."),
+    option("--sweep", metavar="FACTOR=LEVELS", help="Vary one factor: objects=5,10,20,40."),
     option(
         "--ratios", metavar="A/B/C", help="The first split; 0/0/100 is all test. Default: 85/5/10."
     ),

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from clevr_change import schemas
-from clevr_change.config import benchmarks
+from clevr_change.config import benchmarks, sweeps
 from clevr_change.config.layouts import layout_conflicts
 from clevr_change.config.settings import Settings
 from clevr_change.config.world_tables import lookalikes
@@ -17,6 +17,7 @@ _HORIZON_MARGIN = 3  # degrees: any nearer, and the flat floor's far edge could 
 def conflicts(settings: Settings) -> Iterator[str]:
     """Yields a message, with no full stop, for each conflict among the settings."""
     yield from benchmarks.conflicts(settings)
+    yield from sweeps.level_conflicts(settings, conflicts)
     yield from _count_conflicts(settings)
     yield from _camera_conflicts(settings)
     yield from layout_conflicts(settings)

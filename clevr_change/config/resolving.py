@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from clevr_change import schemas
+from clevr_change.config import sweeps
 from clevr_change.config.conflicts import conflicts
 from clevr_change.config.layouts import fitted_to_layout
 from clevr_change.config.presets import PRESETS
@@ -48,7 +49,7 @@ def resolve(
     render = replace(render, **_cast_like(values.pop("render", {}), render))
     all_meshes = {**base.meshes, **(meshes or {})}
     settings = replace(base, render=render, meshes=all_meshes, **_cast_like(values, base))
-    settings = _with_room_for_changes(settings, given)
+    settings = _with_room_for_changes(sweeps.spanning(settings, given), given)
     if settings.layout != base.layout == "classic":
         settings = fitted_to_layout(settings, values)
     schemas.require(settings.to_json(), "settings", "Settings")
@@ -103,6 +104,8 @@ def _canonical_values(values: Mapping[str, Any]) -> Json:
         canonical["held_out"] = {k: sorted(set(v)) for k, v in sorted(values["held_out"].items())}
     for name in values.keys() & {"azimuth", "elevation", "distance", "held_out_split"}:
         canonical[name] = map(int if name == "held_out_split" else _real, values[name])
+    if "sweep" in values:
+        canonical["sweep"] = sweeps.as_text(values["sweep"])
     if values.get("iou"):
         canonical["iou"] = _iou_target(values["iou"])
     return canonical

@@ -20,6 +20,7 @@ from clevr_change.storage.folder import FOLDS, IOU, SPLITS, Folder, note_stale_r
 from clevr_change.storage.holdings import SPLIT
 from clevr_change.storage.manifest import Manifest, find_manifest
 from clevr_change.storage.origins import read_origins
+from clevr_change.storage.sample_parts import read_sample_parts
 from clevr_change.storage.splits import Splits
 from clevr_change.storage.staleness import watching_exports
 
@@ -42,7 +43,7 @@ def split_dataset(
 
     It writes `splits.json`. Samples that have a split keep it, unless other options replace the
     default split. A replaced file is kept beside the new one. A file that was edited by hand counts
-    as a split that the user chose.
+    as a split that the user chose. Each split of a sweep has its levels evenly.
 
     Args:
         folder: The dataset, planned or rendered, or one in the released layout.
@@ -167,11 +168,11 @@ def _work_out(
 ) -> _Update:
     """Returns the split that a request leads to, and writes nothing."""
     stored, old, present = _read_present(folder, types, ious, fresh)
-    exists = folder.has(SPLITS)
+    exists, parts = folder.has(SPLITS), read_sample_parts(folder, manifest)
     if manifest and (planned := _planned_splits(folder, manifest)):
         _require_as_planned(folder, manifest, request, {} if fresh else present, planned)
         choice = SplitChoice(_held_out_shares(manifest.settings), 0, old.chosen_by_user)
-        assigned = draw_splits(old, types, ious, ({} if fresh else present) | planned)
+        assigned = draw_splits(old, types, ious, ({} if fresh else present) | planned, parts)
         if manifest.plans:
             choice = replace(choice, counts=sizes_of(list(assigned.values())), given=COPIED)
         return _Update(old, present, choice, assigned, replacing=exists and fresh)
@@ -187,10 +188,11 @@ def _work_out(
         )
     folds: Assignment = {}
     if choice.folds:
-        folds = draw_folds(choice, types, ious, {} if redraw else _kept_folds(folder, old, types))
+        kept = {} if redraw else _kept_folds(folder, old, types)
+        folds = draw_folds(choice, types, ious, kept, parts)
         assigned = {index: choice.split_of_fold(number) for index, number in folds.items()}
     else:
-        assigned = draw_splits(choice, types, ious, {} if redraw else present)
+        assigned = draw_splits(choice, types, ious, {} if redraw else present, parts)
     needs_fresh = redraw and bool(present) and old.chosen_by_user and not fresh
     return _Update(old, present, choice, assigned, folds, exists and redraw, needs_fresh)
 
