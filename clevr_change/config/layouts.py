@@ -31,7 +31,7 @@ _LEAST_RADIUS = 3  # of a camera from the vertical axis, near which left and rig
 _DISTANCE_PER_EXTENT = 2.0  # the frame then cuts off the near corners of the floor
 _BORDER = 0.7  # by which an object reaches beyond the spot that it stands on
 _ROOMY, _CRAMPED = 1.35, 1.1  # floor for each object, as multiples of its square
-_CORNERS = 1.1  # a turned cube needs more room than its scale says
+_CORNERS = {"box": 1.3}  # a turned cube needs more room than its scale says
 _EXTENT_STEP = 0.25
 _GRID = 30  # spots along each side of the floor, by which its area in the frame is counted
 
@@ -145,10 +145,8 @@ def _extent_for(settings: Settings, spacing: float) -> float:
 def _floor_needed(settings: Settings, spacing: float) -> float:
     """Returns the area for the most objects of a sample, with the spots that changes take up."""
     world, gap = settings.world, settings.min_gap
-    scales = [
-        size * shape.scale for size in world.sizes.values() for shape in world.shapes.values()
-    ]
-    square = fmean((2 * _CORNERS * scale + gap) ** 2 for scale in scales)
+    radii = [shape.scale * _CORNERS.get(shape.solid, 1) for shape in world.shapes.values()]
+    square = fmean((2 * size * r + gap) ** 2 for size in world.sizes.values() for r in radii)
     return spacing * square * (settings.max_objects + settings.max_changes)
 
 

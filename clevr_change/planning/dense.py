@@ -81,10 +81,11 @@ class DensePlacer(Placer):
         """Returns the objects placed, in the order of their ids, or None if the floor is too small.
 
         Where an object finds no room, a random other one makes way. One that turns out to be too
-        hidden is lifted too. Both are placed again, and all the others stay where they are.
+        hidden is lifted too. Both are placed again, and all the others stay where they are. If that
+        does not mend the scene, it comes back with such an object, for the caller to reject.
         """
         self._boxes.clear()
-        waiting, placed = list(items), list[SceneObject]()
+        waiting, placed, whole = list(items), list[SceneObject](), None
         for _ in range(len(waiting) + _REPAIRS):
             searches = (self.place(waiting[0], placed, VIEWS, rng) for _ in range(_SEARCHES))
             if item := next(filter(None, searches), None):
@@ -95,11 +96,11 @@ class DensePlacer(Placer):
             else:
                 return None
             if not waiting:
-                placed.sort(key=lambda each: each.id)
-                if not (waiting := self._too_hidden(placed)):
-                    return tuple(placed)
+                whole = tuple(sorted(placed, key=lambda each: each.id))
+                if not (waiting := self._too_hidden(whole)):
+                    break
                 placed = [each for each in placed if each not in waiting]
-        return None
+        return whole
 
     def _too_hidden(self, objects: Sequence[SceneObject]) -> list[SceneObject]:
         """Returns the objects of which some camera sees too little, by their true outlines."""
