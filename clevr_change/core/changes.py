@@ -28,6 +28,8 @@ class ChangeType:
     """Its name in the paper. Only the five types of the released CLEVR-Change have one."""
     aliases: tuple[str, ...] = ()
     """Other names that users may type for it."""
+    takes: int = 1
+    """The number of the before scene's objects that a pair has to have for each such change."""
 
 
 # A new type goes last: this order decides which type each sample index gets.
@@ -42,7 +44,7 @@ CHANGE_TYPES = {
         ChangeType("replace"),
         ChangeType("size", attribute="size", aliases=("resize",)),
         ChangeType("rotation", aliases=("rotate",)),
-        ChangeType("swap"),
+        ChangeType("swap", takes=2),
         ChangeType("shade"),
     )
 }
@@ -100,19 +102,24 @@ class Magnitude(NamedTuple):
     """How large a change is. A measure that does not apply to its type is None."""
 
     distance: float | None = None
-    """How far the object moved, in scene units."""
+    """How far the object moved, or each of the two of a swap, in scene units."""
     angle: float | None = None
     """How far it seems to have turned, in degrees."""
     size_ratio: float | None = None
     """The larger of its two sizes, divided by the smaller."""
     color_difference: float | None = None
-    """The CIE difference, Delta E, between its two colours."""
+    """The CIEDE2000 difference, Delta E, between its two colours."""
     pixels: int | None = None
-    """The number of pixels that the change affects, in a picture 480 pixels wide."""
+    """The pixels that show its objects before or after it, from the before camera, in a picture
+    480 pixels wide."""
 
     def to_json(self) -> Json:
         """Returns the measures that apply, by name."""
         return {name: value for name, value in self._asdict().items() if value is not None}
+
+
+DECIMALS = {"distance": 4, "angle": 2, "size_ratio": 4, "color_difference": 2, "pixels": 0}
+"""The decimals to which each measure of a `Magnitude` is rounded."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +131,8 @@ class Change:
     """The id of the changed object."""
     old: str | float | Vector | None = None
     new: str | float | Vector | None = None
-    """The attribute's value, or the object's position, before and after the change."""
+    """The attribute's value, or the object's position, rotation, size factor or shade, before and
+    after the change."""
     by: int | None = None
     """The id of the object that replaces it, or that trades places with it."""
     magnitude: Magnitude | None = field(default=None, compare=False)
@@ -132,7 +140,7 @@ class Change:
 
     @property
     def object_ids(self) -> tuple[int, ...]:
-        """The id of the changed object, and that of its replacement if it has one."""
+        """The id of the changed object, and that of the second object if there is one."""
         return (self.object,) if self.by is None else (self.object, self.by)
 
     @classmethod

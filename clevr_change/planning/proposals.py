@@ -1,54 +1,23 @@
 """Proposes, for each change type, the changes that could be made to a scene, in random order."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
+from clevr_change.config.bounds import bounds
 from clevr_change.core.changes import CHANGE_TYPES, Change
 from clevr_change.core.scene import SceneObject
-from clevr_change.planning.attributes import AttributeSampler
-from clevr_change.planning.placement import Placer
-
-Objects = tuple[SceneObject, ...]
-Changes = tuple[Change, ...]
-Proposals = Iterator[tuple[Change, Objects]]
-"""Candidate changes, each with the scene's objects after it."""
+from clevr_change.planning import graded
+from clevr_change.planning.drafts import ChangeDraft as ChangeDraft
+from clevr_change.planning.drafts import Changes as Changes
+from clevr_change.planning.drafts import Objects as Objects
+from clevr_change.planning.drafts import Proposals
 
 _SPOTS_PER_CHANGE = 6
 _FIRST_CHANGES = 4
-
-
-@dataclass(frozen=True)
-class ChangeDraft:
-    """A scene's objects while changes are made to them, and the tools to draw the next change."""
-
-    before: Objects
-    objects: Objects
-    """The objects after the changes so far."""
-    targets: Sequence[SceneObject]
-    """The objects that may still change, in random order."""
-    placer: Placer
-    attributes: AttributeSampler
-    rng: np.random.Generator
-
-    @property
-    def next_id(self) -> int:
-        """An id that no object has or has had, for a new object."""
-        return max(item.id for item in (*self.before, *self.objects)) + 1
-
-    def obstacles(self, but: SceneObject | None = None) -> list[SceneObject]:
-        """Returns the objects to keep clear of, as they are now and were before, except `but`.
-
-        A vacated spot stays empty, because another object there would look like a replacement.
-        """
-        return [item for item in dict.fromkeys((*self.objects, *self.before)) if item is not but]
-
-    def swap(self, old: SceneObject, new: SceneObject) -> Objects:
-        """Returns the current objects with `new` in the place of `old`."""
-        return tuple(new if item is old else item for item in self.objects)
+_SWAPS = 12
 
 
 def propose(types: Sequence[str], draft: ChangeDraft) -> Iterator[tuple[Changes, Objects]]:
@@ -58,7 +27,7 @@ def propose(types: Sequence[str], draft: ChangeDraft) -> Iterator[tuple[Changes,
         yield from (((change,), objects) for change, objects in proposals)
         return
     for change, objects in itertools.islice(proposals, _FIRST_CHANGES):
-        targets = [item for item in draft.targets if item.id != change.object]
+        targets = [item for item in draft.targets if item.id not in change.object_ids]
         rest = replace(draft, objects=objects, targets=targets)
         for others, final in itertools.islice(propose(types[1:], rest), 1):
             yield (change, *others), final
@@ -73,7 +42,7 @@ def _attribute_change(name: str, draft: ChangeDraft) -> Proposals:
             changed = draft.placer.put(changed, target.position, draft.obstacles(but=target))
         if changed:
             old, new = getattr(target, attribute), getattr(changed, attribute)
-            yield Change(name, target.id, old, new), draft.swap(target, changed)
+            yield Change(name, target.id, old, new), draft.with_object(target, changed)
 
 
 def _add(draft: ChangeDraft) -> Proposals:
@@ -93,11 +62,17 @@ def _drop(draft: ChangeDraft) -> Proposals:
 
 def _move(draft: ChangeDraft) -> Proposals:
     """Proposes moving each of the first two targets to a few free spots in turn."""
+    if draft.settings.max_move or draft.settings.move_directions:
+        yield from graded.steps(draft)
+        return
     for target in draft.targets[:2]:
         others, start = draft.obstacles(but=target), target.position
         for _ in range(_SPOTS_PER_CHANGE):
             if moved := draft.placer.place(target, others, ["after"], draft.rng, away_from=start):
-                yield Change("move", moved.id, start, moved.position), draft.swap(target, moved)
+                yield (
+                    Change("move", moved.id, start, moved.position),
+                    draft.with_object(target, moved),
+                )
 
 
 def _replace(draft: ChangeDraft) -> Proposals:
@@ -108,7 +83,37 @@ def _replace(draft: ChangeDraft) -> Proposals:
     for target in draft.targets:
         item = draft.attributes.draw(draft.next_id, draft.rng, but_shape=target.shape)
         if placed := draft.placer.put(item, target.position, draft.obstacles(but=target)):
-            yield Change("replace", target.id, by=placed.id), draft.swap(target, placed)
+            yield Change("replace", target.id, by=placed.id), draft.with_object(target, placed)
+
+
+def _swap(draft: ChangeDraft) -> Proposals:
+    """Proposes that two targets trade places, for a few random pairs in which both then fit."""
+    pairs, wanted = (
+        list(itertools.combinations(draft.targets, 2)),
+        bounds(draft.settings, "distance"),
+    )
+    obstacles, found = draft.obstacles(), 0
+    for first, second in (pairs[k] for k in draft.rng.permutation(len(pairs))):
+        distance = math.dist(first.position[:2], second.position[:2])
+        if not wanted.admit(distance) or not _look_different(first, second):
+            continue
+        others = [item for item in obstacles if item is not first and item is not second]
+        there = draft.placer.put(first, second.position, others)
+        if there and (here := draft.placer.put(second, first.position, [*others, there])):
+            moved = {first.id: there, second.id: here}
+            objects = tuple(moved.get(item.id, item) for item in draft.objects)
+            yield Change("swap", first.id, by=second.id), objects
+            if (found := found + 1) == _SWAPS:
+                return
+
+
+def _look_different(first: SceneObject, second: SceneObject) -> bool:
+    """Tells whether two objects differ in shape, or else in two attributes.
+
+    A red and a blue cube that are otherwise alike would seem to change colour, and not places.
+    """
+    differing = sum(a != b for a, b in zip(first.attributes, second.attributes, strict=True))
+    return first.shape != second.shape or differing > 1
 
 
 PROPOSERS: dict[str, Callable[[ChangeDraft], Proposals]] = {
@@ -118,5 +123,9 @@ PROPOSERS: dict[str, Callable[[ChangeDraft], Proposals]] = {
     "drop": _drop,
     "move": _move,
     "replace": _replace,
+    "size": graded.resizes,
+    "rotation": graded.turns,
+    "swap": _swap,
+    "shade": graded.shades,
 }
 """The function that proposes changes, for each name in `CHANGE_TYPES`."""

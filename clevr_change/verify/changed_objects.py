@@ -76,8 +76,9 @@ def find_doubts(
             without = replace(scene, objects=tuple(o for o in scene.objects if o is not item))
             cause = f"does not show {_object_text(item)}, where its record has it"
             yield from _presence_doubts(patch, shading, without, camera, cause)
-            yield from _color_doubts(patch, shading, item)
-            yield from _material_doubts(patch, shading, item)
+            if item.solid.painted:
+                yield from _color_doubts(patch, shading, item)
+                yield from _material_doubts(patch, shading, item)
 
     present = {(item.id, item.position) for item in scene.objects}
     absent = [item for item in other if (item.id, item.position) not in present]
@@ -114,6 +115,7 @@ def _color_doubts(patch: Patch, shading: Shading, item: SceneObject) -> Iterator
     world = item.world
     names, palette = list(world.colors), np.array(list(world.colors.values()))
     own = names.index(item.color)
+    palette[own] = item.rgb
     rivals = np.flatnonzero(far_apart(palette[own], palette))
     if patch.area < COLOR.least_pixels or not len(rivals):
         return

@@ -1,0 +1,77 @@
+"""Checks that a planned change can be made out in the pictures, and affects the wanted pixels."""
+
+import cmath
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from clevr_change.config.bounds import bounds
+from clevr_change.config.settings import Settings
+from clevr_change.core.changes import Change
+from clevr_change.core.scene import RELATIONS, Scene, SceneObject, Vector, directions, offset
+from clevr_change.geometry.magnitudes import measure
+from clevr_change.geometry.symmetry import pivots
+from clevr_change.geometry.visibility import find_visibility
+
+_OUTLINE_PIXELS, _OUTLINE_SHARE = 20, 0.015
+"""An object's outline has to gain or lose this many pixels, and this share of those that it has."""
+_ON_COURSE = math.cos(math.radians(35))
+
+
+def shows_clearly(
+    changes: Iterable[Change], scenes: Mapping[str, Scene], settings: Settings
+) -> bool:
+    """Tells whether each change shows from the sample's final cameras, as the settings ask."""
+    cameras = [scene.camera for scene in scenes.values()]
+    for change in changes:
+        old, new = change.old, change.new
+        path = (old, new) if isinstance(old, tuple) and isinstance(new, tuple) else None
+        if path and settings.move_directions and not heads_one_way(*path, cameras):
+            return False
+        may_be_slight = change.type in ("size", "rotation") or (path and settings.max_move)
+        if may_be_slight and not _outline_changes(change.object, scenes, settings):
+            return False
+        if settings.min_changed_pixels or settings.max_changed_pixels:
+            pixels = measure(change, scenes, settings.judging_size).pixels
+            if not bounds(settings, "pixels").admit(pixels or 0):
+                return False
+    return True
+
+
+def heads_one_way(start: Vector, end: Vector, cameras: Iterable[Vector]) -> bool:
+    """Tells whether all the cameras see a move go clearly left, right, forwards or backwards."""
+    least, views = _ON_COURSE * math.dist(start, end), list(map(directions, cameras))
+    return any(all(offset(end, start, axes[way]) >= least for axes in views) for way in RELATIONS)
+
+
+def _outline_changes(object_id: int, scenes: Mapping[str, Scene], settings: Settings) -> bool:
+    """Tells whether the before and the after camera both see the object's outline change.
+
+    Each picture is compared with the one in which the object alone is in its other state.
+    """
+    sides = scenes["before"], scenes["after"]
+    states = [next(item for item in scene.objects if item.id == object_id) for scene in sides]
+    for scene, item, other in zip(sides, states, reversed(states), strict=True):
+        shown = find_visibility(scene.objects, scene.camera, settings.judging_size).ids == object_id
+        least = max(_OUTLINE_PIXELS, _OUTLINE_SHARE * np.count_nonzero(shown))
+        for rival in _about_each_pivot(item, other):
+            objects = [rival if each is item else each for each in scene.objects]
+            ids = find_visibility(objects, scene.camera, settings.judging_size).ids
+            if np.count_nonzero(shown != (ids == object_id)) < least:
+                return False
+    return True
+
+
+def _about_each_pivot(item: SceneObject, other: SceneObject) -> list[SceneObject]:
+    """Returns the object's other state, and if that is turned, the same turn about each pivot.
+
+    A turn that shows about all of them cannot be taken for a small move.
+    """
+    if other.rotation == item.rotation:
+        return [other]
+    x, y, z = other.position
+    swing = item.scale * (cmath.rect(1, item.rotation) - cmath.rect(1, other.rotation))
+    shifts = (pivot * swing for pivot in pivots(item.solid))
+    return [replace(other, position=(x + shift.real, y + shift.imag, z)) for shift in shifts]
