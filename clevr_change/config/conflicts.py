@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from clevr_change import schemas
 from clevr_change.config import benchmarks, sweeps
+from clevr_change.config.change_conflicts import change_conflicts, fewest_objects
 from clevr_change.config.layouts import layout_conflicts
 from clevr_change.config.settings import Settings
 from clevr_change.config.world_tables import lookalikes
@@ -23,6 +24,7 @@ def conflicts(settings: Settings) -> Iterator[str]:
     yield from layout_conflicts(settings)
     yield from lookalikes(settings.world, settings.tables)
     yield from _attribute_conflicts(settings)
+    yield from change_conflicts(settings)
     if settings.render.coarse_floor and not settings.render.object_samples:
         yield "render.coarse_floor leaves the objects to render.object_samples, which cannot be 0"
 
@@ -41,12 +43,12 @@ def _count_conflicts(s: Settings) -> Iterator[str]:
             f"with bounded_counts, max_objects ({s.max_objects}) has to be at least "
             f"{s.max_changes} above min_objects ({s.min_objects}), as room to {min(uneven)}"
         )
-    least = s.max_changes + s.steady_objects
+    least, swaps = fewest_objects(s), ", where a swap takes two" * ("swap" in s.changes)
     for name, count in (("max_objects", s.max_objects), ("min_objects", s.min_objects)):
         if count < least:
             yield (
                 f"{name} ({count}) has to be at least {least}, so that {s.steady_objects} can stay "
-                f"unchanged beside max_changes ({s.max_changes})"
+                f"unchanged beside max_changes ({s.max_changes}){swaps}"
             )
 
 
@@ -71,7 +73,7 @@ def _attribute_conflicts(s: Settings) -> Iterator[str]:
     world = s.world
     for name in s.changes:
         attribute = "shape" if name == "replace" else attribute_of(name)
-        if attribute and len(world.values(attribute)) < 2:
+        if attribute and name != "size" and len(world.values(attribute)) < 2:
             yield f"a {name} change needs two {attribute}s. Add one, or leave {name} out of changes"
     least = 2 if "color" in s.changes else 1
     for shape, colors in s.held_out.items():

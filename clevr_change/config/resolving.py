@@ -8,6 +8,7 @@ from typing import Any
 
 from clevr_change import schemas
 from clevr_change.config import sweeps
+from clevr_change.config.change_conflicts import fewest_objects
 from clevr_change.config.conflicts import conflicts
 from clevr_change.config.layouts import fitted_to_layout
 from clevr_change.config.presets import PRESETS
@@ -82,7 +83,7 @@ def _with_room_for_changes(settings: Settings, given: Collection[str]) -> Settin
 
     Only a number that comes from a preset or the defaults is raised, and never one in `given`.
     """
-    least = settings.max_changes + settings.steady_objects
+    least = fewest_objects(settings)
     if "min_objects" in given or settings.min_objects >= least:
         return settings
     most = settings.max_objects if "max_objects" in given else max(settings.max_objects, least)

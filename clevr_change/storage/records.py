@@ -11,6 +11,7 @@ from clevr_change.core.scene import Scene
 from clevr_change.core.world import CLEVR, World
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.annotation import annotate, pair_ious
+from clevr_change.geometry.magnitudes import measure
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.storage import folder as names
 from clevr_change.storage.folder import FORMAT_VERSION, Folder, NewerFormatError, read_stored
@@ -29,6 +30,8 @@ def build_record(
         views[view] = replace(annotated, image_index=index, image_filename=filename)
     iou = pair_ious(visibilities, {k for change in changes for k in change.object_ids})
     part, _ = part_of(manifest.settings, index)
+    if part.settings.records_magnitudes:
+        changes = [replace(change, magnitude=measure(change, scenes, size)) for change in changes]
     return Record(manifest.plan_id, index, tuple(changes), iou, views, part=part.name)
 
 

@@ -1,7 +1,9 @@
 """Trains classifiers that see too little to know a pair's label, and checks that they only guess.
 
 Each sees one scene, or the cameras, of a benchmark's tier. It is a logistic regression, and is
-scored by cross-validation against always answering with the most frequent label.
+compared with always answering the most frequent label. The samples are cut into folds, and each is
+predicted from the earlier ones alone. In cross-validation the folds would predict each other, which
+makes the accuracy vary more than a binomial interval allows.
 """
 
 from collections import Counter
@@ -67,40 +69,44 @@ def check_shortcuts(evidence: Evidence) -> None:
             evidence.fault("learnable_shortcut", "scenes", cause)
 
 
-def tier_scores(tier: str, summaries: Sequence[SampleSummary]) -> Iterator[ShortcutScore]:
+def tier_scores(
+    tier: str, tested: Sequence[SampleSummary], trained_on: Sequence[SampleSummary] = ()
+) -> Iterator[ShortcutScore]:
     """Yields the score of each classifier on a tier's samples.
 
+    With `trained_on`, the classifiers learn from those samples, and are scored on all of `tested`.
     Both pairs of a sample have the same before scene, so that cannot tell which has the change.
     """
+    summaries = [*trained_on, *tested]
     _, types = np.unique([summary.labels.type for summary in summaries], return_inverse=True)
     # Each fold gets every type in its share, and both pairs of a sample.
     folds = np.argsort(np.argsort(types, kind="stable")) % _FOLDS
+    if trained_on:
+        folds = np.repeat([0, 1], [len(trained_on), len(tested)])
 
-    def seen(name: str) -> Floats:
-        """Returns the (samples, features) that the summaries have under that name."""
-        return np.array([summary.features[name] for summary in summaries])
+    def seen(*names: str) -> Floats:
+        """Returns the features under each of these names in turn, with a row for each sample."""
+        return np.array([summary.features[name] for name in names for summary in summaries])
 
     for sees in ("before", "after", "cameras"):
-        yield _score(tier, sees, "type", types, predict_held_out(seen(sees), types, folds))
-    changed = np.repeat([1, 0], len(summaries))
+        yield _score(tier, sees, "type", *_predict(seen(sees), types, folds))
+    changed, both_pairs = np.repeat([1, 0], len(summaries)), np.tile(folds, 2)
     for sees, without in (("after", "distractor"), ("cameras", "distractor cameras")):
-        both = np.concatenate([seen(sees), seen(without)])
-        guesses = predict_held_out(both, changed, np.tile(folds, 2))
-        yield _score(tier, sees, "change", changed, guesses)
+        yield _score(tier, sees, "change", *_predict(seen(sees, without), changed, both_pairs))
 
 
-def predict_held_out(features: Floats, labels: Ints, folds: Ints) -> Ints:
-    """Returns for each row the label that a classifier gives which was trained on the other folds.
+def _predict(features: Floats, labels: Ints, folds: Ints) -> tuple[Ints, Ints]:
+    """Returns the labels of all folds but the first, and what the earlier folds predict for them.
 
     `features` is (n, d), and `labels` and `folds` are (n,) numbers from 0.
     """
     varied = features[:, features.std(axis=0) > 1e-9]
     rows = np.column_stack([np.ones(len(labels)), stats.zscore(varied)])
     targets, guesses = np.eye(labels.max() + 1)[labels], np.zeros_like(labels)
-    for fold in np.unique(folds):
-        weights = _fit(rows[folds != fold], targets[folds != fold])
+    for fold in range(1, folds.max() + 1):
+        weights = _fit(rows[folds < fold], targets[folds < fold])
         guesses[folds == fold] = (rows[folds == fold] @ weights).argmax(axis=1)
-    return guesses
+    return labels[folds > 0], guesses[folds > 0]
 
 
 def _fit(rows: Floats, targets: Floats) -> Floats:

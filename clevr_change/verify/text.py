@@ -50,7 +50,7 @@ def full_text(verification: Verification, blocks: str) -> str:
     parts = [
         figures["types_by_split"] and split_text(figures["types_by_split"]),
         figures["iou"] and _difficulty_text(figures["iou"], blocks),
-        "shortcuts" in figures and _shortcuts_text(figures["shortcuts"]),
+        "shortcuts" in figures and shortcuts_text(figures["shortcuts"]),
         checks,
         findings_text(verification),
         verdict_text(verification),
@@ -58,7 +58,7 @@ def full_text(verification: Verification, blocks: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _shortcuts_text(scores: list[Json]) -> str:
+def shortcuts_text(scores: list[Json]) -> str:
     """Returns the scores of the classifiers that look for shortcuts, with a row for each."""
     rows: list[list[object]] = [["Shortcuts", "sees", "tells", "pairs", "right", "95%", "chance"]]
     for score in scores:
