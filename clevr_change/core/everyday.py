@@ -11,14 +11,15 @@ from clevr_change.plumbing.resources import data_folder
 EVERYDAY: dict[str, dict[str, Any]] = json.loads(
     (data_folder("blender_scenes") / "everyday.json").read_bytes()
 )
-"""The `words`, the `height` at unit size, and the `parts` of each object, by its name."""
+"""The `words`, `scale`, `height` at unit size and `parts` of each object, by its name.
 
-_SCALE = 1.4  # they are slighter than CLEVR's solids, and so need more room to look as large
+An object is slighter than CLEVR's solids. Its `scale` makes it look about as large as they do.
+"""
 
 
 def default_entry(name: str) -> dict[str, Any]:
     """Returns what an everyday object's entry in the setting `shapes` has, unless it says else."""
-    return {"scale": _SCALE, "words": list(EVERYDAY[name]["words"])}
+    return {"scale": 1.0, "words": list(EVERYDAY[name]["words"])}
 
 
 def description(name: str) -> bytes:

@@ -70,7 +70,9 @@ def prism(outline: Corners, depth: float, bevel: float) -> Solid:
         raise ValueError("a prism's outline has to be convex, and to run anticlockwise")
     outward = np.cross(_Y, tangents)
     centre, face = np.broadcast_arrays(points.mean(axis=0), _Y, points)[:2]
-    inset, half = points - bevel * outward, depth / 2
+    # A face is the outline shrunk, which stays convex even at a corner tighter than the bevel.
+    shrink = 2 * bevel / np.ptp(points, axis=0).clip(2 * bevel)
+    inset, half = points - shrink * (points - centre), depth / 2
     rings = [centre, inset, points, points, inset, centre]
     offsets = np.array([half, half, half - bevel, bevel - half, -half, -half])[:, None, None]
     normals = [face, face, outward, outward, -face, -face]
@@ -108,7 +110,7 @@ def _smoothed(corners: Corners, *, closed: bool = False) -> tuple[Floats, Floats
             samples.append((point, (1 - t) * before + t * after))
     if not closed:
         samples.append((places[-1], steps[-2]))
-    points, tangents = np.array(samples).transpose(1, 0, 2)
+    points, tangents = np.array(samples).round(12).transpose(1, 0, 2)
     distinct = np.abs(points - np.roll(points, 1, axis=0)).max(axis=1) > 1e-9
     tangents = tangents[distinct, :2]
     return points[distinct], tangents / np.hypot(*tangents.T)[:, None]
