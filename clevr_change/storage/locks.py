@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from clevr_change.errors import ClevrChangeError
+from clevr_change.plumbing.file_locks import flock
 from clevr_change.storage import atomic, permissions, scratch
 from clevr_change.storage.folder import Folder
 
@@ -163,14 +164,8 @@ def _in_use(folder: Folder) -> ClevrChangeError:
 
 
 def _lock(file: IO[bytes], *, shared: bool = False, wait: bool = False) -> bool:
-    """Calls `flock` on a file, and returns False only if another process holds the lock."""
-    try:
-        import fcntl
+    """Locks a file, and returns False only if another process holds the lock.
 
-        kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
-        fcntl.flock(file, kind if wait else kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    except (ImportError, OSError):
-        return True  # writes are atomic and repeatable without locks
-    return True
+    Where there are no locks, writes are still atomic and repeatable.
+    """
+    return flock(file, shared=shared, wait=wait) is not False

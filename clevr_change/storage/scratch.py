@@ -18,6 +18,7 @@ from functools import cache
 from pathlib import Path
 
 from clevr_change.errors import ClevrChangeError
+from clevr_change.plumbing.file_locks import flock
 
 _PREFIX = ".tmp-clevr-change-"
 _NAME = re.compile(re.escape(_PREFIX) + r"([0-9a-f]{8})-[0-9a-f]{12}")
@@ -84,16 +85,11 @@ def _lock(folder: Path, held: ExitStack) -> bool | None:
     Returns None where folders have no locks, as on Windows and some cluster file systems.
     """
     try:
-        import fcntl
-
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        held.callback(os.close, descriptor)
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    except (ImportError, OSError):
+    except (AttributeError, OSError):  # Windows has neither flag
         return None
-    return True
+    held.callback(os.close, descriptor)
+    return flock(descriptor)
 
 
 def _last_written(folder: Path) -> float:

@@ -109,12 +109,12 @@ class Denoiser:
         """
         if layers.shape[1:] != self._inside.shape[1:]:
             self._prepare(layers.shape[2], layers.shape[1])
-        self.write_inputs(layers)
+        self._write_inputs(layers)
         for step in self._filters:
             self._oidn.oidnExecuteFilter(step)
-        return self.read_output()
+        return self._read_output()
 
-    def write_inputs(self, layers: Image) -> None:
+    def _write_inputs(self, layers: Image) -> None:
         """Copies the (9, height, width) layers to the device, each with a mirrored border."""
         image, edge = self._image, self._border
         for name, part in zip(_INPUTS, np.split(layers, 3), strict=True):
@@ -124,7 +124,7 @@ class Denoiser:
                 side[:edge] = side[2 * edge : edge : -1]
             self._oidn.oidnWriteBuffer(self._buffers[name], c_size_t(0), self._bytes, image.ctypes)
 
-    def read_output(self) -> Image:
+    def _read_output(self) -> Image:
         """Returns the network's latest (3, height, width) result, with its ripples smoothed."""
         output = self._buffers["output"]
         self._oidn.oidnReadBuffer(output, c_size_t(0), self._bytes, self._image.ctypes)
