@@ -81,6 +81,24 @@ On a GPU, a render call costs more than its samples. So these take one call for 
 """
 
 
-def quality_params(quality: str, recipe: str) -> RenderParams:
-    """Returns the render parameters that a quality has under the recipe `auto`, `cpu` or `gpu`."""
-    return (GPU_QUALITIES if recipe == "gpu" else QUALITIES)[quality]
+TEXTURED_QUALITIES = QUALITIES | {
+    "fast": RenderParams(4, "balanced", object_samples=8, margin=0.04, clip=True),
+    "standard": RenderParams(
+        8, "balanced", object_samples=16, metal_samples=16, margin=0.04, clip=True
+    ),
+    "high": RenderParams(64, "high", "none", object_samples=64, metal_samples=128, margin=0.15),
+}
+"""The qualities on a CPU for scenes with a floor texture or an environment map.
+
+Such a floor has detail and noise all over, so it gets more samples, and is never coarse.
+"""
+
+
+def quality_params(quality: str, recipe: str, textured: bool = False) -> RenderParams:
+    """Returns the render parameters that a quality has under the recipe `auto`, `cpu` or `gpu`.
+
+    `textured` is `Settings.textured`. The recipe `gpu` samples the whole frame evenly anyway.
+    """
+    if recipe == "gpu" and GPU_QUALITIES[quality] != QUALITIES[quality]:
+        return GPU_QUALITIES[quality]
+    return (TEXTURED_QUALITIES if textured else QUALITIES)[quality]

@@ -7,6 +7,7 @@ from typing import Any
 
 from clevr_change.core import studio
 from clevr_change.core.rules import UNSTATED_RULES
+from clevr_change.core.surroundings import Environment, FloorTexture
 from clevr_change.core.world import CLEVR, UNNAMED, Shape, World
 
 Vector = tuple[float, float, float]
@@ -101,12 +102,23 @@ class Scene:
     light_factors: Mapping[str, Vector] = field(default_factory=dict)
     """For each light that is varied, the factors on its red, green and blue."""
     world: World = field(default=CLEVR, repr=False)
+    floor_texture: FloorTexture | None = None
+    """The look of the floor, if that is not the studio's gray."""
+    environment: Environment | None = None
+    """The map that lights the scene in place of the studio's lamps. There are no `lights` then."""
+
+    @property
+    def in_studio(self) -> bool:
+        """Whether it has both the studio's gray floor and its lamps."""
+        return not (self.floor_texture or self.environment)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], world: World = CLEVR) -> "Scene":
         """Reads a scene that fits the schema. A camera or light that it lacks is the studio's."""
-        flat = data.get("floor") == "flat"
-        relations = data.get("relations", not flat)
+        floor = FloorTexture.from_json(data["floor_texture"]) if "floor_texture" in data else None
+        environment = Environment.from_json(data["environment"]) if "environment" in data else None
+        flat = data.get("floor") == "flat" or bool(floor or environment)
+        relations = data.get("relations", "floor" not in data)
         if (flat, relations) != (world.flat_floor, world.relations):
             world = replace(world, flat_floor=flat, relations=relations)
         world = world.under(data.get("rules", UNSTATED_RULES))
@@ -128,10 +140,12 @@ class Scene:
         lights = {
             name: vector(data.get("lights", {}).get(name, light["position"]))
             for name, light in studio.AREA_LIGHTS.items()
+            if not environment
         }
         camera = vector(data.get("camera", studio.CAMERA)["position"])
         factors = {name: vector(rgb) for name, rgb in data.get("light_factors", {}).items()}
-        return cls(objects, camera, lights, int(data.get("noise_seed", 0)), factors, world)
+        noise_seed = int(data.get("noise_seed", 0))
+        return cls(objects, camera, lights, noise_seed, factors, world, floor, environment)
 
     def to_json(self) -> Json:
         """Returns the scene as JSON. Stamps hash this, so keys that are off are left out."""
@@ -143,6 +157,10 @@ class Scene:
         }
         if self.light_factors:
             data["light_factors"] = {name: list(rgb) for name, rgb in self.light_factors.items()}
+        if self.environment:
+            data["environment"] = self.environment.to_json()
+        if self.floor_texture:
+            data["floor_texture"] = self.floor_texture.to_json()
         if self.world.flat_floor:
             data["floor"] = "flat"
         if self.world.flat_floor and self.world.relations:

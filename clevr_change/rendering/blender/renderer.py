@@ -147,6 +147,7 @@ class Renderer:
         scene, params = self._bpy_scene, self.params
         scene.render.filepath = "//render"
         self.blender_scene.show_whole_floor()
+        self.blender_scene.pack_images()
         # Blender renders the frame in one go, so all of it gets the samples of our focus.
         samples = params.samples + params.object_samples + params.metal_samples
         unfocused = replace(params, samples=samples, object_samples=0, metal_samples=0)

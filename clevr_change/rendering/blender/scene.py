@@ -17,6 +17,8 @@ from clevr_change.geometry import floor
 from clevr_change.geometry.camera import NEAR, Camera, Floats, aim_at_origin
 from clevr_change.geometry.meshes import unit_mesh
 from clevr_change.rendering.blender.materials import build_material
+from clevr_change.rendering.blender.surroundings import Surroundings
+from clevr_change.rendering.blender.trim import add_trim
 
 _SHARP_EDGE = math.radians(35)
 
@@ -34,6 +36,7 @@ class BlenderScene:
         self._material = cache(lambda spec: build_material("material", json.loads(spec.nodes)))
         self._shape_mesh = cache(_shape_mesh)
         self._flat_floor: Any = None
+        self._surroundings: Surroundings | None = None
         self._objects: list[Any] = []
         self._build_floor()
         self._build_sun()
@@ -44,6 +47,7 @@ class BlenderScene:
         """Arranges the camera, the floor, the lights and the objects as `scene` has them."""
         _aim(self.scene.camera, scene.camera)
         self._show_floor(scene)
+        self._show_surroundings(scene)
         for name, position in scene.lights.items():
             _aim(self._lights[name], position)
             spec, factors = studio.AREA_LIGHTS[name], scene.light_factors.get(name, (1, 1, 1))
@@ -56,15 +60,30 @@ class BlenderScene:
     def _show_floor(self, scene: model.Scene) -> None:
         """Shows the scene's floor: the flat one, or CLEVR's and any extension that is in view."""
         flat = scene.world.flat_floor
-        if flat and self._flat_floor is None:
+        plain = flat and scene.in_studio
+        if plain and self._flat_floor is None:
             self._flat_floor = self._link("flat floor", _new_mesh("flat floor", *floor.plane()))
             self._flat_floor.data.materials.append(self._sheet.data.materials[0])
         if self._flat_floor:
-            self._flat_floor.hide_render = self._flat_floor.hide_viewport = not flat
+            self._flat_floor.hide_render = self._flat_floor.hide_viewport = not plain
         self._sheet.hide_render = self._sheet.hide_viewport = self._extension.hide_viewport = flat
         # The extension's huge triangles slow every ray by a fourteenth, and few cameras see it.
         camera = Camera.at(scene.camera, *self._size)
         self._extension.hide_render = flat or floor.fills_frame(camera)
+
+    def _show_surroundings(self, scene: model.Scene) -> None:
+        """Shows the scene's floor texture and environment map, or hides any that were shown."""
+        if not (self._surroundings or scene.in_studio):
+            self._surroundings = Surroundings(self.scene)
+        if self._surroundings:
+            self._surroundings.show(scene)
+            for lamp in (self._sun, *self._lights.values()):
+                lamp.hide_render = lamp.hide_viewport = bool(scene.environment)
+
+    def pack_images(self) -> None:
+        """Puts the floor's texture and the map, if any, into the .blend file that is saved next."""
+        if self._surroundings:
+            self._surroundings.pack_images()
 
     def show_whole_floor(self) -> None:
         """Shows all the floor that a camera could see from elsewhere, until the next scene."""
@@ -85,6 +104,7 @@ class BlenderScene:
         """Adds a Blender object with the item's place and attributes, and returns it."""
         mesh = self._shape_mesh(item.solid).copy()
         mesh.materials.append(self._material(item.world.materials[item.material]))
+        add_trim(mesh, item.solid, self._material)
         placed = self._link(f"{item.id:03d} {item.color} {item.material} {item.shape}", mesh)
         placed.location = item.position
         placed.rotation_euler = (0.0, 0.0, item.rotation)
@@ -115,7 +135,8 @@ class BlenderScene:
         """Adds the studio's sun, which never moves."""
         light = bpy.data.lights.new("sun", "SUN")
         light.energy, light.angle = studio.SUN["strength"], studio.SUN["angle"]
-        _aim(self._link("sun", light), model.vector([-10 * x for x in studio.SUN["direction"]]))
+        self._sun = self._link("sun", light)
+        _aim(self._sun, model.vector([-10 * x for x in studio.SUN["direction"]]))
 
     def _build_area_light(self, name: str) -> Any:
         """Adds the studio's area light of this name, and returns its object for `show` to place."""

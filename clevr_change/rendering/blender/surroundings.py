@@ -1,0 +1,208 @@
+"""Builds what a scene with a floor texture or an environment map has in place of the studio."""
+
+import math
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from clevr_change.core import studio
+from clevr_change.core.scene import Scene
+from clevr_change.core.surroundings import BOUNCE, EXPOSURE, HAZE, SKY, Environment, FloorTexture
+from clevr_change.errors import ClevrChangeError
+from clevr_change.geometry.floor import QuadMesh, plane
+from clevr_change.rendering import daylight
+from clevr_change.storage.floor_textures import floor_texels
+from clevr_change.storage.surroundings import checked_file
+
+_SAMPLING_TABLE = 128  # columns: Cycles builds the table anew whenever the map turns
+_PLAIN = FloorTexture("plain", (studio.FLOOR["material"]["gray"],) * 3, size=1.0)
+
+
+class Surroundings:
+    """A textured floor with a backdrop around it, and the worlds that light them.
+
+    There is one of each, with one image at a time, so that memory does not grow in a long run.
+    """
+
+    def __init__(self, bpy_scene: Any) -> None:
+        """Adds them to that Blender scene."""
+        self._bpy_scene, material = bpy_scene, bpy.data.materials.new("textured floor")
+        material.cycles.emission_sampling = "NONE"
+        self._build_floor(_Nodes(material))
+        self._ground = self._add_surface("textured floor", plane(), material)
+        self._backdrop = self._add_surface("backdrop", _backdrop(), material)
+        for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
+            setattr(self._backdrop, f"visible_{ray}", False)
+        self._map_world, self._sky_world = (bpy.data.worlds.new(name) for name in ("map", "sky"))
+        self._build_map(_Nodes(self._map_world))
+        sky = _Nodes(self._sky_world)
+        sky.add("OutputWorld", {0: sky.add("Background", {0: (1, 1, 1, 1), 1: SKY})})
+        self._floor: FloorTexture | None = None
+        self._map: tuple[str, str] | None = None
+
+    def show(self, scene: Scene) -> None:
+        """Shows the scene's floor under its light, or nothing if the scene is in the studio."""
+        for surface in (self._ground, self._backdrop):
+            surface.hide_render = surface.hide_viewport = scene.in_studio
+        if scene.in_studio:
+            self._bpy_scene.world = None
+            return
+        self._show_floor(scene)
+        self._bpy_scene.world = self._map_world if scene.environment else self._sky_world
+        if scene.environment:
+            self._show_map(scene.environment, scene.world.files.get(scene.environment.file))
+
+    def _show_floor(self, scene: Scene) -> None:
+        """Gives the floor the scene's texture, and the haze the colour of that in its light."""
+        floor, environment = scene.floor_texture or _PLAIN, scene.environment
+        if floor != self._floor:
+            plain = np.full((1, 1, 3), floor.color, dtype=np.float32)
+            texels = floor_texels(floor, scene.world) if scene.floor_texture else plain
+            _replace_image(self._texture, texels)
+            depth = floor.size * texels.shape[0] / texels.shape[1]
+            self._placing.inputs["Scale"].default_value = (floor.size, depth, 1)
+            self._placing.inputs["Rotation"].default_value = (0, 0, floor.angle)
+            self._floor = floor
+        # Far from the lamps, only the sky and the studio's sun reach the floor.
+        light = np.full(3, SKY - studio.SUN["strength"] * studio.SUN["direction"][2] / math.pi)
+        if environment:
+            light = EXPOSURE * np.array(environment.factors)
+        self._haze.inputs[6].default_value = (*(light * floor.color), 1)
+
+    def _show_map(self, environment: Environment, path: Path | None) -> None:
+        """Gives the world that map, whose file is at `path` if it is the user's."""
+        if (source := (environment.name, environment.file)) != self._map:
+            _replace_image(self._panorama, _evened_map(*source, path)[::-1])
+            self._map = source
+        self._turning.inputs["Rotation"].default_value = (0, 0, -environment.azimuth)
+        self._tint.inputs[1].default_value = environment.factors
+
+    def pack_images(self) -> None:
+        """Puts the images' pixels into the .blend file that is saved next."""
+        for node in (self._texture, self._panorama):
+            if node.image:
+                node.image.pack()
+
+    def _add_surface(self, name: str, quads: QuadMesh, material: Any) -> Any:
+        """Adds an object with that mesh and material to the scene, and returns it."""
+        mesh = bpy.data.meshes.new(name)
+        mesh.from_pydata(quads[0].tolist(), [], quads[1])
+        mesh.materials.append(material)
+        surface = bpy.data.objects.new(name, mesh)
+        self._bpy_scene.collection.objects.link(surface)
+        return surface
+
+    def _build_floor(self, nodes: "_Nodes") -> None:
+        """Adds the nodes of the floor, which fades into a haze of its own colour far away.
+
+        The haze goes on up the backdrop and pales there, so that the horizon is no edge.
+        """
+        position = nodes.add("NewGeometry").outputs["Position"]
+        seen = nodes.add("LightPath").outputs["Is Camera Ray"]
+        self._placing = nodes.add("Mapping", {0: position}, vector_type="TEXTURE")
+        self._texture = nodes.add("TexImage", {0: self._placing})
+        share = nodes.add("MapRange", {0: seen, 3: BOUNCE["texture_share"]})
+        albedo = nodes.mix(share, _gray(BOUNCE["gray"]), self._texture)
+        surface = nodes.add("BsdfDiffuse", {0: albedo.outputs[2]})
+
+        distance = nodes.add("VectorMath", {0: position}, operation="LENGTH").outputs["Value"]
+        height = nodes.add("SeparateXYZ", {0: position}).outputs["Z"]
+        paling = nodes.ramp(height, 0, HAZE["sky_height"])
+        self._haze = nodes.mix(paling, _gray(0), _gray(HAZE["sky"]))
+        haze = nodes.add("Emission", {0: self._haze.outputs[2]})
+        far = nodes.ramp(distance, HAZE["start"], HAZE["end"])
+        hazy = nodes.add("Math", {0: far, 1: seen}, operation="MULTIPLY")
+        nodes.add("OutputMaterial", {0: nodes.add("MixShader", {0: hazy, 1: surface, 2: haze})})
+
+    def _build_map(self, nodes: "_Nodes") -> None:
+        """Adds the nodes of the world that an environment map lights."""
+        self._turning = nodes.add("Mapping", {0: nodes.add("TexCoord").outputs["Generated"]})
+        self._panorama = nodes.add("TexEnvironment", {0: self._turning})
+        self._tint = nodes.add("VectorMath", {0: self._panorama}, operation="MULTIPLY")
+        nodes.add("OutputWorld", {0: nodes.add("Background", {0: self._tint})})
+        self._map_world.cycles.sampling_method = "MANUAL"
+        self._map_world.cycles.sample_map_resolution = _SAMPLING_TABLE
+
+
+class _Nodes:
+    """The node tree of a material or a world, emptied, with short ways to add to it."""
+
+    def __init__(self, owner: Any) -> None:
+        if owner.node_tree is None:
+            owner.use_nodes = True
+        self._tree = owner.node_tree
+        self._tree.nodes.clear()
+
+    def add(self, kind: str, inputs: dict[int, Any] | None = None, **properties: Any) -> Any:
+        """Adds and returns a shader node. An input is a value, a socket, or a node's first one."""
+        node = self._tree.nodes.new(f"ShaderNode{kind}")
+        for name, value in properties.items():
+            setattr(node, name, value)
+        for number, value in (inputs or {}).items():
+            source = value.outputs[0] if isinstance(value, bpy.types.Node) else value
+            if isinstance(source, bpy.types.NodeSocket):
+                self._tree.links.new(source, node.inputs[number])
+            else:
+                node.inputs[number].default_value = value
+        return node
+
+    def mix(self, share: Any, first: Any, second: Any) -> Any:
+        """Adds and returns a node that mixes two colours: inputs 6 and 7, into output 2."""
+        return self.add("Mix", {0: share, 6: first, 7: second}, data_type="RGBA")
+
+    def ramp(self, value: Any, start: float, end: float) -> Any:
+        """Adds and returns a node that goes smoothly from 0 at `start` to 1 at `end`."""
+        return self.add("MapRange", {0: value, 1: start, 2: end}, interpolation_type="SMOOTHSTEP")
+
+
+def _backdrop() -> QuadMesh:
+    """Returns four walls and a ceiling within the flat floor's edges.
+
+    They give each pixel above the horizon a depth and a normal.
+    """
+    corners = plane()[0] * HAZE["radius"] / studio.FLOOR["flat_extent"]
+    vertices = np.concatenate([corners + np.array([0, 0, z]) for z in (-1, HAZE["radius"])])
+    return vertices, [[k, k + 4, (k + 1) % 4 + 4, (k + 1) % 4] for k in range(4)] + [[7, 6, 5, 4]]
+
+
+def _gray(level: float) -> tuple[float, ...]:
+    """Returns an opaque gray as a socket takes it."""
+    return level, level, level, 1.0
+
+
+def _replace_image(node: Any, pixels: NDArray[np.float32]) -> None:
+    """Gives a texture node a new image of (rows, columns, 3) linear colours, the bottom row first.
+
+    The old one is removed only afterwards. Cycles knows an image by its address, and would take a
+    new one at the same address for the one that it has.
+    """
+    rows, columns, _ = pixels.shape
+    rgba = np.ones((rows, columns, 4), dtype=np.float32)
+    rgba[..., :3] = pixels
+    old, node.image = node.image, bpy.data.images.new("texture", columns, rows, float_buffer=True)
+    node.image.pixels.foreach_set(rgba.ravel())
+    if old:
+        bpy.data.images.remove(old)
+
+
+@lru_cache(maxsize=128)
+def _evened_map(name: str, key: str, path: Path | None) -> NDArray[np.float32]:
+    """Reads one of Blender's maps, or the user's file with that key, and returns it evened out."""
+    import OpenImageIO
+
+    if key:
+        path = checked_file({key: path} if path else {}, key)
+    else:
+        path = Path(bpy.utils.system_resource("DATAFILES"), "studiolights", "world", f"{name}.exr")
+    file = OpenImageIO.ImageInput.open(str(path))
+    pixels = file and file.read_image(0, 0, 0, min(3, file.spec().nchannels), "float")
+    try:
+        if pixels is None:
+            raise ClevrChangeError(f"cannot be decoded: {(file or OpenImageIO).geterror()}")
+        return daylight.evened(pixels if pixels.shape[2] == 3 else pixels[..., [0, 0, 0]])
+    except ClevrChangeError as cause:
+        raise ClevrChangeError(f"The environment map {name} ({path}) {cause}.") from None
