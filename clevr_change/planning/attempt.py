@@ -9,6 +9,7 @@ from enum import Enum
 import numpy as np
 
 from clevr_change.captions.changes import read_changes
+from clevr_change.captions.moves import clear_directions
 from clevr_change.captions.referents import can_single_out
 from clevr_change.config.settings import Settings
 from clevr_change.core.changes import CHANGE_TYPES
@@ -18,11 +19,13 @@ from clevr_change.errors import CaptionError
 from clevr_change.geometry.annotation import annotate
 from clevr_change.geometry.visibility import Visibility, find_visibility, mean_iou
 from clevr_change.planning.attributes import AttributeSampler
+from clevr_change.planning.clarity import shows_clearly
 from clevr_change.planning.dense import DensePlacer, shows_enough
 from clevr_change.planning.difficulty import draw_camera_for_iou, refit_camera
 from clevr_change.planning.placement import Placer
 from clevr_change.planning.proposals import ChangeDraft, Changes, Objects, propose
 from clevr_change.planning.schedule import IouGoal
+from clevr_change.planning.suitability import is_choosy, other_types
 from clevr_change.planning.views import Cameras
 
 Scenes = dict[str, Scene]
@@ -46,6 +49,14 @@ class Rejection(Enum):
         "lower min_changed_visibility or max_objects, or use a frame nearer to 3:2",
     )
     CHANGE_ROOM = "there is no room to add or move an object", f"lower min_move, {_CROWDING}"
+    UNSUITED = (
+        "no object suits the change, or one of the dataset's other types",
+        "widen the bounds on magnitudes, lower max_changes, or leave a type out of changes",
+    )
+    FAINT = (
+        "the change hardly shows, or affects too few or too many pixels",
+        "ask for larger changes, or widen min_changed_pixels to max_changed_pixels",
+    )
     TWINS = (
         "no phrase singles the changed object out",
         "lower max_objects, or allow more shapes and colors",
@@ -74,7 +85,11 @@ def attempt(spec: SampleSpec, goal: IouGoal | None) -> tuple[Changes, Scenes] | 
     """
     if not (objects := _place_objects(spec)):
         return Rejection.ROOM
-    return _change(spec, objects, goal)
+    if isinstance(outcome := _change(spec, objects, goal), Rejection):
+        return outcome
+    others = (replace(spec, types=[name]) for name in other_types(spec.settings, spec.types))
+    unsuited = any(isinstance(_change(other, objects, goal), Rejection) for other in others)
+    return Rejection.UNSUITED if unsuited else outcome
 
 
 def _change(
@@ -92,7 +107,10 @@ def _change(
         targets = [item for item in targets if visibility.shows_well(item.id, min_share)]
 
     rejection = Rejection.CHANGE_ROOM if targets else Rejection.CHANGED_HIDDEN
-    draft = ChangeDraft(objects, objects, targets, spec.placer, spec.attributes, spec.rng)
+    if targets and is_choosy(settings, spec.types):
+        rejection = Rejection.UNSUITED
+    cameras = [scene.camera for scene in scenes.values()]
+    draft = ChangeDraft(objects, objects, targets, spec.placer, spec.attributes, spec.rng, cameras)
     for changes, after in _candidates(spec, draft):
         steady = tuple(item for item in objects if item in after)
         scenes["after"] = replace(scenes["after"], objects=after)
@@ -107,6 +125,8 @@ def _change(
             rejection = reason
         elif not _shows_empty_places(changes, scenes, settings):
             rejection = Rejection.CHANGED_HIDDEN
+        elif not shows_clearly(changes, scenes, settings):
+            rejection = Rejection.FAINT
         elif not _is_describable(scenes, spec) or not _has_landmarks(scenes, steady, settings):
             rejection = Rejection.TWINS
         else:
@@ -229,6 +249,8 @@ def _is_describable(scenes: Scenes, spec: SampleSpec) -> bool:
     if not spec.settings.relations:
         changes = [replace(change, views=()) for change in changes]
     as_planned = sorted(change.type for change in forward) == sorted(spec.types)
+    if spec.settings.move_directions:
+        as_planned &= all(clear_directions(each) for each in changes if each.type == "move")
     return as_planned and all(map(can_single_out, changes))
 
 

@@ -19,6 +19,7 @@ from clevr_change.geometry.visibility import find_visibility
 from clevr_change.planning.attempt import Rejection
 from clevr_change.planning.sampler import PlannedSample, failure_text, plan_sample, tries_at
 from clevr_change.planning.schedule import IouGoal, iou_goal, object_kinds, planned_split
+from clevr_change.planning.suitability import require_turnable_shape
 from clevr_change.plumbing.terminal import Progress
 
 # A twentieth of a real sample's tries, so that settings which pass do not fail later in a long run.
@@ -33,6 +34,8 @@ _WORK_PER_OBJECT = {
     Rejection.IOU: 1.0,
     Rejection.CHANGE_ROOM: 1.8,
     Rejection.CHANGED_HIDDEN: 2.5,
+    Rejection.UNSUITED: 1.8,
+    Rejection.FAINT: 2.5,
     Rejection.TWINS: 3.0,
 }
 """What a try with one change costs, by how far it got."""
@@ -95,6 +98,7 @@ class _Trial:
 
 def probe(settings: Settings) -> None:
     """Plans a few of the hardest samples, and raises UsageError if the settings cannot be met."""
+    require_turnable_shape(settings)
     cases, mixes = _cases(settings), _mixed_cases(settings)
     with Progress("Trying the settings", len(cases) + len(mixes), "hard samples") as progress:
         trials = [_Trial(settings, case, progress) for case in cases]
