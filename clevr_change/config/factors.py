@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from clevr_change.config.bounds import BOUND_SETTINGS
 from clevr_change.core.changes import MAX_CHANGES
 from clevr_change.core.scene import Json
 
@@ -69,7 +70,7 @@ FACTORS = {
         Factor(
             "distance",
             "Distance moved (scene units)",
-            ("min_move", "max_move"),
+            BOUND_SETTINGS["distance"],
             (0.1, 10),
             types=("move",),
             aliases=("move",),
@@ -77,7 +78,7 @@ FACTORS = {
         Factor(
             "angle",
             "Angle turned (degrees)",
-            ("min_turn", "max_turn"),
+            BOUND_SETTINGS["angle"],
             (1, 180),
             types=("rotation",),
             aliases=("turn", "rotation"),
@@ -85,7 +86,7 @@ FACTORS = {
         Factor(
             "size_ratio",
             "Ratio of the two sizes",
-            ("min_size_ratio", "max_size_ratio"),
+            BOUND_SETTINGS["size_ratio"],
             (1.01, 6),
             types=("size",),
             aliases=("size", "resize"),
@@ -93,7 +94,7 @@ FACTORS = {
         Factor(
             "color_difference",
             "Colour difference (\N{GREEK CAPITAL LETTER DELTA}E)",
-            ("min_color_difference", "max_color_difference"),
+            BOUND_SETTINGS["color_difference"],
             (1, 200),
             types=("shade", "color"),
             margin_share=0.05,
@@ -102,7 +103,7 @@ FACTORS = {
         Factor(
             "pixels",
             "Pixels that the change affects",
-            ("min_changed_pixels", "max_changed_pixels"),
+            BOUND_SETTINGS["pixels"],
             (10, 100_000),
             whole=True,
             margin_share=0.1,

@@ -11,12 +11,14 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from clevr_change import schemas
+from clevr_change.config import jitter
 from clevr_change.config.factors import FACTORS, Factor
 from clevr_change.config.settings import Settings
 from clevr_change.errors import UsageError
 
 MAX_LEVELS = 20
 _CLASSIC_ROOM = 11  # objects, beyond which the classic layout seldom finds room
+_WIDER_SHADE_JITTERS = (2.0, 3.0, 4.0)
 _MAGNITUDE = "magnitude"
 _EXAMPLE = "objects=5,10,20,40"
 _NUMBER = re.compile(r"[0-9]+\.?[0-9]*|\.[0-9]+")
@@ -99,7 +101,26 @@ def spanning(settings: Settings, given: Collection[str]) -> Settings:
     # Settings that span the levels already are those of a folder, which keeps its layout.
     if span.get("max_objects", 0) > max(settings.max_objects, _CLASSIC_ROOM):
         span["layout"] = settings.layout if "layout" in given else "dense"
-    return replace(settings, sweep=str(sweep), **span)
+    return _with_one_jitter(replace(settings, sweep=str(sweep), **span), given)
+
+
+def _with_one_jitter(settings: Settings, given: Collection[str]) -> Settings:
+    """Returns the settings with as much variety of size or shade as any level needs.
+
+    Each level would otherwise imply its own, and the scenes would differ along with the factor.
+    """
+    if "size_jitter" not in given and settings.sweep.startswith("size_ratio="):
+        implied = (
+            jitter.size_jitter(replace(own, size_jitter=1)) for own in levels(settings).values()
+        )
+        settings = replace(settings, size_jitter=float(max(settings.size_jitter, *implied)))
+    if "shade_jitter" not in given and settings.sweep.startswith("color_difference="):
+        largest = settings.max_color_difference * ("shade" in settings.changes)
+        for factor in (settings.shade_jitter, *_WIDER_SHADE_JITTERS):
+            settings = replace(settings, shade_jitter=max(factor, settings.shade_jitter))
+            if jitter.longest_shade_step(settings) >= largest:
+                break
+    return settings
 
 
 def level_conflicts(
