@@ -20,7 +20,7 @@ from clevr_change.split.choice import COPIED, SplitChoice
 from clevr_change.split.counts import sizes_of
 from clevr_change.split.files import write_split
 from clevr_change.storage import atomic
-from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.captioning import Captioner, plan_settings
 from clevr_change.storage.contexts import find_context, stored_contexts, write_context
 from clevr_change.storage.derived import SampleLabels, write_derived
 from clevr_change.storage.folder import ORIGINS, Folder
@@ -79,7 +79,8 @@ def assemble(
         plans=tuple(plans),
         origins=digest(origins),
     )
-    captioner = Captioner(templates, manifest.settings) if templates else None
+    own = plan_settings(manifest)
+    captioner = Captioner(templates, manifest.settings, plans=own) if templates else None
     if captioner:
         warn_of_misleading(captioner.templates)
     with drafting(target) as draft:
@@ -201,7 +202,10 @@ def _carry_contexts(sources: Sequence[Source], draft: Folder, manifest: Manifest
             )
             continue
         try:
-            write_context(draft, draft, manifest, Captioner.of(draft, manifest.settings, context))
+            captioner = Captioner(
+                draft.templates, manifest.settings, context, plan_settings(manifest)
+            )
+            write_context(draft, draft, manifest, captioner)
         except (CaptionError, UsageError) as cause:
             notice(f"The context {name} is left out, since it does not fit every sample. {cause}")
 

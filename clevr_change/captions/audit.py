@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from clevr_change.captions.claims import ATTRIBUTES, Claim, Description
 from clevr_change.captions.matching import strip_ornaments, tokenize
+from clevr_change.captions.nouns import ANOTHER_NOUN
 from clevr_change.captions.parser import Parser
-from clevr_change.captions.templates import CONDITION_ROLES, Templates
+from clevr_change.captions.roles import CONDITION_ROLES, QUALIFIED_ROLES
+from clevr_change.captions.templates import Templates
 from clevr_change.captions.word_limit import raise_the_limit, word_count
 from clevr_change.core.changes import CHANGE_TYPES, attribute_of
 from clevr_change.errors import TemplateError
@@ -42,7 +44,7 @@ def audit(templates: Templates, parser: Parser) -> None:
                 f"{raise_the_limit(templates)}"
             )
         expect([pattern.source], sentence, Claim(type="no_change"))
-    for role in (name for name in CHANGE_TYPES if name != "replace"):
+    for role in (name for name in CHANGE_TYPES if name not in ("replace", "swap")):
         attribute = attribute_of(role) or ""
         for pattern in patterns.get(role, ()):
             sentence = pattern.fill({"referent": phrase, "value": word.get(attribute, "")})
@@ -52,6 +54,16 @@ def audit(templates: Templates, parser: Parser) -> None:
     for pattern in patterns.get("replace", ()):
         sentence = pattern.fill({"referent": phrase, "result": phrase})
         expect([pattern.source], sentence, Claim(type="replace", referent=full, result=full))
+
+    for role, meaning in QUALIFIED_ROLES.items():
+        for pattern in patterns.get(role, ()):
+            claim = Claim(**meaning._asdict(), referent=full)
+            expect([pattern.source], pattern.fill({"referent": phrase}), claim)
+
+    for pattern in patterns.get("swap", ()):
+        sentence = pattern.fill({"referent": phrase, "partner": phrase})
+        claim = Claim(type="swap", referent=full)
+        expect([pattern.source], sentence, replace(claim, partner=claim))
 
     for role in CONDITION_ROLES:
         kind, _, way = role.partition("_")
@@ -77,8 +89,18 @@ def audit(templates: Templates, parser: Parser) -> None:
         for synonym in words:
             referent = patterns["phrase"][0].fill(noun_alone | {kind: synonym})
             claim = replace(moved, referent=Description(**{kind: name}))
-            source = _word_source(templates, kind, name, synonym)
-            expect([source], move_pattern.fill({"referent": referent}), claim)
+            sentence = move_pattern.fill({"referent": referent})
+            if _is_model(templates, kind, name) and parser.readings(sentence) != {claim}:
+                raise TemplateError(
+                    f"The noun {synonym!r} of the model {name} can also be read as words for "
+                    f"another object, in {sentence!r}. {ANOTHER_NOUN}"
+                )
+            expect([_word_source(templates, kind, name, synonym)], sentence, claim)
+
+
+def _is_model(templates: Templates, kind: str, value: str | None) -> bool:
+    """Tells whether a value is a shape that keeps a model's own materials."""
+    return kind == "shape" and value in templates.written.unpainted
 
 
 def _lexicon_key(kind: str, value: str | None) -> str:
@@ -91,22 +113,34 @@ def _word_source(templates: Templates, kind: str, value: str | None, word: str) 
     return f"{templates.paths['lexicon']}: {_lexicon_key(kind, value)} {word!r}"
 
 
-def _first_value(templates: Templates, kind: str) -> str:
-    """Returns the first value of an attribute or relation that the lexicon has words for."""
+def _first_value(templates: Templates, kind: str) -> str | None:
+    """Returns the first value of an attribute or relation that the lexicon has words for.
+
+    It passes over models, which have no colour. If all shapes are such, None stands for any shape.
+    """
     for other, value in templates.written.words:
-        if other == kind and value is not None:
+        if other == kind and value is not None and not _is_model(templates, kind, value):
             return value
+    if kind == "shape" and templates.written.unpainted:
+        return None
     raise TemplateError(f"{templates.paths['lexicon']}: {kind} has no entries.")
 
 
 def _audit_words(templates: Templates) -> None:
     """Raises `TemplateError` if a word of the lexicon is empty or stands for two values."""
     owners: dict[tuple[str, ...], str] = {}
-    for (kind, value), words in templates.written.words.items():
+    # Models come last, so that a clash is put down to the noun, which its user has chosen.
+    entries = sorted(templates.written.words.items(), key=lambda e: _is_model(templates, *e[0]))
+    for (kind, value), words in entries:
         entry = _lexicon_key(kind, value)
         for word in words:
             source = _word_source(templates, kind, value, word)
             if not strip_ornaments(word):
                 raise TemplateError(f"{source} is not a word.")
             if (owner := owners.setdefault(tuple(tokenize(word)), entry)) != entry:
+                if _is_model(templates, kind, value):
+                    raise TemplateError(
+                        f"The noun {word!r} of the model {value} already stands for {owner} in "
+                        f"captions. {ANOTHER_NOUN}"
+                    )
                 raise TemplateError(f"{source} already stands for {owner}. A word has one meaning.")

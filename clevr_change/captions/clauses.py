@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.claims import NO_CLAIM, Claim, Verdict
-from clevr_change.captions.judge import fitting_objects, judge
+from clevr_change.captions.judge import fitting_objects, halves, judge, named_objects
 
 _NOTHING_CHANGED = ObservedChange("no_change")
 _SAY_NOTHING = ("no_change", "unread")
@@ -35,8 +35,11 @@ def told(claim: Claim, changes: Sequence[ObservedChange], margin: float) -> set[
 
 def mentions(clause: Claim, change: ObservedChange) -> bool:
     """Tells whether a clause can be about this change, even if vague or with a value wrong."""
-    return clause.allows(change.type) and (
-        not change.objects or change.target in fitting_objects(clause, change.objects, change.views)
+    if not clause.allows(change.type):
+        return False
+    return not change.objects or any(
+        side.target in fitting_objects(named, change.objects, change.views)
+        for named, side in itertools.product(named_objects(clause), change.sides)
     )
 
 
@@ -54,8 +57,30 @@ def judge_all(
     """Judges a whole caption, which has to tell each of `changes` once, and nothing else.
 
     `ignored` are the changes that a context wants left out. A relation has to hold by more than
-    `margin`, in scene units.
+    `margin`, in scene units. A swap of two shapes may also be told as two replacements.
     """
+    verdict = _judge_clauses(claim, changes, margin, ignored)
+    if not verdict and sum(clause.type == "replace" for clause in claim.clauses) > 1:
+        for told_as in itertools.product(*map(_ways_to_tell, changes)):
+            if other := _judge_clauses(claim, list(itertools.chain(*told_as)), margin, ignored):
+                return other
+    return verdict
+
+
+def _ways_to_tell(change: ObservedChange) -> list[list[ObservedChange]]:
+    """Returns each list of changes that says all there is to say of this one."""
+    parts = halves(change) if change.partner is not None else []
+    replacements = [part for part in parts if part.type == "replace"]
+    return [[change], replacements] if replacements else [[change]]
+
+
+def _judge_clauses(
+    claim: Claim,
+    changes: Sequence[ObservedChange],
+    margin: float,
+    ignored: Sequence[ObservedChange],
+) -> Verdict:
+    """Judges a caption that has to have one clause for each of `changes`."""
     if ignored:
         for clause, change in itertools.product(spare_clauses(claim, changes), ignored):
             if mentions(clause, change):

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -98,6 +98,27 @@ class Context:
     """The file's content, with the tone that is in use written out."""
     stored: Json
     """What a copy holds: the same, but with a shipped tone even where templates replace it."""
+    if_used: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For `detect` and `ignore`, the prose of each type that joins the first rule there only in a
+    dataset that has the type. Neither `data` nor `stored` holds it."""
+
+    def with_types(self, types: Collection[str]) -> "Context":
+        """Returns the context for a dataset with these types of change, with their `if_used`."""
+        parts = {}
+        for name, lines in self.if_used.items():
+            part = self.data[name]
+            first, *rules = part["rules"]
+            if new := [kind for kind in lines if kind in types and kind not in first["changes"]]:
+                parts[name] = {
+                    "rules": [first | {"changes": [*first["changes"], *new]}, *rules],
+                    "prose": [*part["prose"], *(lines[kind] for kind in new)],
+                }
+        if not parts:
+            return self
+        data = self.data | parts
+        detect, ignore = (_parse_rules(data, name, self.source) for name in ("detect", "ignore"))
+        _require_consistent(detect, ignore, self.source)
+        return replace(self, detect=detect, ignore=ignore, data=data, stored=self.stored | parts)
 
     def with_prose(self, prose: Prose) -> "Context":
         """Returns the context with the templates' own version of its tone, if they have one."""
@@ -128,9 +149,9 @@ class Context:
         to_tell: list[ObservedChange] = []
         ignored: list[ObservedChange] = []
         for change in (*changes, *filter(None, conditions.values())):
-            sightings = [(change.afterwards, second)] if change.afterwards else []
+            sightings = [(side.afterwards, second) for side in change.sides if side.afterwards]
             if change.objects and change.type != "add":
-                sightings.append((change.objects[change.target], first))
+                sightings += [(change.objects[side.target], first) for side in change.sides]
             (to_tell if self._must_tell(change.type, sightings) else ignored).append(change)
         return to_tell, ignored
 
@@ -192,7 +213,17 @@ def context_of(name: str, path: Path, data: Any) -> Context:
     _require_consistent(detect, ignore, path)
     data.pop("format_version", None)
     tone = Tone.from_json(data["tone"], f"{path}: tone")
-    return Context(name, path, detect, ignore, tone, data, data)
+    given = {part: data[part].pop("if_used", {}) for part in ("detect", "ignore")}
+    if_used = {part: _if_used(data, part, lines, path) for part, lines in given.items() if lines}
+    return Context(name, path, detect, ignore, tone, data, data, if_used)
+
+
+def _if_used(data: Json, part: str, lines: Mapping[str, str], path: Path) -> dict[str, str]:
+    """Checks the `if_used` of a context's `detect` or `ignore`, and returns its prose by type."""
+    source = f"{path}: {part}.if_used"
+    if not data[part]["rules"]:
+        raise TemplateError(f"{source} needs a rule for its types to join. Give {part}.rules one.")
+    return {_known_name("change", kind, CHANGE_TYPES, source): text for kind, text in lines.items()}
 
 
 def _read_file(path: Path) -> Any:

@@ -21,18 +21,22 @@ class CaptionEngine:
 
     A scene is a dict in CLEVR's format, such as `pair.before.scene` of a `Dataset`. Each of its
     `objects` needs `size`, `color`, `material`, `shape` and `3d_coords`. Relations such as "left
-    of" also need the scene's `directions` or `camera`.
+    of" also need the scene's `directions` or `camera`. An object may have a `rotation`, a
+    `size_factor` and a `shade`. One whose `color` and `material` are empty keeps a model's own.
 
     Args:
         templates: A folder whose files replace the default templates of the same name, or a dict
             from such names (`"lexicon"`, `"changes"`, ...) to the content of those files.
-        several: Whether a pair may hold any number of changes, and an object may be replaced.
+        several: Whether a pair may hold any number of changes, and of any type: `replace`, `size`,
+            `rotation`, `swap` and `shade` too.
         context: The name or file of a context, which says which changes to tell, which to ignore,
             and in what tone.
         rules: The version of the captions' style and truth. By default the scenes decide: those of
             a dataset name its rules, and plain CLEVR scenes have rules 1.
         reading: With `free`, `parse` and `check` read any English, of any number of sentences, and
             the JSON answer. With `strict`, they read only the sentences of the templates.
+        move_directions: Whether `describe` says which way an object moved, as a dataset with that
+            setting does.
 
     Raises:
         TemplateError: A template or the context is wrong. The message names the file and entry.
@@ -54,8 +58,9 @@ class CaptionEngine:
         context: PathLike | None = None,
         rules: int | None = None,
         reading: str = "free",
+        move_directions: bool = False,
     ) -> None:
-        self._strict = is_strict(reading)
+        self._strict, self._move_directions = is_strict(reading), move_directions
         if rules not in (None, *RULES):
             raise UsageError(f"rules takes one of {', '.join(map(str, RULES))}, not {rules!r}.")
         in_context = context is not None
@@ -63,6 +68,7 @@ class CaptionEngine:
             templates if isinstance(templates, Mapping | None) else user_path(templates),
             EXTRA_TYPES if several or in_context else (),
             in_context=in_context,
+            directions=move_directions or None,
         )
         wanted = None if context is None else load_context(context)
         self._language = CaptionLanguage(loaded, wanted, rules)
@@ -86,7 +92,7 @@ class CaptionEngine:
             after: The second scene. The order and the ids of its objects do not matter.
             seed: Decides the wording. The same seed gives the same captions.
             also_from: Further views of either scene, from which a relation has to hold too.
-            relations: With False, only attributes pick an object out.
+            relations: With False, only attributes pick an object out, and a move has no direction.
 
         Returns:
             Distinct captions, each of which is true and fits the changed object alone.
@@ -101,7 +107,8 @@ class CaptionEngine:
             >>> max(CaptionEngine().describe(before, {"objects": []}), key=len)
             'the large red metallic thing is no longer there'
         """
-        return self._language.describe(before, after, seed, also_from, relations)
+        directions = self._move_directions
+        return self._language.describe(before, after, seed, also_from, relations, directions)
 
     def parse(self, caption: str) -> Claim:
         """Reads what a caption claims, without looking at any scene.

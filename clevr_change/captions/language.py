@@ -44,7 +44,7 @@ class CaptionLanguage:
         self.finishes = finishes
         self._rules = None if rules is None else RULES[rules]
         self.templates = templates.under(self._rules) if self._rules else templates
-        context = context and context.with_prose(templates.prose)
+        context = context and context.with_prose(templates.prose).with_types(templates.extra_types)
         self.context, self.tone = context, context.tone if context else PLAIN
         written, also_read = templates.written, templates.also_read
         # The written grammar is tried alone first, so extra readings never change our own captions.
@@ -69,6 +69,7 @@ class CaptionLanguage:
         seed: int,
         also_from: Iterable[SceneLike],
         relations: bool,
+        directions: bool = False,
     ) -> list[str]:
         """Returns distinct true captions for a pair of scenes, as `CaptionEngine.describe` does."""
         rng = Random(operator.index(seed))
@@ -76,7 +77,9 @@ class CaptionLanguage:
         if not relations:
             changes = [replace(change, views=()) for change in changes]
         rules = self._rules or rules_of(before)
-        writer = Writer(self.templates.under(rules), self.tone, rules.caption_style, rng)
+        writer = Writer(
+            self.templates.under(rules), self.tone, rules.caption_style, rng, directions
+        )
         return writer.captions(changes)
 
     def parse(self, caption: str) -> Claim:
@@ -95,8 +98,19 @@ class CaptionLanguage:
             return claim
         joiners = {*self.templates.written.joiners, *self.templates.also_read.joiners}
         between = "|".join(map(re.escape, sorted(joiners, key=len, reverse=True)))
-        parts = re.split(between, self.tone.unframed(caption), flags=re.IGNORECASE)
-        return replace(UNREAD, clauses=tuple(map(self.parse, filter(str.strip, parts))))
+        pieces = re.split(f"({between})", self.tone.unframed(caption), flags=re.IGNORECASE)
+        clauses, at = [], 0
+        while at < len(pieces):  # parts and joiners take turns
+            # "X and Y traded places" has a joiner inside it.
+            if "swap" in self.templates.extra_types and (
+                (swap := self.parse("".join(pieces[at : at + 3]))).type == "swap"
+            ):
+                clauses.append(swap)
+                at += 2
+            elif pieces[at].strip():
+                clauses.append(self.parse(pieces[at]))
+            at += 2
+        return replace(UNREAD, clauses=tuple(clauses))
 
     @cached_property
     def _free(self) -> FreeReader:

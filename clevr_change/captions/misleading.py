@@ -12,14 +12,15 @@ from clevr_change.captions.contexts import Context, load_context
 from clevr_change.captions.language import CaptionLanguage
 from clevr_change.captions.prose import shipped_tones
 from clevr_change.captions.reading.vocabulary import Vocabulary
-from clevr_change.captions.templates import CONDITION_ROLES, Pattern, Templates, load_templates
+from clevr_change.captions.roles import CONDITION_ROLES, QUALIFIED_ROLES
+from clevr_change.captions.templates import MORE, Pattern, Templates, load_templates
 from clevr_change.captions.tones import PLAIN
 from clevr_change.core.changes import CHANGE_TYPES, CLASSIC_TYPES, EXTRA_TYPES, NO_CHANGE
 from clevr_change.plumbing.terminal import notice, printable
 
-_SENTENCE_ROLES = (*CHANGE_TYPES, NO_CHANGE, *CONDITION_ROLES)
+_SENTENCE_ROLES = (*CHANGE_TYPES, NO_CHANGE, *CONDITION_ROLES, *QUALIFIED_ROLES)
 _OBJECT, _OTHER = "the large red metal cube", "the small green rubber sphere"
-_NEW_VALUES = {"color": "blue", "material": "rubber"}
+_NEW_VALUES = {"color": "blue", "material": "rubber", "size": "small"}
 _SHOWN = 5
 _REMEDY = "Unless you mean that, correct the templates: captions with them verify as true."
 
@@ -30,6 +31,12 @@ def warn_of_misleading(templates: Templates) -> None:
         more = [f"and {len(found) - _SHOWN} more"] if len(found) > _SHOWN else []
         lines = "".join(f"\n  {printable(line)}" for line in (*found[:_SHOWN], *more))
         notice(f"Warning: the templates say something else than they stand for.{lines}\n{_REMEDY}")
+    if templates.more and MORE not in templates.data and not is_english(templates):
+        notice(
+            f"Warning: the templates are not in English, but {MORE}.json is, which has the "
+            "sentences for size, rotation, swap, shade and a move's direction. Translate it if "
+            "your captions tell any of those."
+        )
 
 
 def misleading_entries(templates: Templates) -> Iterator[str]:
@@ -113,13 +120,17 @@ def _own_patterns(templates: Templates, role: str) -> list[Pattern]:
 
 def _said_instead(role: str, pattern: Pattern) -> str | None:
     """Returns what a template says in English, if that is clear and is not what its role says."""
-    slots = {"referent": _OBJECT, "result": _OTHER, "value": _NEW_VALUES.get(role, "")}
+    slots = {"referent": _OBJECT, "value": _NEW_VALUES.get(role, "")}
+    slots |= dict.fromkeys(("result", "partner"), _OTHER)
     text = pattern.fill(slots | {"phrase": _OBJECT, "relation": "behind", "landmark": _OTHER})
     if role == "relational":
         referent = _english().read(f"{text} moved").claim().referent
         return "naming {landmark}" if referent and referent.shape == "sphere" else None
     claim = _english().read(text).claim()
-    said = f"camera_{claim.value}" if claim.type == "camera" and claim.value else claim.type
+    way = claim.value if claim.type == "camera" else None
+    if role in QUALIFIED_ROLES:
+        way = way or claim.comparative or claim.direction
+    said = f"{claim.type}_{way}" if way else claim.type
     return said if said in _SENTENCE_ROLES and not role.startswith(said) else None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from clevr_change.captions.claims import Claim, Description
 from clevr_change.captions.matching import SlotReader, Tokens, Trie, strip_ornaments, tokenize
+from clevr_change.captions.roles import QUALIFIED_ROLES
 from clevr_change.captions.templates import Grammar, Pattern
 from clevr_change.core.changes import MAX_CHANGES, NO_CHANGE, attribute_of, multi_change_type
 
@@ -31,6 +32,7 @@ class Parser:
         self._words = {kind: Trie() for kind in ("adjective", "shape", "relation")}
         self._phrases, self._relationals, self._sentences = Trie(), Trie(), Trie()
         self._joiners = {tuple(tokenize(j)) for grammar in grammars for j in grammar.joiners}
+        self._unpainted = {name for grammar in grammars for name in grammar.unpainted}
         taken: set[tuple[str, ...]] = set()
         for grammar in grammars:
             for (kind, value), words in grammar.words.items():
@@ -54,6 +56,7 @@ class Parser:
             "landmark": self._phrase,
             "result": self._phrase,
             "referent": self._referent,
+            "partner": self._referent,
         }
 
     def _add(self, role: str, pattern: Pattern) -> None:
@@ -126,7 +129,8 @@ class Parser:
         if (phrases := self._known_phrases.get(run)) is None:
             if len(self._known_phrases) >= _PHRASES_KEPT:
                 self._known_phrases.clear()
-            phrases = self._known_phrases[run] = list(self._leading_phrases(list(run)))
+            phrases = list(self._leading_phrases(list(run)))
+            phrases = self._known_phrases[run] = self._whole_nouns_first(phrases)
         return [(description, at + length) for description, length in phrases]
 
     def _leading_phrases(self, tokens: Tokens) -> Iterator[tuple[Description, int]]:
@@ -137,6 +141,26 @@ class Parser:
                 stated.update([value] if slot == "shape" else value)
             if len(attributes := dict(stated)) == len(stated):  # not "the red blue cube"
                 yield Description(**attributes), end
+
+    def _whole_nouns_first(
+        self, phrases: list[tuple[Description, int]]
+    ) -> list[tuple[Description, int]]:
+        """Drops each phrase that gives a model a colour or material which can be part of its noun.
+
+        So "the rubber duck" is the model of that name, and not the duck, if there are both.
+        """
+
+        def unnamed(phrase: Description) -> int:
+            """Returns how many attributes the phrase states that its shape has no word for."""
+            if phrase.shape not in self._unpainted:
+                return 0
+            return bool(phrase.color) + bool(phrase.material)
+
+        return [
+            (phrase, end)
+            for phrase, end in phrases
+            if not any(end == to and unnamed(other) < unnamed(phrase) for other, to in phrases)
+        ]
 
     def _referent(self, tokens: Tokens, at: int) -> Iterator[tuple[dict[str, Any], int]]:
         """Yields each plain or relational phrase at token `at` as claim fields, with its end."""
@@ -170,6 +194,10 @@ def _build_claim(role: str, slots: dict[str, Any]) -> Claim | None:
         return Claim(type=role, value=value, **referent) if suits_role else None
     if role.startswith("camera_"):
         return Claim(type="camera", value=role.removeprefix("camera_"))
+    if role in QUALIFIED_ROLES:
+        return Claim(**QUALIFIED_ROLES[role]._asdict(), **referent)
+    if role == "swap":
+        return Claim(type=role, partner=Claim(type=role, **slots["partner"]), **referent)
     if role == "replace":
         return Claim(type=role, result=slots["result"], **referent)
     if "result" in slots:

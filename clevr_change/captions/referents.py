@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.claims import ATTRIBUTES
-from clevr_change.captions.scenes import CaptionObject, name_words
+from clevr_change.captions.scenes import CaptionObject, Viewpoint, name_words
 from clevr_change.core.scene import RELATION_MARGIN, RELATIONS, offset
 from clevr_change.core.world import UNNAMED
 
@@ -77,18 +77,25 @@ def _rivals(change: ObservedChange, landmark: int, relation: str) -> list[int] |
     origin, rivals = change.objects[landmark].position, []
     target = change.objects[change.target].position
     for view in change.views:  # most relations fail here, at little cost
-        if offset(target, origin, view.directions[relation]) <= RELATION_MARGIN:
+        if offset(target, origin, view.directions[relation]) <= _margin(view):
             return None
     for view in change.views:
-        axis = view.directions[relation]
-        rivals += [k for k, o in enumerate(change.objects) if offset(o.position, origin, axis) > 0]
+        axis, least = view.directions[relation], -view.clearance
+        leads = [offset(item.position, origin, axis) for item in change.objects]
+        rivals += [k for k, lead in enumerate(leads) if lead > least and k != landmark]
         if view.columns and relation in ("left", "right"):
             sign = 1 if relation == "right" else -1
             leads = [sign * (column - view.columns[landmark]) for column in view.columns]
-            if leads[change.target] <= RELATION_MARGIN:
+            if leads[change.target] <= _margin(view):
                 return None
-            rivals += [k for k, lead in enumerate(leads) if k != landmark and lead > -_IN_LINE]
+            least = min(least, -_IN_LINE)
+            rivals += [k for k, lead in enumerate(leads) if lead > least and k != landmark]
     return rivals
+
+
+def _margin(view: Viewpoint) -> float:
+    """Returns by how much a relation has to hold in a view, in scene units."""
+    return max(RELATION_MARGIN, view.clearance)
 
 
 def can_single_out(change: ObservedChange) -> bool:

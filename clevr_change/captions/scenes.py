@@ -18,6 +18,8 @@ Directions = Mapping[str, Sequence[float]]
 
 MAX_OBJECTS = 100
 
+# On the flat floor of a dense scene, objects may stand in line. This is a large sphere's radius.
+_OPEN_CLEARANCE = 0.7
 _NEAREST = 0.1  # nothing closer to a camera is drawn
 # At the origin of a CLEVR picture, which is 480 pixels wide.
 _UNITS_PER_PIXEL = math.hypot(*studio.CAMERA["position"]) / (
@@ -56,12 +58,15 @@ class Viewpoint(NamedTuple):
     """The share of each object that the picture shows. It is empty in the same cases."""
     camera: Vector | None = None
     """Where the camera is, if the scene says so."""
+    clearance: float = 0.0
+    """How far from in line with a landmark, in scene units, a label needs both its object and
+    every other that fits its words. It is 0 where the scene's `direction_margin` sees to that."""
 
     def reordered(self, order: Sequence[int]) -> "Viewpoint":
         """Returns the viewpoint for a list of the same objects, whose k-th is `order[k]` here."""
         columns = self.columns and tuple(self.columns[k] for k in order)
         visibility = self.visibility and tuple(self.visibility[k] for k in order)
-        return Viewpoint(self.directions, columns, visibility, self.camera)
+        return self._replace(columns=columns, visibility=visibility)
 
 
 class CaptionScene(NamedTuple):
@@ -105,7 +110,8 @@ def read_scene(scene: SceneLike, name: str, rules: Rules | None = None) -> Capti
     if (axes := _read_directions(scene, name)) is None:
         return CaptionScene(objects, None)
     picture = _read_picture(scene, objects, name) if rules.true_in_picture else ((), ())
-    return CaptionScene(objects, Viewpoint(axes, *picture, _read_camera(scene)))
+    clearance = _OPEN_CLEARANCE if scene.get("floor") == "flat" and scene.get("relations") else 0
+    return CaptionScene(objects, Viewpoint(axes, *picture, _read_camera(scene), clearance))
 
 
 def _from_record(view: AnnotatedScene, rules: Rules) -> CaptionScene:
@@ -116,7 +122,9 @@ def _from_record(view: AnnotatedScene, rules: Rules) -> CaptionScene:
         return CaptionScene(_caption_objects(view.scene.objects), viewpoint)
     objects, columns = _objects_in_picture(view.scene.objects, camera)
     shares = tuple([1 if a.visibility is None else a.visibility for a in view.annotations])
-    return CaptionScene(objects, Viewpoint(view.directions, columns, shares, camera))
+    world = view.scene.world
+    clearance = _OPEN_CLEARANCE if world.flat_floor and world.relations else 0
+    return CaptionScene(objects, Viewpoint(view.directions, columns, shares, camera, clearance))
 
 
 def _caption_objects(items: Sequence[SceneObject]) -> tuple[CaptionObject, ...]:

@@ -4,14 +4,16 @@ import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from clevr_change import schemas
 from clevr_change.captions.claims import ATTRIBUTES
-from clevr_change.captions.conditions import WAYS
+from clevr_change.captions.nouns import WorldShapes, fit_nouns
 from clevr_change.captions.prose import PROSE_FILES, Prose, read_tones_folder
-from clevr_change.core.changes import CHANGE_TYPES, CONDITIONS, EXTRA_TYPES
+from clevr_change.captions.roles import SLOTS_OF, roles_of
+from clevr_change.core.changes import EXTRA_TYPES
 from clevr_change.core.rules import Rules
 from clevr_change.errors import TemplateError
 from clevr_change.plumbing.parsing import require_plain
@@ -22,22 +24,13 @@ DEFAULT_TEMPLATES = data_folder("templates")
 """The folder of the default templates. Copy a file from it to start your own."""
 
 FILES = ("lexicon", "referents", "changes", "limits", "reading", "several", "conditions")
-_ALL_FILES = (*FILES, *PROSE_FILES)
-CONDITION_ROLES = (*CONDITIONS, *(f"camera_{way}" for way in WAYS))
+MORE = "more_changes"
+"""The file with the sentences for the types after `replace`, and for a move's direction. A dataset
+has a copy of it only if it needs one."""
+_ALL_FILES = (*FILES, MORE, *PROSE_FILES)
 
+_DEFAULT_MORE = DEFAULT_TEMPLATES / f"{MORE}.json"
 _SLOT = re.compile(r"\{([^{}]*)\}")
-_SLOTS_OF = {
-    "phrase": ATTRIBUTES,
-    "relational": ("phrase", "relation", "landmark"),
-    **{
-        name: ("referent", "value") if entry.attribute else ("referent",)
-        for name, entry in CHANGE_TYPES.items()
-    },
-    "replace": ("referent", "result"),
-    "no_change": (),
-    "rephrased": ("referent", "result"),
-    **dict.fromkeys(CONDITION_ROLES, ()),
-}
 
 
 @dataclass(frozen=True)
@@ -64,9 +57,11 @@ class Grammar:
     words: Mapping[tuple[str, str | None], list[str]]
     """By kind and value, as in ("color", "red"). ("shape", None) holds nouns for any shape."""
     patterns: Mapping[str, list[Pattern]]
-    """By role: `phrase`, `relational`, a change type, `no_change` or `rephrased`."""
+    """By role: `phrase`, `relational`, a change type, `no_change`, and the others in `SLOTS_OF`."""
     joiners: Sequence[str] = ()
     """What stands between the clauses of several changes."""
+    unpainted: frozenset[str] = frozenset()
+    """The shapes whose colour and material no caption states."""
 
 
 @dataclass(frozen=True)
@@ -80,16 +75,22 @@ class Templates:
     paths: Mapping[str, Path | str]
     """Where each file's content came from, for messages."""
     data: Mapping[str, Any]
-    """The content of each of the `FILES`."""
+    """The content of each of the `FILES`, and that of `MORE` if it is not the default one."""
     prose: Prose
+    more: Mapping[str, Any] | None = None
+    """The content of `MORE`, if any of its sentences are in use."""
 
-    @property
+    def tells(self, change_type: str) -> bool:
+        """Tells whether there are sentences for a type of change."""
+        return any(map(self.written.patterns.get, roles_of(change_type)))
+
+    @cached_property
     def extra_types(self) -> tuple[str, ...]:
         """The change types beyond the classic five that have sentences here.
 
         If there are any, one caption can also tell several changes.
         """
-        return tuple(name for name in EXTRA_TYPES if self.written.patterns.get(name))
+        return tuple(filter(self.tells, EXTRA_TYPES))
 
     def under(self, rules: Rules) -> "Templates":
         """Returns the templates with the number of captions that those rules mean by `auto`."""
@@ -116,12 +117,18 @@ def load_templates(
     words: Mapping[str, Mapping[str, list[str]]] | None = None,
     misleading: Collection[str] = (),
     in_context: bool = False,
+    *,
+    directions: bool | None = None,
+    shapes: WorldShapes | None = None,
 ) -> Templates:
     """Loads a folder of templates, or a dict that stands for one, and defaults for the rest.
 
     With `extra_types`, those types can be told, and so can several changes in one caption. `words`
     are by attribute and value, for values that the lexicon does not have. The `misleading` synonyms
     of CLEVR's materials are left out. A context adds the camera and the lights to what can be said.
+    With `directions`, so does the way that an object moved. By default that can be said wherever
+    there are extra types after `replace`, or `own` has the file for it. With a world's `shapes`,
+    the lexicon is fitted to their nouns.
     """
     paths: dict[str, Path | str] = {name: DEFAULT_TEMPLATES / f"{name}.json" for name in FILES}
     given = _own_contents(own) if isinstance(own, Mapping) else {}
@@ -133,21 +140,27 @@ def load_templates(
         if name == "limits" and isinstance(limits := data[name], dict):
             limits |= {k: v.strip().lower() for k, v in limits.items() if isinstance(v, str)}
         schemas.require(data[name], f"templates#{name}", path, TemplateError)
-    _require_known_keys(data["several"], paths["several"])
+    _require_known_keys(data["several"], (*EXTRA_TYPES, "joiners"), paths["several"])
     materials = data["lexicon"]["material"]
     for name in materials.keys() & {"metal", "rubber"}:
         unambiguous = [word for word in materials[name] if word not in misleading]
         materials[name] = unambiguous or materials[name]
     for attribute, own in (words or {}).items():
         data["lexicon"][attribute] = {**own, **data["lexicon"][attribute]}
+    if shapes:
+        fit_nouns(data["lexicon"], shapes)
     written = Grammar(
         _lexicon_words(data["lexicon"]),
         _parse_patterns(data["referents"], f"{paths['referents']}: ")
         | _parse_patterns(data["changes"], f"{paths['changes']}: "),
+        unpainted=frozenset(data["lexicon"].get("unpainted", ())),
     )
     extra, source = data["reading"], f"{paths['reading']}: "
+    synonyms = _lexicon_words(extra.get("lexicon", {}))
+    if written.unpainted:  # where there is no cube, "the box" may be a model
+        synonyms = {key: each for key, each in synonyms.items() if key in written.words}
     also_read = Grammar(
-        _lexicon_words(extra.get("lexicon", {})),
+        synonyms,
         _parse_patterns(extra.get("referents", {}), f"{source}referents.")
         | _parse_patterns(extra.get("changes", {}), f"{source}changes.")
         | _parse_patterns({"rephrased": extra.get("rephrased", [])}, source),
@@ -157,12 +170,41 @@ def load_templates(
         written = _with_multi_change(written, content, extra_types, source)
         content, source = content.get("also_read", {}), f"{source}also_read."
         also_read = _with_multi_change(also_read, content, extra_types, source)
+    later_types = [name for name in extra_types if name != "replace"]
+    if directions is None:
+        directions = bool(later_types) or MORE in paths
+    roles = [role for name in later_types for role in roles_of(name)]
+    roles += roles_of("move")[1:] if directions else ()
+    more = _checked_more(contents[MORE], paths[MORE]) if MORE in paths else None
+    if more and more != default_more():
+        data[MORE] = more
+    if roles:
+        more, path = more or default_more(), paths.setdefault(MORE, _DEFAULT_MORE)
+        written = _with_roles(written, more, roles, f"{path}: ")
+        also_read = _with_roles(also_read, more.get("also_read", {}), roles, f"{path}: also_read.")
     if in_context:
         content, source = dict(data["conditions"]), f"{paths['conditions']}: "
         also_read = _with_patterns(also_read, content.pop("also_read", {}), f"{source}also_read.")
         written = _with_patterns(written, content, source)
     limits = {name: int(value) for name, value in data["limits"].items() if value != "auto"}
-    return Templates(written, also_read, limits, paths, data, Prose.of(contents, paths))
+    prose = Prose.of(contents, paths)
+    return Templates(written, also_read, limits, paths, data, prose, more if roles else None)
+
+
+@cache
+def default_more() -> Mapping[str, Any]:
+    """Returns the content of the default `more_changes.json`."""
+    return _checked_more(read_data(_DEFAULT_MORE, TemplateError), _DEFAULT_MORE)
+
+
+def _checked_more(content: Any, path: Path | str) -> Mapping[str, Any]:
+    """Returns the content of a `more_changes.json`, and raises `TemplateError` if it is wrong."""
+    more: dict[str, Any] = fold_keys(content, str(path), TemplateError)
+    schemas.require(more, f"templates#{MORE}", path, TemplateError)
+    # A shade is only ever darker or lighter, and the other two have their sentences elsewhere.
+    roles = (role for name in (*EXTRA_TYPES, "move") for role in roles_of(name))
+    _require_known_keys(more, [r for r in roles if r not in ("shade", "replace", "move")], path)
+    return more
 
 
 def _content(path: Path | str, given: Any) -> Any:
@@ -173,12 +215,11 @@ def _content(path: Path | str, given: Any) -> Any:
     return read_tones_folder(path) if is_tones else read_data(path, TemplateError)
 
 
-def _require_known_keys(several: Mapping[str, Any], path: Path | str) -> None:
-    """Raises `TemplateError` for a stray key in `several.json`, whose schema names no new type."""
-    keys = (*EXTRA_TYPES, "joiners")
+def _require_known_keys(file: Mapping[str, Any], keys: Sequence[str], path: Path | str) -> None:
+    """Raises `TemplateError` for a stray key in a file whose schema leaves room for new types."""
     for source, content, known in (
-        (path, several, (*keys, "also_read")),
-        (f"{path}: also_read", several.get("also_read", {}), keys),
+        (path, file, (*keys, "also_read")),
+        (f"{path}: also_read", file.get("also_read", {}), keys),
     ):
         if strays := sorted(content.keys() - known):
             raise TemplateError(f"{source}: {schemas.unknown('key', strays[0], known)}")
@@ -187,6 +228,15 @@ def _require_known_keys(several: Mapping[str, Any], path: Path | str) -> None:
 def _with_patterns(grammar: Grammar, texts: Mapping[str, list[str]], source: str) -> Grammar:
     """Returns the grammar with the templates in `texts` added, by role."""
     return replace(grammar, patterns={**grammar.patterns, **_parse_patterns(texts, source)})
+
+
+def _with_roles(
+    grammar: Grammar, content: Mapping[str, Any], roles: Collection[str], source: str
+) -> Grammar:
+    """Adds the templates that `content` has for those `roles`, after any that the grammar has."""
+    added = _parse_patterns({role: content[role] for role in roles if role in content}, source)
+    joined = {role: [*grammar.patterns.get(role, ()), *each] for role, each in added.items()}
+    return replace(grammar, patterns={**grammar.patterns, **joined})
 
 
 def _with_multi_change(
@@ -251,7 +301,7 @@ def _parse_patterns(texts: Mapping[str, list[str]], source: str) -> dict[str, li
     """Parses the templates of each role. `source` is the start of what errors call them."""
     return {
         role: [
-            _parse_pattern(t, _SLOTS_OF[role], f"{source}{role}[{n}] {t!r}")
+            _parse_pattern(t, SLOTS_OF[role], f"{source}{role}[{n}] {t!r}")
             for n, t in enumerate(row)
         ]
         for role, row in texts.items()

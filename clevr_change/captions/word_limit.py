@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from clevr_change.captions.claims import ATTRIBUTES
-from clevr_change.captions.templates import CONDITION_ROLES, Templates
+from clevr_change.captions.roles import CONDITION_ROLES, roles_of
+from clevr_change.captions.templates import Templates
 from clevr_change.core.changes import CHANGE_TYPES, attribute_of
 from clevr_change.errors import CaptionError
 
@@ -23,23 +24,29 @@ def enough_words(
     """Returns a `max_words` with which every change of these types has a caption, in any scene.
 
     At worst, a caption has to state all attributes of an object and, with `relations`, a landmark.
+    Of the two objects of a swap, only one can need a landmark.
     """
     patterns, longest = templates.written.patterns, dict[str, str]()
-    for (kind, _), synonyms in templates.written.words.items():
-        longest[kind] = max(longest.get(kind, ""), min(synonyms, key=word_count), key=word_count)
+    for (kind, value), synonyms in templates.written.words.items():
+        key = "model" if kind == "shape" and value in templates.written.unpainted else kind
+        longest[key] = max(longest.get(key, ""), min(synonyms, key=word_count), key=word_count)
 
     def shortest(role: str, **slots: str) -> str:
         """Returns the shortest template of a role, with its slots filled."""
         return min((pattern.fill(slots) for pattern in patterns[role]), key=word_count)
 
-    full = shortest("phrase", **longest)
-    noun = shortest("phrase", **dict.fromkeys(ATTRIBUTES, "") | {"shape": longest["shape"]})
+    bare, model = dict.fromkeys(ATTRIBUTES, ""), longest.pop("model", "")
+    full_model = shortest("phrase", **bare | {"size": longest["size"], "shape": model})
+    full = max(shortest("phrase", **longest), full_model, key=word_count)
+    noun = shortest("phrase", **bare | {"shape": max(longest["shape"], model, key=word_count)})
     relational = shortest("relational", phrase=full, relation=longest["relation"], landmark=full)
     referent = relational if relations else full
+    slots = {"referent": referent, "result": noun, "partner": full}
     sentences = [
-        shortest(name, referent=referent, result=noun, value=longest[attribute_of(name) or "shape"])
+        shortest(role, **slots, value=longest[attribute_of(name) or "shape"])
         for name in types
-        if patterns.get(name)
+        for role in roles_of(name)
+        if patterns.get(role)
     ]
     for role in ("no_change", *CONDITION_ROLES):
         sentences += [pattern.fill({}) for pattern in patterns.get(role, ())]

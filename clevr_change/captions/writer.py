@@ -1,16 +1,17 @@
 """Writes a pair's captions: decides how many it gets and in which forms, and fills templates."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
 from random import Random
 
 from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.claims import ATTRIBUTES
-from clevr_change.captions.referents import Anchor, anchors, plain_selections
+from clevr_change.captions.moves import clear_directions
+from clevr_change.captions.referents import Anchor, anchors, plain_selections, statable_selections
 from clevr_change.captions.scenes import CaptionObject
-from clevr_change.captions.templates import Templates
+from clevr_change.captions.templates import Pattern, Templates
 from clevr_change.captions.tones import Tone
 from clevr_change.captions.word_limit import WordLimitError, raise_the_limit, word_count
 from clevr_change.core.changes import attribute_of
@@ -22,7 +23,7 @@ Chooser = Callable[[Sequence[int]], int]
 """Picks one of several selections of attributes, which run from short to full."""
 
 _TRIES_PER_CAPTION = 12
-_WITH_SHAPE = sorted(range(1 << ATTRIBUTES.index("shape"), 1 << len(ATTRIBUTES)), key=int.bit_count)
+_SHAPE = 1 << ATTRIBUTES.index("shape")
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Writer:
     tone: Tone
     style: CaptionStyle | None
     rng: Random
+    directions: bool = False
+    """Whether a move is told with its direction, where it has a clear one."""
+    joined: bool = False
+    """Whether the sentences become clauses of a longer caption."""
 
     def captions(self, changes: Sequence[ObservedChange]) -> list[str]:
         """Returns distinct captions, each with a clause for every change, in random order."""
@@ -42,8 +47,9 @@ class Writer:
         """Returns the pair's captions before the tone's words are put around them."""
         if not changes:
             return self._fixed_sentences("no_change", "captions_per_distractor")
+        writer = replace(self, joined=True) if len(changes) > 1 else self
         options = [
-            self._clauses(change)
+            writer._clauses(change)
             if change.objects
             else self._fixed_sentences(_condition_role(change), "captions_per_change")
             for change in changes
@@ -67,13 +73,18 @@ class Writer:
 
     def _clauses(self, change: ObservedChange) -> list[str]:
         """Returns distinct sentences that tell one object's change, in random order."""
-        target = change.objects[change.target]
+        for side in change.sides:
+            if not plain_selections(side) and not next(anchors(side), None):
+                raise CaptionError(
+                    f"No phrase singles out the {side.objects[side.target]} ({side.type}): another "
+                    "object looks the same, and no relation to a third tells them apart from every "
+                    "camera."
+                )
+        if change.partner is not None:
+            # Only the target gets a relation that it does not need, so a twin has to be the target.
+            twins = [side for side in change.sides if not plain_selections(side)]
+            change = self.rng.choice(twins or change.sides)
         plain, relational = plain_selections(change), list(anchors(change))
-        if not plain and not relational:
-            raise CaptionError(
-                f"No phrase singles out the {target} ({change.type}): another object looks the "
-                "same, and no relation to a third tells them apart from every camera."
-            )
         if plain and not self.tone.detail[1]:  # a relation only where nothing shorter will do
             relational = []
         if self.style:
@@ -93,7 +104,7 @@ class Writer:
 
         Raises `WordLimitError` if even that is over the limit.
         """
-        brief = _BriefWriter(self.templates, self.tone, self.style, self.rng)
+        brief = _BriefWriter(**vars(self))
         if not self._within_word_limit(sentence := min(brief.sentences(change), key=word_count)):
             raise WordLimitError(
                 f"The shortest caption, {sentence!r}, needs {word_count(sentence)} words, and "
@@ -205,8 +216,64 @@ class Writer:
         """Returns a sentence for a change, whose referent states the attributes in `selection`.
 
         With an `anchor` the referent is relational. `choose` picks the attributes of the other
-        phrases: the landmark, and a replacement.
+        phrases: the landmark, a replacement, and the partner in a swap.
         """
+        slots = {"referent": self._referent(change, selection, anchor, choose)}
+        if change.partner is not None:
+            return self._swap_sentence(slots["referent"], bool(anchor), change.sides[1], choose)
+        if (attribute := attribute_of(change.type)) and change.afterwards:
+            slots["value"] = self._word(attribute, change.afterwards.value(attribute))
+        if change.type == "replace" and change.afterwards:
+            with_shape = [each for each in statable_selections(change.afterwards) if each & _SHAPE]
+            slots["result"] = self._noun_phrase(change.afterwards, choose(with_shape))
+        patterns = self.templates.written.patterns
+        return self._one_of(
+            [each for role in self._roles(change) for each in patterns[role]], slots
+        )
+
+    def _roles(self, change: ObservedChange) -> list[str]:
+        """Returns the roles of the templates that tell a change truly."""
+        if self.directions and (ways := clear_directions(change)):
+            return [f"move_{way}" for way in ways]
+        if not (comparative := change.comparative):
+            return [change.type]
+        roles = [f"{change.type}_{comparative}"]
+        assert change.afterwards
+        renamed = change.afterwards.value("size") != change.objects[change.target].value("size")
+        # Of two sizes, the comparative already says which the new one is.
+        if renamed and sum(kind == "size" for kind, _ in self.templates.written.words) > 2:
+            roles.append("size")
+        return roles
+
+    def _swap_sentence(
+        self, referent: str, relational: bool, partner: ObservedChange, choose: Chooser
+    ) -> str:
+        """Returns a sentence in which `referent` trades places with the target of `partner`.
+
+        Beside a relation or another clause, "X and Y" would be hard to follow, and is avoided.
+        """
+        plain = plain_selections(partner)
+        anchor = None if plain else self._anchor(list(anchors(partner)))
+        other = self._referent(
+            partner, choose(anchor.selections if anchor else plain), anchor, choose
+        )
+        patterns = self.templates.written.patterns["swap"]
+        if self.joined or relational or anchor:
+            joiners = {joiner.strip() for joiner in self.templates.written.joiners}
+            patterns = [
+                each for each in patterns if each.parts[2].strip() not in joiners
+            ] or patterns
+        first, second = self.rng.sample([referent, other], 2)
+        return self._one_of(patterns, {"referent": first, "partner": second})
+
+    def _anchor(self, options: Sequence[Anchor]) -> Anchor:
+        """Picks one of several relations to a landmark at random."""
+        return self.rng.choice(options)
+
+    def _referent(
+        self, change: ObservedChange, selection: int, anchor: Anchor | None, choose: Chooser
+    ) -> str:
+        """Returns a phrase for the changed object, which with an `anchor` has a landmark."""
         referent = self._noun_phrase(change.objects[change.target], selection)
         if anchor:
             stated = choose(anchor.landmark_selections)
@@ -214,12 +281,7 @@ class Writer:
             landmark = self._noun_phrase(anchor.landmark, stated)
             parts = {"phrase": referent, "relation": relation, "landmark": landmark}
             referent = self._fill("relational", parts)
-        slots = {"referent": referent}
-        if (attribute := attribute_of(change.type)) and change.afterwards:
-            slots["value"] = self._word(attribute, change.afterwards.value(attribute))
-        if change.type == "replace" and change.afterwards:
-            slots["result"] = self._noun_phrase(change.afterwards, choose(_WITH_SHAPE))
-        return self._fill(change.type, slots)
+        return referent
 
     def _noun_phrase(self, item: CaptionObject, selection: int) -> str:
         """Returns a noun phrase for the object that states the attributes in `selection`."""
@@ -237,7 +299,11 @@ class Writer:
 
     def _fill(self, role: str, slots: Mapping[str, str]) -> str:
         """Returns a random template of that role, with its slots filled."""
-        return self.rng.choice(self.templates.written.patterns[role]).fill(slots)
+        return self._one_of(self.templates.written.patterns[role], slots)
+
+    def _one_of(self, patterns: Sequence[Pattern], slots: Mapping[str, str]) -> str:
+        """Returns a random one of the templates, with its slots filled."""
+        return self.rng.choice(patterns).fill(slots)
 
     def _within_word_limit(self, caption: str) -> bool:
         """Tells whether the caption is within the templates' word limit."""
@@ -259,9 +325,15 @@ class _BriefWriter(Writer):
         """Returns the shortest synonym for a value."""
         return min(self.templates.words(kind, value), key=word_count)
 
-    def _fill(self, role: str, slots: Mapping[str, str]) -> str:
-        """Returns the shortest template of that role, with its slots filled."""
-        patterns = self.templates.written.patterns[role]
+    def _anchor(self, options: Sequence[Anchor]) -> Anchor:
+        """Picks the relation with which the two phrases state the fewest attributes."""
+        return min(
+            options,
+            key=lambda a: a.selections[0].bit_count() + a.landmark_selections[0].bit_count(),
+        )
+
+    def _one_of(self, patterns: Sequence[Pattern], slots: Mapping[str, str]) -> str:
+        """Returns the shortest of the templates, with its slots filled."""
         return min((pattern.fill(slots) for pattern in patterns), key=word_count)
 
 

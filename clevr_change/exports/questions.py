@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from weakref import WeakSet
 
+from clevr_change.captions.contexts import Criteria
 from clevr_change.captions.misleading import is_english
 from clevr_change.errors import UsageError
 from clevr_change.plumbing.parsing import parse_json
@@ -34,9 +35,16 @@ def own_questions(options: ExportOptions) -> list[str]:
 
 
 def whole_question(source: LabelSource, own: str | None, json_request: str | None) -> str:
-    """Returns a user's question or the templates', and then any criteria and request for JSON."""
+    """Returns a user's question or the templates', and then any criteria and request for JSON.
+
+    Without a context, the default question lists the kinds of change if any comes after `replace`,
+    since a model might put a slight turn or another shade down to the camera or the light.
+    """
     key = "in_context" if source.context else "json" if json_request else "caption"
     criteria = source.context.criteria.text(source.prose) if source.context else None
+    types = source.manifest.settings.extra_types if source.manifest else ()
+    if not (own or source.context or key in source.prose.questions) and set(types) - {"replace"}:
+        criteria = Criteria(source.stated_context.criteria.detect).text(source.prose)
     return "\n\n".join(
         filter(None, (own or templates_question(source, key), criteria, json_request))
     )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from clevr_change import schemas
 from clevr_change.captions.contexts import Criteria
-from clevr_change.captions.templates import CONDITION_ROLES, Templates
+from clevr_change.captions.roles import CONDITION_ROLES, roles_of
+from clevr_change.captions.templates import Templates
 from clevr_change.core.changes import CHANGE_TYPES
 from clevr_change.core.scene import Json
 from clevr_change.errors import UsageError
@@ -123,10 +124,11 @@ def grammar_request(templates: Templates) -> str:
     patterns, words = templates.written.patterns, templates.written.words
     slots = {name: f"[{name}]" for name in ("size", "color", "material", "shape", "relation")}
     slots |= dict.fromkeys(("referent", "phrase"), "[object]")
-    slots |= {"landmark": "[other object]", "result": "[new object]"}
+    slots |= {"landmark": "[other object]", "result": "[new object]", "partner": "[object]"}
+    roles = [role for name in CHANGE_TYPES for role in roles_of(name)]
     forms = [
         patterns[role][0].fill(slots | {"value": f"[{role}]"})
-        for role in (*CHANGE_TYPES, *CONDITION_ROLES, "no_change")
+        for role in (*roles, *CONDITION_ROLES, "no_change")
         if role in patterns
     ]
     lines = ["Answer in one of these forms, with no other words:", *(f"- {form}" for form in forms)]

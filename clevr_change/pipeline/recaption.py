@@ -9,7 +9,7 @@ from clevr_change.plumbing.processes.pool import map_samples
 from clevr_change.plumbing.reading import PathLike
 from clevr_change.plumbing.terminal import notice
 from clevr_change.storage import atomic, locks
-from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.captioning import Captioner, plan_settings
 from clevr_change.storage.contexts import find_context, renew_contexts, write_context
 from clevr_change.storage.derived import SampleLabels, write_derived
 from clevr_change.storage.folder import Folder, note_stale_report
@@ -56,7 +56,8 @@ def caption_dataset(
         if templates is None:
             captioner = Captioner.of(dataset, manifest.settings, chosen_context)
         else:
-            captioner = Captioner(templates_folder(templates), manifest.settings)
+            plans = plan_settings(manifest)
+            captioner = Captioner(templates_folder(templates), manifest.settings, plans=plans)
             warn_of_misleading(captioner.templates)
         # A plan that its templates have stopped can only go on once it has other ones.
         present, every = dataset.records.present(), range(manifest.count)

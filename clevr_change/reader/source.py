@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clevr_change.captions.contexts import Context, load_context
+from clevr_change.captions.contexts import Context
 from clevr_change.captions.prose import Prose
 from clevr_change.core.changes import reverse_of
 from clevr_change.core.record import Record
@@ -16,7 +16,7 @@ from clevr_change.split import SPLIT_NAMES, parse_split_name
 from clevr_change.split.files import read_assignment
 from clevr_change.storage import folder as names
 from clevr_change.storage.captioning import Captioner
-from clevr_change.storage.contexts import find_context
+from clevr_change.storage.contexts import default_context, find_context
 from clevr_change.storage.derived import read_change_types, read_ious
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import find_manifest
@@ -139,7 +139,7 @@ class LabelSource:
     @cached_property
     def stated_context(self) -> Context:
         """The context that captions follow: the given one, or else the default, `objects`."""
-        return self.context or load_context("objects").with_prose(self.prose)
+        return self.context or default_context(self.folder)
 
     @property
     def multi_change(self) -> bool:

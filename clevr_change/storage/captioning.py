@@ -3,25 +3,32 @@
 import itertools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from clevr_change.captions import Claim
+from clevr_change.captions import DEFAULT_TEMPLATES, Claim
 from clevr_change.captions.clauses import clauses_of, judge_all
 from clevr_change.captions.contexts import Context
-from clevr_change.captions.judge import hides_landmark, judge
+from clevr_change.captions.judge import hides_landmark, judge, named_objects, states_unnamed
 from clevr_change.captions.language import CaptionLanguage
-from clevr_change.captions.templates import load_templates
+from clevr_change.captions.nouns import WorldShapes
+from clevr_change.captions.templates import MORE, Templates, default_more, load_templates
+from clevr_change.captions.word_limit import enough_words
+from clevr_change.config.parts import part_of, parts
 from clevr_change.config.settings import Settings
 from clevr_change.config.world_tables import own_finishes
 from clevr_change.core.record import Record
 from clevr_change.core.scene import RELATION_MARGIN
 from clevr_change.core.world import TABLES
 from clevr_change.errors import CaptionError, ClevrChangeError, TemplateError
+from clevr_change.plumbing.reading import read_data
 from clevr_change.plumbing.seeds import subseed
 from clevr_change.storage import atomic
-from clevr_change.storage.folder import Folder
+from clevr_change.storage.folder import ORIGINS, Folder
+from clevr_change.storage.manifest import Manifest, find_manifest
 
 # Trainers swap the before and distractor images at random, so captions hold from both cameras.
 _PAIR_VIEWS = {
@@ -40,15 +47,45 @@ def _has_relations(record: Record) -> bool:
     return record.views["before"].scene.world.relations
 
 
+def plan_settings(manifest: Manifest) -> list[Settings]:
+    """Returns the settings of each plan of a subset or a merge, and none for any other dataset."""
+    return [plan.settings for plan in manifest.plans]
+
+
+def _with_enough_words(templates: Templates, settings: Settings) -> Templates:
+    """Raises the default `max_words` where long nouns need it, for models and the later types.
+
+    A limit that the user has set stays, and so does that of any other dataset.
+    """
+    is_default = templates.data["limits"] == _default_limits()
+    if not is_default or not (templates.more or templates.written.unpainted):
+        return templates
+    needed = enough_words(templates, settings.changes)
+    limit = {"max_words": max(needed, templates.limits["max_words"])}
+    data = {**templates.data, "limits": templates.data["limits"] | limit}
+    return replace(templates, limits={**templates.limits, **limit}, data=data)
+
+
+@cache
+def _default_limits() -> Any:
+    """Returns the content of the default `limits.json`."""
+    return read_data(DEFAULT_TEMPLATES / "limits.json")
+
+
 class Captioner:
     """Writes and checks the captions of records, with one dataset's templates and settings."""
 
     def __init__(
-        self, templates: Path | None, settings: Settings, context: Context | None = None
+        self,
+        templates: Path | None,
+        settings: Settings,
+        context: Context | None = None,
+        plans: Sequence[Settings] = (),
     ) -> None:
         """Loads the templates from a folder, or the default ones for None, and checks them.
 
-        With a `context`, captions describe only the changes that it asks for.
+        With a `context`, captions describe only the changes that it asks for. `plans` has the
+        settings of each plan of a subset or a merge, which decide how its samples are captioned.
         """
         words = {}
         for attribute, table in TABLES.items():
@@ -56,12 +93,23 @@ class Captioner:
             words[attribute] = {name: entry["words"] for name, entry in entries if entry}
         extra_types = settings.extra_types if settings.multi_change or context else ()
         finishes = own_finishes(settings.world)  # captions avoid "shiny" if it fits two materials
-        loaded = load_templates(templates, extra_types, words, finishes, context is not None)
+        every = [part.settings for plan in (settings, *plans) for part in parts(plan)]
+        shapes = settings.world.shapes
+        loaded = load_templates(
+            templates,
+            extra_types,
+            words,
+            finishes,
+            context is not None,
+            directions=any(each.move_directions for each in every),
+            shapes=WorldShapes(shapes, [name for name in shapes if not shapes[name].painted]),
+        )
+        loaded = _with_enough_words(loaded, settings)
         self.language = CaptionLanguage(loaded, context, settings.rules, finishes)
         self.templates, self.context = self.language.templates, self.language.context
-        self._settings = settings
-        if lacking := [name for name in settings.changes if not loaded.written.patterns.get(name)]:
-            raise TemplateError(f"{loaded.paths['several']} has no sentences for {lacking[0]!r}.")
+        self._settings, self._plans = settings, plans
+        if lacking := [name for name in settings.changes if not loaded.tells(name)]:
+            raise TemplateError(f"{loaded.paths[MORE]} has no sentences for {lacking[0]!r}.")
         # A distractor reads the same both ways, unless a context asks how the camera moved.
         self._pair_kinds = [kind for kind in _PAIR_VIEWS if context or kind != "reverse_distractor"]
         for attribute in TABLES:
@@ -74,7 +122,8 @@ class Captioner:
         if not folder.templates.is_dir():
             remedy = folder.command("caption", "--templates default")
             raise ClevrChangeError(f"{folder.templates} is missing. Restore it, or run {remedy}.")
-        return cls(folder.templates, settings, context)
+        manifest = find_manifest(folder) if folder.has(ORIGINS) else None
+        return cls(folder.templates, settings, context, plan_settings(manifest) if manifest else ())
 
     def same_templates(self, other: "Captioner") -> bool:
         """Tells whether another captioner's templates have the same content."""
@@ -86,13 +135,17 @@ class Captioner:
 
         That includes the default ones, so that the folder does not depend on a release's defaults.
         Questions and tones are written if there are own ones, here or in the dataset `replacing`.
+        The sentences for the later types and for directions are written only where they are used.
         """
         prose = {
             name: content
             for name, content in vars(self.templates.prose).items()
             if content or (replacing and (replacing.templates / f"{name}.json").exists())
         }
-        for name, content in {**self.templates.data, **prose}.items():
+        files = {**self.templates.data, **prose}
+        if self.templates.more or (replacing and (replacing.templates / f"{MORE}.json").exists()):
+            files.setdefault(MORE, default_more())
+        for name, content in files.items():
             text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
             atomic.write_bytes(folder.templates / f"{name}.json", text.encode())
 
@@ -102,7 +155,9 @@ class Captioner:
         plan_seed = record.origin.seed if record.origin else self._settings.seed
         seed = subseed(plan_seed, record.planned_index, kind)
         also_from, relations = [record.views["distractor"]], _has_relations(record)
-        return tuple(self.language.describe(first, second, seed, also_from, relations))
+        plan = self._plans[record.origin.plan] if record.origin and self._plans else self._settings
+        directions = part_of(plan, record.planned_index)[0].settings.move_directions
+        return tuple(self.language.describe(first, second, seed, also_from, relations, directions))
 
     def captioned(self, record: Record) -> Record:
         """Returns the record with new captions, each of which has been read back and judged."""
@@ -127,13 +182,20 @@ class Captioner:
             for caption in captions:
                 claim = self.language.parse(caption)
                 verdict = judge_all(claim, changes, RELATION_MARGIN, ignored)
+                pairs = list(itertools.product(clauses_of(claim), changes))
+                named = [each for clause in clauses_of(claim) for each in named_objects(clause)]
                 if not verdict.ok:
                     yield f"{kind} caption {caption!r} is {verdict.reason}: {verdict.explanation}"
                 elif any(
                     hides_landmark(clause, change) and judge(clause, change, RELATION_MARGIN)
-                    for clause, change in itertools.product(clauses_of(claim), changes)
+                    for clause, change in pairs
                 ):
                     yield f"{kind} caption {caption!r} has a landmark that is over half hidden"
+                elif self.templates.written.unpainted and any(
+                    judge(clause, change, RELATION_MARGIN) and states_unnamed(clause, change)
+                    for clause, change in pairs
+                ):
+                    yield f"{kind} caption {caption!r} states the colour or material of a model"
                 elif not tone.has_frame(caption):
                     yield f"{kind} caption {caption!r} is not in the context's tone"
                 elif self._longest_clause(tone.unframed(caption), claim) > limit:
@@ -141,8 +203,10 @@ class Captioner:
                         f"{kind} caption {caption!r} has more than {limit} words for one change, "
                         "which is the templates' max_words"
                     )
-                elif not _has_relations(record) and any(c.relation for c in clauses_of(claim)):
+                elif not _has_relations(record) and any(each.relation for each in named):
                     yield f"{kind} caption {caption!r} has a relation, though the camera goes round"
+                elif not _has_relations(record) and any(each.direction for each in named):
+                    yield f"{kind} caption {caption!r} has a direction, though the camera orbits"
 
     def _longest_clause(self, caption: str, claim: Claim) -> int:
         """Returns the number of words in a caption's longest clause. `claim` is its parse."""

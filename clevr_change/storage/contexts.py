@@ -11,9 +11,9 @@ from clevr_change.errors import UsageError
 from clevr_change.plumbing.processes.pool import map_samples
 from clevr_change.plumbing.reading import PathLike
 from clevr_change.storage import folder as names
-from clevr_change.storage.captioning import Captioner
+from clevr_change.storage.captioning import Captioner, plan_settings
 from clevr_change.storage.folder import FORMAT_VERSION, Folder, read_stored
-from clevr_change.storage.manifest import Manifest
+from clevr_change.storage.manifest import Manifest, find_manifest
 from clevr_change.storage.records import read_record
 
 _CONTEXT_FILE = "context.json"
@@ -34,7 +34,19 @@ def find_context(folder: Folder, given: PathLike) -> Context:
     stored = stored_contexts(folder)
     if path := stored.get(str(given).strip().lower()):
         read_stored(path, "folder#versioned")
-    return load_context(given, stored).with_prose(Prose.stored_in(folder.templates))
+    return _fitted(load_context(given, stored), folder)
+
+
+def default_context(folder: Folder) -> Context:
+    """Returns the context that a dataset's own captions follow, which is the shipped `objects`."""
+    return _fitted(load_context("objects"), folder)
+
+
+def _fitted(context: Context, folder: Folder) -> Context:
+    """Returns a context with a dataset's own tones, and with the types of change that it has."""
+    manifest = find_manifest(folder)
+    types = manifest.settings.changes if manifest else ()
+    return context.with_prose(Prose.stored_in(folder.templates)).with_types(types)
 
 
 def write_context(folder: Folder, draft: Folder, manifest: Manifest, captioner: Captioner) -> int:
@@ -62,7 +74,8 @@ def renew_contexts(folder: Folder, draft: Folder, manifest: Manifest, templates:
     Call it after samples were added or the templates have changed.
     """
     for name in stored_contexts(folder):
-        captioner = Captioner(templates, manifest.settings, find_context(folder, name))
+        context = find_context(folder, name)
+        captioner = Captioner(templates, manifest.settings, context, plan_settings(manifest))
         write_context(folder, draft, manifest, captioner)
 
 
