@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from clevr_change import schemas
-from clevr_change.core import studio
+from clevr_change.core import everyday, studio
 from clevr_change.core.world import TABLES, Table, World
 from clevr_change.errors import UsageError
 
@@ -33,7 +33,12 @@ def canonical_table(attribute: str, given: Table | Sequence[str]) -> dict[str, d
     clevr_values, setting = studio.ATTRIBUTE_VALUES[attribute], TABLES[attribute]
     entries: Table = given if isinstance(given, Mapping) else {name: {} for name in given}
     table: dict[str, dict[str, Any]] = {name: {} for name in clevr_values if name in entries}
+    built_in = everyday.EVERYDAY if attribute == "shape" else {}
     for name, entry in sorted(entries.items()):
+        if name in built_in and entry.keys() <= {"scale", "words"}:
+            filled = everyday.default_entry(name) | dict(entry)
+            table[name] = filled | {"scale": float(filled["scale"])}
+            continue
         if name in clevr_values and entry and entry != _clevr_entry(attribute, name):
             raise UsageError(
                 f"{setting}.{name} is CLEVR's own, and cannot be redefined. Give a new {attribute} "
@@ -41,7 +46,7 @@ def canonical_table(attribute: str, given: Table | Sequence[str]) -> dict[str, d
             )
         if name not in clevr_values and _REQUIRED_KEY[attribute] not in entry:
             raise UsageError(
-                f"{setting}: {schemas.unknown(attribute, name, clevr_values)} "
+                f"{setting}: {schemas.unknown(attribute, name, [*clevr_values, *built_in])} "
                 f"A new one needs `{_REQUIRED_KEY[attribute]}`."
             )
         if name not in clevr_values:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from clevr_change.core import studio
+from clevr_change.core import everyday, studio
 from clevr_change.core.rules import LATEST_RULES, RULES
 
 Table = Mapping[str, Mapping[str, Any]]
@@ -24,12 +24,12 @@ class Shape(NamedTuple):
     """The geometry of a shape at unit size: a rounded box, a rounded cylinder, or a user's mesh."""
 
     solid: str
-    """`box`, `drum` or `mesh`."""
+    """`box`, `drum`, `mesh`, or `parts` for an everyday object."""
     scale: float
     rounding: float = 0.0
     half_height: float = 1.0
     mesh: bytes = b""
-    """The content of the dataset's mesh file."""
+    """The content of the dataset's mesh file, or the description of an everyday object."""
     painted: bool = True
     """Whether its objects get a colour and a material of the world, or keep the model's own."""
 
@@ -108,6 +108,9 @@ def _shape(name: str, entry: Mapping[str, Any], meshes: Mapping[str, bytes]) -> 
     """Builds a shape from its entry in the settings. An empty entry is CLEVR's of that name."""
     if not entry:
         return _clevr_shape(name, LATEST_RULES)
+    if "mesh" not in entry and name in everyday.EVERYDAY:
+        half_height, parts = everyday.EVERYDAY[name]["height"] / 2, everyday.description(name)
+        return Shape("parts", entry["scale"], half_height=half_height, mesh=parts)
     mesh = meshes[entry["mesh"]]
     half_height = max(z for _, _, z in json.loads(mesh)["vertices"])
     return Shape("mesh", entry["scale"], half_height=half_height, mesh=mesh)
