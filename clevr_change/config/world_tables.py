@@ -35,6 +35,9 @@ def canonical_table(attribute: str, given: Table | Sequence[str]) -> dict[str, d
     table: dict[str, dict[str, Any]] = {name: {} for name in clevr_values if name in entries}
     built_in = everyday.EVERYDAY if attribute == "shape" else {}
     for name, entry in sorted(entries.items()):
+        if "models" in entry:  # `objects` has made it, in the stored form
+            table[name] = dict(sorted(entry.items()))
+            continue
         if name in built_in and entry.keys() <= {"scale", "words"}:
             filled = everyday.default_entry(name) | dict(entry)
             table[name] = filled | {"scale": float(filled["scale"])}
@@ -53,7 +56,12 @@ def canonical_table(attribute: str, given: Table | Sequence[str]) -> dict[str, d
             filled = {"words": [name.replace("_", " ")], **_DEFAULTS.get(attribute, {}), **entry}
             numbers = {key: cast(filled[key]) for key, cast in _NUMBERS.items() if key in filled}
             table[name] = dict(sorted((filled | numbers).items()))
-    return {} if tuple(table) == clevr_values else table
+    return {} if tuple(table) == clevr_values and not _has_models(table) else table
+
+
+def _has_models(table: Table) -> bool:
+    """Tells whether a table has an imported model, which may have the name of a shape of CLEVR."""
+    return any("models" in entry for entry in table.values())
 
 
 def _clevr_entry(attribute: str, name: str) -> dict[str, Any]:
@@ -76,7 +84,8 @@ def lookalikes(world: World, tables: Mapping[str, Table]) -> Iterator[str]:
     for (a, color_a), (b, color_b) in itertools.combinations(world.colors.items(), 2):
         if math.dist(on_screen(color_a), on_screen(color_b)) < _COLOR_LEVELS:
             yield f"colors: {a} and {b} are too alike to tell apart in a picture"
-    factors = [shape.scale if shape.mesh else 1 for shape in world.shapes.values()]
+    shapes = [each for shape in world.shapes.values() for each in shape.variants]
+    factors = [shape.scale if shape.mesh else 1 for shape in shapes]
     ascending_sizes = sorted(world.sizes.items(), key=lambda size: size[1])
     for (a, small), (b, large) in itertools.pairwise(ascending_sizes):
         if large * min(factors) < small * max(factors) * _SIZE_RATIO:

@@ -1,11 +1,13 @@
 """What a dataset's objects can be: its shapes, sizes, colours and materials, and its floor."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from clevr_change.core import everyday, studio
+from clevr_change.core.models import Model
 from clevr_change.core.rules import LATEST_RULES, RULES
 
 Table = Mapping[str, Mapping[str, Any]]
@@ -24,14 +26,31 @@ class Shape(NamedTuple):
     """The geometry of a shape at unit size: a rounded box, a rounded cylinder, or a user's mesh."""
 
     solid: str
-    """`box`, `drum`, `mesh`, or `parts` for an everyday object."""
+    """`box`, `drum`, `mesh`, `parts` for an everyday object, or `model` for one of `objects`."""
     scale: float
     rounding: float = 0.0
     half_height: float = 1.0
     mesh: bytes = b""
-    """The content of the dataset's mesh file, or the description of an everyday object."""
+    """The content of the dataset's mesh file, an everyday object's description, or the digests of
+    a model."""
     painted: bool = True
     """Whether its objects get a colour and a material of the world, or keep the model's own."""
+    model: Model | None = None
+    mean_color: tuple[float, ...] = ()
+    """The mean linear red, green and blue of the surface of a model that is not painted."""
+    fullness: float = 1.0
+    """The share of a sphere's pixels that it covers from a typical side, up to 1."""
+    others: tuple["Shape", ...] = ()
+    """The further models that share its noun. An object's `variant` counts them from 1."""
+
+    @property
+    def variants(self) -> tuple["Shape", ...]:
+        """The shape itself, and then the other models that share its noun."""
+        return (self, *self.others)
+
+    def least_pixels(self, min_pixels: int) -> int:
+        """Returns what the setting `min_pixels` asks of this shape, which is less if it is thin."""
+        return math.ceil(min_pixels * self.fullness)
 
     def __repr__(self) -> str:
         return f"Shape{self[:4]}"  # a mesh is too long to show
@@ -67,7 +86,7 @@ class World:
     def of(cls, tables: Mapping[str, Table], meshes: Mapping[str, bytes]) -> "World":
         """Builds a world from the settings' tables, with CLEVR's values for a table that is absent.
 
-        `meshes` has the content of each mesh file, by its digest.
+        `meshes` has, by digest, the content of each mesh file and the folder of each model's files.
         """
         shapes, sizes, colors, materials = (
             tables.get(setting) or {name: {} for name in studio.ATTRIBUTE_VALUES[attribute]}
@@ -94,6 +113,12 @@ class World:
         }
         return replace(self, shapes=shapes, rules=rules)
 
+    @property
+    def models(self) -> list[tuple[str, Model]]:
+        """Each imported model, after the name of its shape."""
+        named = ((name, each) for name, shape in self.shapes.items() for each in shape.variants)
+        return [(name, each.model) for name, each in named if each.model]
+
     def values(self, attribute: str) -> tuple[str, ...]:
         """Returns the names of the world's values of one attribute, in their fixed order."""
         return tuple(getattr(self, TABLES[attribute]))
@@ -108,12 +133,30 @@ def _shape(name: str, entry: Mapping[str, Any], meshes: Mapping[str, bytes]) -> 
     """Builds a shape from its entry in the settings. An empty entry is CLEVR's of that name."""
     if not entry:
         return _clevr_shape(name, LATEST_RULES)
+    if "models" in entry:
+        first, *others = (_model_shape(each, entry["painted"], meshes) for each in entry["models"])
+        return first._replace(others=tuple(others))
     if "mesh" not in entry and name in everyday.EVERYDAY:
         half_height, parts = everyday.EVERYDAY[name]["height"] / 2, everyday.description(name)
         return Shape("parts", entry["scale"], half_height=half_height, mesh=parts)
     mesh = meshes[entry["mesh"]]
     half_height = max(z for _, _, z in json.loads(mesh)["vertices"])
     return Shape("mesh", entry["scale"], half_height=half_height, mesh=mesh)
+
+
+def _model_shape(entry: Mapping[str, Any], painted: bool, folders: Mapping[str, bytes]) -> Shape:
+    """Builds the shape of one of the `models` that an entry of the settings lists."""
+    model = Model.of(entry, folders)
+    return Shape(
+        "model",
+        entry["scale"],
+        half_height=entry["half_height"],
+        mesh=f"{model.copy} {model.mesh}".encode(),
+        painted=painted,
+        model=model,
+        mean_color=() if painted else tuple(entry["color"]),
+        fullness=entry["fullness"],
+    )
 
 
 def _material(name: str, entry: Mapping[str, Any]) -> Material:
