@@ -6,8 +6,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from clevr_change.captions.clauses import judge_all
-from clevr_change.captions.contexts import Context, load_context
-from clevr_change.captions.prose import Prose
+from clevr_change.captions.contexts import Context
 from clevr_change.captions.reading.markup import final_answer
 from clevr_change.errors import TemplateError, UsageError
 from clevr_change.evaluation.entries import Entry
@@ -18,7 +17,7 @@ from clevr_change.exports.provenance import context_digest, scenes_digest
 from clevr_change.plumbing.terminal import notice
 from clevr_change.reader.pair import Pair, is_distractor, make_pair
 from clevr_change.reader.source import LabelSource
-from clevr_change.storage.contexts import find_context
+from clevr_change.storage.contexts import default_context, find_context
 from clevr_change.storage.folder import Folder, pair_id
 
 _INDEX = re.compile(r"([0-9]{1,9})(?:\.0)?")
@@ -114,7 +113,7 @@ def asked_context(entries: Iterable[Entry], folder: Folder) -> str | None:
     Raises UsageError if they answer several, or one that the dataset does not know by its name.
     """
     found = _asked_contexts(entries)
-    default = load_context("objects").with_prose(Prose.stored_in(folder.templates))
+    default = default_context(folder)
     if len(names := {asked.name for asked in found}) > 1:
         listed = " and ".join(repr(name[:60]) for name in sorted(names))
         raise UsageError(f"The answers are to the contexts {listed}. Score each one apart.")
