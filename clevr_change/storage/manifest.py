@@ -9,6 +9,7 @@ from typing import Any
 
 from clevr_change import schemas
 from clevr_change._version import __version__
+from clevr_change.config.bounds import BOUND_SETTINGS
 from clevr_change.config.qualities import RenderParams
 from clevr_change.config.resolving import resolve
 from clevr_change.config.settings import PASSES, QUALITY_SETTINGS, Settings
@@ -135,6 +136,10 @@ def common_settings(plans: Sequence[Manifest]) -> Settings:
     weights = {name: 1 for settings in every for name in settings.changes} | dict(first.changes)
     changes = {name: weights[name] for name in CHANGE_TYPES if name in weights}
     shared = all(settings.held_out == first.held_out for settings in every)
+    if any((s.sweep, s.changes) != (first.sweep, first.changes) for s in every):
+        # One plan's levels and bounds may rule out the types of another.
+        bounds = {name for names in BOUND_SETTINGS.values() for name in names} - {"min_move"}
+        first = replace(first, sweep="", **{name: getattr(Settings, name) for name in bounds})
     return replace(first, changes=changes, held_out=first.held_out if shared else {})
 
 
