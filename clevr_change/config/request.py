@@ -11,6 +11,7 @@ from typing import Any
 from clevr_change import schemas
 from clevr_change.config.clevr_files import cogent_settings, expand_properties, take_cogent
 from clevr_change.core.scene import Json
+from clevr_change.core.surroundings import BUILT_IN
 from clevr_change.core.world import TABLES
 from clevr_change.errors import UsageError
 from clevr_change.plumbing.reading import PathLike, fold_keys, is_stream, read_data, user_path
@@ -19,6 +20,8 @@ from clevr_change.plumbing.terminal import notice
 
 _CHOICES = ("quality", "recipe", "denoiser", "prefilter", "preset", "camera", "iou", "up")
 _NAME_LISTS = ("passes", "changes", *TABLES.values())
+_PATH_LISTS = {name: names for key, names in BUILT_IN.items() for name in (key, f"held_out_{key}")}
+"""The settings that list both names and paths, with their built-in names."""
 
 
 @dataclass(frozen=True)
@@ -137,6 +140,9 @@ def _fold_names(values: Json) -> None:
             if isinstance(table, dict) and isinstance(table.get(key), str):
                 table[key] = table[key].strip().lower()
     values |= {key: _name_list(values[key]) for key in _NAME_LISTS if key in values}
+    for key in _PATH_LISTS.keys() & values.keys():
+        if isinstance(text := values[key], str):  # a path keeps its case and its spaces
+            values[key] = [part.strip() for part in text.split(",") if part.strip()]
     if isinstance(held_out := values.get("held_out"), dict):
         values["held_out"] = {shape: _name_list(colors) for shape, colors in held_out.items()}
 
@@ -163,6 +169,17 @@ def _with_paths_from(folder: Path, values: Json) -> Json:
         for shape in values["shapes"].values():
             if "mesh" in shape:
                 shape["mesh"] = str(folder / user_path(shape["mesh"]))
+    for key in _PATH_LISTS.keys() & values.keys():
+        if isinstance(given := values[key], list):
+            words = (*_PATH_LISTS[key], "all", "none")
+            values[key] = [
+                _name(text) if _name(text) in words else str((folder / user_path(text)).absolute())
+                for text in given
+            ]
+        else:
+            for entry in given.values():
+                if "file" in entry:
+                    entry["file"] = str(folder / user_path(entry["file"]))
     return values
 
 

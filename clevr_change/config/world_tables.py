@@ -56,12 +56,7 @@ def canonical_table(attribute: str, given: Table | Sequence[str]) -> dict[str, d
             filled = {"words": [name.replace("_", " ")], **_DEFAULTS.get(attribute, {}), **entry}
             numbers = {key: cast(filled[key]) for key, cast in _NUMBERS.items() if key in filled}
             table[name] = dict(sorted((filled | numbers).items()))
-    return {} if tuple(table) == clevr_values and not _has_models(table) else table
-
-
-def _has_models(table: Table) -> bool:
-    """Tells whether a table has an imported model, which may have the name of a shape of CLEVR."""
-    return any("models" in entry for entry in table.values())
+    return {} if tuple(table) == clevr_values else table
 
 
 def _clevr_entry(attribute: str, name: str) -> dict[str, Any]:
@@ -84,8 +79,8 @@ def lookalikes(world: World, tables: Mapping[str, Table]) -> Iterator[str]:
     for (a, color_a), (b, color_b) in itertools.combinations(world.colors.items(), 2):
         if math.dist(on_screen(color_a), on_screen(color_b)) < _COLOR_LEVELS:
             yield f"colors: {a} and {b} are too alike to tell apart in a picture"
-    shapes = [each for shape in world.shapes.values() for each in shape.variants]
-    factors = [shape.scale if shape.mesh else 1 for shape in shapes]
+    entries = [tables["shapes"].get(name, {}) for name in world.shapes]
+    factors = [each.get("scale", 1) for entry in entries for each in entry.get("models", [entry])]
     ascending_sizes = sorted(world.sizes.items(), key=lambda size: size[1])
     for (a, small), (b, large) in itertools.pairwise(ascending_sizes):
         if large * min(factors) < small * max(factors) * _SIZE_RATIO:

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from clevr_change.core import everyday, studio
@@ -81,6 +82,8 @@ class World:
     relations: bool = True
     """Whether words such as "left of" hold in all of a sample's pictures, as they do unless the
     camera goes round the scene."""
+    files: Mapping[str, Path] = field(default_factory=dict, compare=False, repr=False)
+    """Where the user's floor images and environment maps are, by the `file` that scenes name."""
 
     @classmethod
     def of(cls, tables: Mapping[str, Table], meshes: Mapping[str, bytes]) -> "World":
@@ -137,8 +140,9 @@ def _shape(name: str, entry: Mapping[str, Any], meshes: Mapping[str, bytes]) -> 
         first, *others = (_model_shape(each, entry["painted"], meshes) for each in entry["models"])
         return first._replace(others=tuple(others))
     if "mesh" not in entry and name in everyday.EVERYDAY:
-        half_height, parts = everyday.EVERYDAY[name]["height"] / 2, everyday.description(name)
-        return Shape("parts", entry["scale"], half_height=half_height, mesh=parts)
+        item, parts = everyday.EVERYDAY[name], everyday.description(name)
+        scale = entry["scale"] * item["scale"]
+        return Shape("parts", scale, half_height=item["height"] / 2, mesh=parts)
     mesh = meshes[entry["mesh"]]
     half_height = max(z for _, _, z in json.loads(mesh)["vertices"])
     return Shape("mesh", entry["scale"], half_height=half_height, mesh=mesh)

@@ -49,7 +49,7 @@ class _UnitMesh(NamedTuple):
     so that they are in no contour."""
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)  # three views of the largest scene
 def contour(item: SceneObject, viewpoint: Vector) -> Contour:
     """Returns the object's contour from a viewpoint. Recent results are shared between callers."""
     shape, scale, position, rotation = item.solid, item.scale, item.position, item.rotation
@@ -62,7 +62,7 @@ def contour(item: SceneObject, viewpoint: Vector) -> Contour:
     return Contour(points.take(ends.take(between, 1), 1), seen[0].take(between))
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=80)
 def _placed(
     shape: Shape, scale: float, position: Vector, rotation: float, flat_floor: bool
 ) -> tuple[Floats, Ints, Ints, Floats]:

@@ -9,6 +9,7 @@ from typing import Any
 from clevr_change.config.request import RequestedSettings, read_request
 from clevr_change.errors import UsageError
 from clevr_change.geometry import mesh_files
+from clevr_change.pipeline.surroundings import with_surrounding_files
 from clevr_change.plumbing.processes.parent import Child
 from clevr_change.plumbing.reading import PathLike, is_stream
 from clevr_change.storage.manifest import mesh_digest
@@ -22,7 +23,7 @@ def read_request_with_meshes(config: PathLike | None, /, **options: Any) -> Requ
     In the result, each shape's `mesh` is no longer a path but a digest, under which `meshes` has
     the mesh.
     """
-    request = read_request(config, **options)
+    request = with_surrounding_files(read_request(config, **options))
     shapes, meshes = request.values.get("shapes"), {}
     if not isinstance(shapes, dict):
         return request

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from clevr_change.captions.misleading import warn_of_misleading
+from clevr_change.config.benchmarks import usual_count
 from clevr_change.config.parts import parts
 from clevr_change.config.qualities import quality_params
-from clevr_change.config.request import RequestedSettings
+from clevr_change.config.request import RequestedSettings, templates_folder
 from clevr_change.config.resolving import resolve, with_recipe_for
-from clevr_change.config.settings import DEFAULT_SCENES, Settings
+from clevr_change.config.settings import Settings
 from clevr_change.errors import UsageError
 from clevr_change.pipeline.word_limit import check_word_limit
 from clevr_change.planning.feasibility import probe
@@ -52,13 +53,18 @@ def check_new(request: RequestedSettings) -> None:
     It checks the settings and the templates, and tries out whether samples can be planned.
     """
     settings = resolve(request.values, None, request.meshes)
+    if settings.benchmark and request.templates not in (None, templates_folder("default")):
+        raise UsageError(
+            f"{settings.benchmark} is frozen, and so are its captions. Leave templates out."
+        )
     captioner = Captioner(request.templates, settings)
     warn_of_misleading(captioner.templates)
     if request.ratios is not None:
         first_choice(settings, request.ratios)
-    for part in parts(settings):
-        probe(part.settings)
-    manifest = Manifest.new(settings, request.scenes or DEFAULT_SCENES)
+    if not settings.benchmark:  # its frozen settings are known to be met
+        for part in parts(settings):
+            probe(part.settings)
+    manifest = Manifest.new(settings, request.scenes or usual_count(settings))
     check_word_limit(manifest, captioner, range(manifest.count))
 
 
@@ -70,7 +76,7 @@ def open_dataset(folder: Folder, request: RequestedSettings, alone: bool) -> Man
     """
     if not folder.has(MANIFEST):
         settings = resolve(request.values, None, request.meshes)
-        manifest = Manifest.new(settings, request.scenes or DEFAULT_SCENES)
+        manifest = Manifest.new(settings, request.scenes or usual_count(settings))
         manifest = manifest.with_passes(request.passes)
         with atomic.transaction(folder.root, folder.work) as draft:
             Captioner(request.templates, manifest.settings).store_templates(Folder(draft))

@@ -1,0 +1,129 @@
+"""Works out what a model's materials show: where they are cut away, and their mean colour."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clevr_change.core.models import LEAST_ALPHA
+from clevr_change.core.scene import Json
+from clevr_change.geometry.camera import Floats
+from clevr_change.geometry.model_parts import Part, areas
+
+Pixels = NDArray[np.uint8]
+
+_CELL = 0.012  # of the model's radius: about half a pixel of a large object
+_MAX_CELLS = 600_000
+_CLAMP, _MIRROR = 33071, 33648
+_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
+
+
+class Surface:
+    """The base colour and the alpha of one part of a model, at any point of its triangles."""
+
+    def __init__(self, part: Part, material: Json, textures: Sequence[tuple[Pixels, Json]]) -> None:
+        """Takes the part's material in glTF's form, and each texture's RGBA pixels and sampler."""
+        self.part, self._material = part, material
+        diffuse = material.get("extensions", {}).get(_GLOSSINESS)
+        table = material.get("pbrMetallicRoughness", {}) if diffuse is None else diffuse
+        key = "baseColor" if diffuse is None else "diffuse"
+        self.factor = np.array(table.get(f"{key}Factor", [1.0] * 4), dtype=float)
+        self._slot = table.get(f"{key}Texture")
+        self._texture = textures[self._slot["index"]] if self._slot else None
+        modes = {"BLEND": LEAST_ALPHA, "MASK": material.get("alphaCutoff", 0.5)}
+        self._cutoff = modes.get(material.get("alphaMode", "OPAQUE"), 0.0)
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether nothing shows through it anywhere."""
+        glass = self._material.get("extensions", {}).get("KHR_materials_transmission", {})
+        return not glass.get("transmissionFactor") and (
+            not self._cutoff or self._least_alpha() == 1
+        )
+
+    @property
+    def has_holes(self) -> bool:
+        """Whether its alpha may cut some of it away."""
+        return self._least_alpha() < self._cutoff
+
+    def _least_alpha(self) -> float:
+        """Returns a bound that the alpha is nowhere below."""
+        texture = self._texture[0][..., 3].min() / 255 if self._texture else 1
+        vertices = 1 if self.part.colors is None else self.part.colors[..., 3].min()
+        return float(self.factor[3] * texture * vertices)
+
+    def mean_color(self) -> tuple[Floats, float]:
+        """Returns the mean linear colour of what is not cut away, and the area of that."""
+        weights = _cells(3).mean(axis=1)
+        faces = np.arange(len(self.part.corners))[:: len(self.part.corners) // 20_000 + 1]
+        rgba, sizes = self._rgba(faces, weights), areas(self.part.corners)
+        shares = (rgba[..., 3] >= self._cutoff) * sizes[faces, None] + 1e-30
+        color = np.average(rgba[..., :3].reshape(-1, 3), axis=0, weights=shares.ravel())
+        return color, float(shares.mean() * len(sizes))
+
+    def shown_triangles(self, cell: float) -> Iterator[Floats]:
+        """Yields (n, 3, 3) triangles that cover what is not cut away, to within the size `cell`."""
+        corners = self.part.corners
+        if not self.has_holes:
+            yield corners
+            return
+        cuts = _cuts(corners, cell)
+        for count in np.unique(cuts).tolist():
+            faces, cells = np.flatnonzero(cuts == count), _cells(count)
+            shown = self._rgba(faces, cells.mean(axis=1))[..., 3] >= self._cutoff
+            whole = shown.all(axis=1)
+            yield corners[faces[whole]]
+            face, piece = np.nonzero(shown & ~whole[:, None])
+            yield cells[piece] @ corners[faces[face]]
+
+    def _rgba(self, faces: NDArray[np.intp], weights: Floats) -> Floats:
+        """Returns the (f, p, 4) linear colour and alpha at (p, 3) barycentric points of f faces."""
+        part, rgba = self.part, np.tile(self.factor, (len(faces), len(weights), 1))
+        if part.colors is not None:
+            rgba *= weights @ part.colors[faces]
+        if self._texture:
+            moved = self._slot.get("extensions", {}).get("KHR_texture_transform", {})
+            layer = moved.get("texCoord", self._slot.get("texCoord", 0))
+            uv = weights @ part.uvs[layer][faces] if layer < len(part.uvs) else rgba[..., :2] * 0
+            u, v = np.moveaxis(uv * moved.get("scale", (1, 1)), -1, 0)
+            cos, sin = np.cos(moved.get("rotation", 0)), np.sin(moved.get("rotation", 0))
+            (left, top), (pixels, sampler) = moved.get("offset", (0, 0)), self._texture
+            rows = _texels(cos * v - sin * u + top, pixels.shape[0], sampler.get("wrapT"))
+            columns = _texels(cos * u + sin * v + left, pixels.shape[1], sampler.get("wrapS"))
+            rgba *= (pixels[rows, columns] / 255) ** (2.2, 2.2, 2.2, 1)
+        return rgba
+
+
+def shown_triangles(surfaces: Sequence[Surface], radius: float) -> Floats:
+    """Returns (n, 3, 3) triangles that cover what is not cut away of a model of that radius."""
+    cell, holed = _CELL * radius, [each.part.corners for each in surfaces if each.has_holes]
+    least = sum(map(len, holed))
+    while sum(int((_cuts(corners, cell) ** 2).sum()) for corners in holed) > least + _MAX_CELLS:
+        cell *= 1.25
+    return np.concatenate([each for surface in surfaces for each in surface.shown_triangles(cell)])
+
+
+def _cuts(corners: Floats, cell: float) -> NDArray[np.int64]:
+    """Returns into how many steps the edges of (n, 3, 3) triangles have to be cut."""
+    longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    return np.asarray(np.ceil(longest / cell).clip(1), dtype=np.int64)
+
+
+@cache
+def _cells(cuts: int) -> Floats:
+    """Returns the (cuts², 3, 3) barycentric corners of the equal pieces of a triangle."""
+    starts = np.argwhere(np.add.outer(np.arange(cuts), np.arange(cuts)) < cuts)[:, None]
+    inner = starts[starts.sum(axis=(1, 2)) < cuts - 1]
+    upright, inverted = np.array([[[0, 0], [1, 0], [0, 1]], [[1, 0], [1, 1], [0, 1]]])
+    steps = np.concatenate([starts + upright, inner + inverted]) / cuts
+    return np.concatenate([1 - steps.sum(axis=2, keepdims=True), steps], axis=2)
+
+
+def _texels(places: Floats, size: int, wrap: int | None) -> NDArray[np.int64]:
+    """Returns the rows or columns of a texture at those coordinates, which may lie beyond it."""
+    if wrap == _MIRROR:
+        places = 1 - np.abs(places % 2 - 1)
+    elif wrap != _CLAMP:
+        places = places % 1
+    return np.asarray((places * size).clip(0, size - 1), dtype=np.int64)
