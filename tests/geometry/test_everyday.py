@@ -25,7 +25,7 @@ HASHES = {
     "book": "9e22c918b8bf",
     "bottle": "8963469511df",
     "bowl": "5e610ee0888e",
-    "bucket": "bdbbc0e85a09",
+    "bucket": "f02040d228b5",
     "car": "8f066ba216f8",
     "chair": "88058b2b52ba",
     "dumbbell": "870ddd6e89f6",
