@@ -49,6 +49,7 @@ nav:
       - Render in a container: how-to/containers.md
       - Make a harder dataset: how-to/harder-datasets.md
       - Use your own world: how-to/own-world.md
+      - Make a dataset of everyday objects: how-to/realistic.md
       - Add depth, normals and flow: how-to/passes.md
       - Draw one scene: how-to/draw-a-scene.md
       - Split, or make a test set: how-to/split.md
