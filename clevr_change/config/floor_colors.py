@@ -6,11 +6,13 @@ materials can have any colour, and is left out of a sample on whose floor it wou
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from clevr_change.config.jitter import shade_ranges
 from clevr_change.config.settings import Settings
+from clevr_change.core.colors import ciede2000, color_difference, to_lab
 from clevr_change.core.surroundings import FLOOR_KINDS
 from clevr_change.core.world import World
 
@@ -18,11 +20,11 @@ Color = tuple[float, ...]
 """A linear RGB colour."""
 _Shades = tuple[tuple[str, tuple[float, float]], ...]  # each colour with its range of shades
 
-_GAINS = sorted((1.15**step for step in range(-20, 21)), key=lambda gain: abs(math.log(gain)))
+_GAIN = 1.12  # between two versions of a tone
+_STEPS = sorted(range(-30, 31), key=abs)
 _DARKEST, _BRIGHTEST = 0.03, 0.85  # of a floor's strongest channel, unless it was so to begin with
-_GAINS_PER_TONE = 3
-_SHADE_STEPS = 16
-_SLACK = 0.5  # of Delta E, for the shades between those steps
+_SHADE_STEPS = 8
+_SLACK = 0.3  # of Delta E, for the shades between those steps
 _MANY_MODELS, _LOST_SHARE = 20, 0.2  # among many models, a floor need not suit this share
 
 
@@ -35,22 +37,22 @@ def floor_colors(settings: Settings, name: str) -> tuple[Color, ...]:
     return _clear_colors(_tones(settings, name), world, shades, settings.min_floor_contrast)
 
 
-def lost_shapes(world: World, floor: Color, least: float) -> set[str]:
+@lru_cache(maxsize=4096)
+def lost_shapes(world: World, floor: Color, least: float) -> frozenset[str]:
     """Returns the unpainted shapes that differ from the floor's colour by less than `least`."""
-    place = _lab(floor)
-    return {
+    return frozenset(
         name
         for name, shape in world.shapes.items()
-        if not shape.painted and math.dist(_lab(shape.mean_color), place) < least
-    }
+        if not shape.painted and color_difference(shape.mean_color, floor) < least
+    )
 
 
 def nearest_color(settings: Settings, name: str) -> str:
     """Returns the colour or the unpainted shape that is most like the named floor."""
-    world, place = settings.world, _lab(_tones(settings, name)[0])
+    world, tone = settings.world, _tones(settings, name)[0]
     models = {key: shape.mean_color for key, shape in world.shapes.items() if not shape.painted}
     colors = {**(world.colors if len(models) < len(world.shapes) else {}), **models}
-    return min(colors, key=lambda key: math.dist(_lab(colors[key]), place))
+    return min(colors, key=lambda key: color_difference(colors[key], tone))
 
 
 def _tones(settings: Settings, name: str) -> tuple[Color, ...]:
@@ -63,62 +65,44 @@ def _tones(settings: Settings, name: str) -> tuple[Color, ...]:
     )
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _clear_colors(
     tones: tuple[Color, ...], world: World, shades: _Shades, least: float
 ) -> tuple[Color, ...]:
-    """Returns the versions of the tones that are nearest to them among those that stand out.
+    """Returns the least altered version of each tone that stands out, for those that have one.
 
-    Those are clear of all of the world's colours, and lose as few models as they can.
+    It is clear of all of the world's colours, and loses no more models than it has to. If it may
+    lose any, there are two more, so that a model which is lost on one can show on another.
     """
     painted = _painted_places(world, shades)
     margin = least + _SLACK * (least > 0 and any(low < high for _, (low, high) in shades))
     models = sum(not shape.painted for shape in world.shapes.values())
-    most_lost = len(world.shapes) - min(2, len(world.shapes))
-    losses = [
-        {
-            color: lost
-            for color in _versions(tone)
-            if all(math.dist(_lab(color), place) >= margin for place in painted)
-            and (lost := len(lost_shapes(world, color, least))) <= most_lost
-        }
-        for tone in tones
-    ]
-    fewest = min((lost for versions in losses for lost in versions.values()), default=0)
-    allowed = max(fewest, _LOST_SHARE * models * (models >= _MANY_MODELS))
-    kept = [[color for color, lost in each.items() if lost <= allowed] for each in losses]
-    # A user's image has one tone, and is not varied for variety's sake.
-    count = 1 if len(tones) == 1 and not allowed else _GAINS_PER_TONE
-    return tuple(color for versions in kept for color in versions[:count])
+
+    def versions(tone: Color, most_lost: int) -> Iterator[Color]:
+        """Yields the versions of a tone that stand out, the least altered first."""
+        for gain in (math.pow(_GAIN, step) for step in _STEPS):
+            if gain == 1 or _DARKEST <= gain * max(tone) <= _BRIGHTEST:
+                color = tuple(round(gain * channel, 4) for channel in tone)
+                lab = to_lab(color)
+                clear = all(ciede2000(lab, place) >= margin for place in painted)
+                if clear and len(lost_shapes(world, color, least)) <= most_lost:
+                    yield color
+
+    to_spare = min(models, max(len(world.shapes) - 2, 0))
+    for most_lost in range(int(_LOST_SHARE * models) * (models >= _MANY_MODELS), to_spare + 1):
+        count = 3 if most_lost else 1
+        if found := [c for tone in tones for c in islice(versions(tone, most_lost), count)]:
+            return tuple(found)
+    return ()
 
 
-def _versions(tone: Color) -> list[Color]:
-    """Returns the tone and its darker and lighter versions, the least altered first."""
-    gains = [g for g in _GAINS if g == 1 or _DARKEST <= g * max(tone) <= _BRIGHTEST]
-    return [tuple(round(gain * channel, 4) for channel in tone) for gain in gains]
-
-
+@lru_cache(maxsize=8)
 def _painted_places(world: World, shades: _Shades) -> set[Color]:
     """Returns the CIELAB coordinates of every colour and shade that a painted object can have."""
     if not any(shape.painted for shape in world.shapes.values()):
         return set()
     return {
-        _lab(tuple(low * (high / low) ** (step / _SHADE_STEPS) * c for c in world.colors[name]))
+        to_lab([low * math.pow(high / low, step / _SHADE_STEPS) * c for c in world.colors[name]])
         for name, (low, high) in shades
         for step in range(_SHADE_STEPS + 1)
     }
-
-
-@lru_cache(maxsize=4096)
-def _lab(color: Sequence[float]) -> Color:
-    """Returns the CIELAB coordinates of a linear sRGB colour."""
-    red, green, blue = color
-    x, y, z = (
-        share ** (1 / 3) if share > (6 / 29) ** 3 else share * (29 / 6) ** 2 / 3 + 4 / 29
-        for share in (
-            (0.4124 * red + 0.3576 * green + 0.1805 * blue) / 0.9505,
-            0.2126 * red + 0.7152 * green + 0.0722 * blue,
-            (0.0193 * red + 0.1192 * green + 0.9505 * blue) / 1.089,
-        )
-    )
-    return 116 * y - 16, 500 * (x - y), 200 * (y - z)

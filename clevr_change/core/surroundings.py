@@ -1,4 +1,4 @@
-"""What can take the place of the studio's gray floor and lamps: a texture, and an environment map."""
+"""What can take the place of the studio's floor and lamps: a texture, and an environment map."""
 
 import json
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from clevr_change.plumbing.resources import data_folder
 _DATA = json.loads((data_folder("blender_scenes") / "surroundings.json").read_bytes())
 
 FLOOR_KINDS: dict[str, dict[str, Any]] = _DATA["floors"]
-"""For each procedural floor, the `size` of one repeat in scene units, and its usual sRGB `tones`."""
+"""For each procedural floor, the `size` of one repeat in scene units, and its sRGB `tones`."""
 BLENDER_MAPS: tuple[str, ...] = tuple(_DATA["environments"])
 """The environment maps that come with Blender."""
 BUILT_IN = {"floors": tuple(FLOOR_KINDS), "environments": BLENDER_MAPS}

@@ -46,7 +46,7 @@ class _Draws:
 def _noise(across: float, along: float, roughness: float) -> Pattern:
     """Returns repeating noise with a deviation of 1, and features about that many pixels large.
 
-    `along` is their size within a row. With `roughness`, there are finer features too, as in clouds.
+    `along` is their size within a row. With `roughness`, there are finer ones too, as in clouds.
     """
     white = np.random.Generator(np.random.PCG64(0)).random((_SIDE, _SIDE), dtype=np.float32) - 0.5
     waves = np.hypot(fft.fftfreq(_SIDE)[:, None] * across, fft.rfftfreq(_SIDE) * along) * np.pi

@@ -60,7 +60,7 @@ def draw_floor(settings: Settings, index: int) -> FloorTexture | None:
 def shapes_on_floor(settings: Settings, index: int) -> list[str]:
     """Returns the world's shapes, without the models that would be lost on the sample's floor."""
     world, floor = settings.world, draw_floor(settings, index)
-    lost = lost_shapes(world, floor.color, settings.min_floor_contrast) if floor else set()
+    lost = lost_shapes(world, floor.color, settings.min_floor_contrast) if floor else ()
     return [name for name in world.shapes if name not in lost]
 
 

@@ -31,7 +31,7 @@ _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 
 def evened(panorama: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Returns the (HEIGHT, WIDTH, 3) light of an equirectangular (height, width, 3) map, evened out.
+    """Returns the (HEIGHT, WIDTH, 3) evened light of an equirectangular (height, width, 3) map.
 
     It gives a white floor the colour `EXPOSURE`, and its main light comes from the x axis. The top
     row is first. Raises `ClevrChangeError`, worded to follow a name, if the sky is black.
@@ -110,7 +110,7 @@ def _solid_angles() -> Floats:
 
 @cache
 def _surface_weights() -> Floats:
-    """Returns the (k, pixels) share of each pixel's light that each surface of `irradiance` gets."""
+    """Returns the (k, pixels) share of each pixel's light for each surface of `irradiance`."""
     sides = _unit_vectors(np.radians([0, 45]), np.radians(np.arange(0, 360, 30))).reshape(-1, 3)
     cosines = (np.concatenate([[[0, 0, 1]], sides]) @ _directions().reshape(-1, 3).T).clip(0)
     return np.asarray(cosines * _solid_angles().ravel() / math.pi)

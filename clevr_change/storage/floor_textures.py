@@ -1,4 +1,4 @@
-"""Makes the texture of a scene's floor, from its pattern or from the dataset's copy of its image."""
+"""Makes the texture of a scene's floor, from its pattern or from the user's image."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from clevr_change.storage.surroundings import checked_file
 
 
 def floor_texels(floor: FloorTexture, world: World) -> NDArray[np.float32]:
-    """Returns the (rows, columns, 3) linear colours of one repeat, whose mean is the floor's colour.
+    """Returns the (rows, columns, 3) linear colours of one repeat. Their mean is the floor's.
 
     Columns run along the floor's own x axis, and rows along its y axis.
     """

@@ -1,11 +1,10 @@
-"""Checks a record's floor and environment maps against the settings, with none of the planner's code."""
+"""Checks a record's floor and maps against the settings, with none of the planner's code."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-
-import numpy as np
+from collections.abc import Iterator, Mapping
 
 from clevr_change.config.settings import Settings
+from clevr_change.core.colors import color_difference
 from clevr_change.core.record import Record
 from clevr_change.core.scene import Scene
 from clevr_change.core.surroundings import (
@@ -14,11 +13,9 @@ from clevr_change.core.surroundings import (
     Environment,
     FloorTexture,
 )
-from clevr_change.geometry.camera import Floats
 from clevr_change.planning.schedule import planned_split
 
 _SLACK, _CONTRAST_SLACK = 1e-3, 0.05
-_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
 
 
 def surrounding_faults(record: Record, settings: Settings) -> Iterator[str]:
@@ -32,7 +29,7 @@ def surrounding_faults(record: Record, settings: Settings) -> Iterator[str]:
             yield f"the {view} floor differs from the before scene's"
         if floor := scene.floor_texture:
             for item in scene.objects:
-                contrast = float(np.linalg.norm(_lab(item.rgb) - _lab(floor.color)))
+                contrast = color_difference(item.rgb, floor.color)
                 if contrast < settings.min_floor_contrast - _CONTRAST_SLACK:
                     yield (
                         f"{view}: object {item.id} differs from the floor by {contrast:.1f}, "
@@ -72,10 +69,3 @@ def _light_faults(scenes: Mapping[str, Scene], settings: Settings) -> Iterator[s
                 yield f"the {view} map differs from the before scene's"
         elif view != "before" and turn < math.radians(LEAST_LIGHT_TURN) - _SLACK:
             yield f"the {view} map is turned too little for the change of light to show"
-
-
-def _lab(color: Sequence[float]) -> Floats:
-    """Returns the (3,) CIELAB coordinates of a linear sRGB colour."""
-    shares = _TO_XYZ @ color / _TO_XYZ.sum(axis=1)
-    roots = np.where(shares > 216 / 24389, np.cbrt(shares), (shares * 24389 / 27 + 16) / 116)
-    return np.asarray([[0, 116, 0], [500, -500, 0], [0, 200, -200]] @ roots - [16, 0, 0])

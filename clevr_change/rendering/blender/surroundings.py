@@ -43,9 +43,14 @@ class Surroundings:
         sky.add("OutputWorld", {0: sky.add("Background", {0: (1, 1, 1, 1), 1: SKY})})
         self._floor: FloorTexture | None = None
         self._map: tuple[str, str] | None = None
+        self._replaced: list[Any] = []
 
     def show(self, scene: Scene) -> None:
         """Shows the scene's floor under its light, or nothing if the scene is in the studio."""
+        # Cycles knows an image by its address, and would take a new image there for one that it
+        # still has. So an image is removed only after a picture has been rendered without it.
+        while self._replaced:
+            bpy.data.images.remove(self._replaced.pop())
         for surface in (self._ground, self._backdrop):
             surface.hide_render = surface.hide_viewport = scene.in_studio
         if scene.in_studio:
@@ -62,7 +67,7 @@ class Surroundings:
         if floor != self._floor:
             plain = np.full((1, 1, 3), floor.color, dtype=np.float32)
             texels = floor_texels(floor, scene.world) if scene.floor_texture else plain
-            _replace_image(self._texture, texels)
+            self._replace_image(self._texture, texels)
             depth = floor.size * texels.shape[0] / texels.shape[1]
             self._placing.inputs["Scale"].default_value = (floor.size, depth, 1)
             self._placing.inputs["Rotation"].default_value = (0, 0, floor.angle)
@@ -76,10 +81,20 @@ class Surroundings:
     def _show_map(self, environment: Environment, path: Path | None) -> None:
         """Gives the world that map, whose file is at `path` if it is the user's."""
         if (source := (environment.name, environment.file)) != self._map:
-            _replace_image(self._panorama, _evened_map(*source, path)[::-1])
+            self._replace_image(self._panorama, _evened_map(*source, path)[::-1])
             self._map = source
         self._turning.inputs["Rotation"].default_value = (0, 0, -environment.azimuth)
         self._tint.inputs[1].default_value = environment.factors
+
+    def _replace_image(self, node: Any, pixels: NDArray[np.float32]) -> None:
+        """Gives a texture node a new image of (rows, columns, 3) linear colours, bottom row first."""
+        rows, columns, _ = pixels.shape
+        rgba = np.ones((rows, columns, 4), dtype=np.float32)
+        rgba[..., :3] = pixels
+        if node.image:
+            self._replaced.append(node.image)
+        node.image = bpy.data.images.new("texture", columns, rows, float_buffer=True)
+        node.image.pixels.foreach_set(rgba.ravel())
 
     def pack_images(self) -> None:
         """Puts the images' pixels into the .blend file that is saved next."""
@@ -172,21 +187,6 @@ def _backdrop() -> QuadMesh:
 def _gray(level: float) -> tuple[float, ...]:
     """Returns an opaque gray as a socket takes it."""
     return level, level, level, 1.0
-
-
-def _replace_image(node: Any, pixels: NDArray[np.float32]) -> None:
-    """Gives a texture node a new image of (rows, columns, 3) linear colours, the bottom row first.
-
-    The old one is removed only afterwards. Cycles knows an image by its address, and would take a
-    new one at the same address for the one that it has.
-    """
-    rows, columns, _ = pixels.shape
-    rgba = np.ones((rows, columns, 4), dtype=np.float32)
-    rgba[..., :3] = pixels
-    old, node.image = node.image, bpy.data.images.new("texture", columns, rows, float_buffer=True)
-    node.image.pixels.foreach_set(rgba.ravel())
-    if old:
-        bpy.data.images.remove(old)
 
 
 @lru_cache(maxsize=128)
