@@ -74,6 +74,17 @@ settings = together(
     option(
         "--camera", metavar="NAME", help="How it moves: jitter, still or orbit. Default: jitter."
     ),
+    option(
+        "--floors",
+        metavar="LIST",
+        help="Floor textures: any of wood,tiles,concrete,carpet, all, or images or folders.",
+    ),
+    option(
+        "--environments",
+        metavar="LIST",
+        help="Light from environment maps: all of Blender's, some such as city,forest, or .hdr or "
+        ".exr files or folders.",
+    ),
     option("--iou", metavar="TARGET", help="Difficulty: a range like 0.1-0.3, uniform or release."),
     option("--sweep", metavar="FACTOR=LEVELS", help="Vary one factor: objects=5,10,20,40."),
     option(

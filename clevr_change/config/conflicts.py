@@ -8,6 +8,7 @@ from clevr_change.config import benchmarks, sweeps
 from clevr_change.config.change_conflicts import change_conflicts, fewest_objects
 from clevr_change.config.layouts import layout_conflicts
 from clevr_change.config.settings import Settings
+from clevr_change.config.surroundings import surrounding_conflicts
 from clevr_change.config.world_tables import lookalikes
 from clevr_change.core import studio
 from clevr_change.core.changes import attribute_of
@@ -25,6 +26,7 @@ def conflicts(settings: Settings) -> Iterator[str]:
     yield from lookalikes(settings.world, settings.tables)
     yield from _attribute_conflicts(settings)
     yield from change_conflicts(settings)
+    yield from surrounding_conflicts(settings)
     if settings.render.coarse_floor and not settings.render.object_samples:
         yield "render.coarse_floor leaves the objects to render.object_samples, which cannot be 0"
 

@@ -14,6 +14,7 @@ from clevr_change.config.layouts import fitted_to_layout
 from clevr_change.config.presets import PRESETS
 from clevr_change.config.qualities import RenderParams, quality_params
 from clevr_change.config.settings import Settings, usual_height
+from clevr_change.config.surroundings import canonical_surroundings
 from clevr_change.config.world_tables import canonical_table
 from clevr_change.core.changes import CHANGE_TYPES, unaliased
 from clevr_change.core.scene import Json
@@ -36,16 +37,19 @@ def resolve(
     if values.get("preset", base.preset) != base.preset:
         undone = {name: getattr(Settings(), name) for name in PRESETS[base.preset]}
         values = undone | PRESETS[values["preset"]] | values
-    values |= _canonical_values(values)
+    values |= _canonical_values(values) | canonical_surroundings(values)
+    values["files"] = {**values.get("files", {}), **base.files}
     if "height" not in values and values.get("width", base.width) != base.width:
         values["height"] = usual_height(values["width"])
     if "width" not in values and values.get("height", base.height) != base.height:
         values["width"] = round(values["height"] * 3 / 2)
     if values.get("recipe") == "auto":
         del values["recipe"]  # a folder that has chosen keeps its choice
-    render = quality_params(values.get("quality", base.quality), values.get("recipe", base.recipe))
+    quality, recipe = values.get("quality", base.quality), values.get("recipe", base.recipe)
+    textured = any(values.get(name, getattr(base, name)) for name in ("floors", "environments"))
+    render = quality_params(quality, recipe, textured)
     # A folder keeps its own parameters under a quality's name, whatever that name means today.
-    if render == quality_params(base.quality, base.recipe):
+    if render == base.quality_params(base.recipe):
         render = base.render
     render = replace(render, **_cast_like(values.pop("render", {}), render))
     all_meshes = {**base.meshes, **(meshes or {})}
@@ -66,7 +70,7 @@ def with_recipe_for(settings: Settings, *, gpu: bool) -> Settings:
     """
     if settings.recipe != "auto":
         return settings
-    unchanged = settings.render == quality_params(settings.quality, "cpu")
+    unchanged = settings.render == settings.quality_params("cpu")
     return resolve({"recipe": "gpu" if gpu and unchanged else "cpu"}, settings)
 
 

@@ -5,8 +5,9 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from pathlib import Path
 
-from clevr_change.config.qualities import QUALITIES, RenderParams
+from clevr_change.config.qualities import QUALITIES, RenderParams, quality_params
 from clevr_change.core.changes import CLASSIC_TYPES, EXTRA_TYPES
 from clevr_change.core.rules import LATEST_RULES, UNSTATED_RULES
 from clevr_change.core.scene import Json
@@ -89,6 +90,11 @@ class Settings:
     move_directions: bool = False
     magnitudes: bool = False
     bounded_counts: bool = False
+    floors: Table = field(default_factory=dict)
+    environments: Table = field(default_factory=dict)
+    held_out_floors: tuple[str, ...] = ()
+    held_out_environments: tuple[str, ...] = ()
+    min_floor_contrast: float = 15.0
     sweep: str = ""
     benchmark: str = ""
     quality: str = "standard"
@@ -96,6 +102,8 @@ class Settings:
     render: RenderParams = field(default=QUALITIES["standard"])
     meshes: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
     """The meshes of the user's own `shapes`, by digest."""
+    files: Mapping[str, Path] = field(default_factory=dict, compare=False, repr=False)
+    """Where the user's own `floors` and `environments` are, with their credits, by their `file`."""
 
     def __hash__(self) -> int:
         """Hashes a few of the plain settings, since the tables have no hash."""
@@ -110,12 +118,23 @@ class Settings:
     def world(self) -> World:
         """The shapes, sizes, colours, materials and floor that the scenes are made of."""
         world = World.of(self.tables, self.meshes).under(self.rules)
-        return replace(world, flat_floor=self.flat_floor, relations=self.relations)
+        return replace(
+            world, flat_floor=self.flat_floor, relations=self.relations, files=self.files
+        )
 
     @property
     def flat_floor(self) -> bool:
         """Whether the floor is an endless plane, and not CLEVR's sheet, which curves upward."""
-        return self.camera == "orbit" or self.layout == "dense"
+        return self.camera == "orbit" or self.layout == "dense" or self.textured
+
+    @property
+    def textured(self) -> bool:
+        """Whether scenes have a floor texture or an environment map."""
+        return bool(self.floors or self.environments)
+
+    def quality_params(self, recipe: str) -> RenderParams:
+        """Returns the render parameters that its quality has for such scenes under that recipe."""
+        return quality_params(self.quality, recipe, self.textured)
 
     @cached_property
     def records_magnitudes(self) -> bool:
@@ -144,7 +163,9 @@ class Settings:
     @property
     def plans_split(self) -> bool:
         """Whether each sample's split is part of the plan, in the shares of `held_out_split`."""
-        return bool(self.held_out or self.benchmark)
+        return any(
+            (self.held_out, self.held_out_floors, self.held_out_environments, self.benchmark)
+        )
 
     @property
     def steady_objects(self) -> int:
@@ -163,8 +184,8 @@ class Settings:
         return _in_lowest_terms(self) == _in_lowest_terms(other)
 
     def to_json(self) -> Json:
-        """Returns every setting as JSON. The meshes are left out."""
-        values = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "meshes"}
+        """Returns every setting as JSON. The meshes and the places of files are left out."""
+        values = {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
         data: Json = json.loads(json.dumps(values, default=vars))
         return data
 

@@ -28,6 +28,7 @@ from clevr_change.storage.folder import (
     NewerFormatError,
     require_readable_version,
 )
+from clevr_change.storage.surroundings import stored_files, write_files
 
 _MAX_SPELLINGS = 2**12
 
@@ -140,7 +141,8 @@ def common_settings(plans: Sequence[Manifest]) -> Settings:
         # One plan's levels and bounds may rule out the types of another.
         bounds = {name for names in BOUND_SETTINGS.values() for name in names} - {"min_move"}
         first = replace(first, sweep="", **{name: getattr(Settings, name) for name in bounds})
-    return replace(first, changes=changes, held_out=first.held_out if shared else {})
+    files = {key: path for settings in every for key, path in settings.files.items()}
+    return replace(first, changes=changes, held_out=first.held_out if shared else {}, files=files)
 
 
 def find_manifest(folder: Folder) -> Manifest | None:
@@ -244,7 +246,7 @@ def _stored_settings(folder: Folder, values: Json) -> Settings:
             meshes[entry["mesh"]] = mesh
     render = vars(RenderParams(samples=1)) | values["render"]
     base = Settings(preset=values.get("preset", Settings.preset), rules=UNSTATED_RULES)
-    return resolve(values | {"render": render}, base, meshes)
+    return resolve(values | {"render": render, "files": stored_files(folder, values)}, base, meshes)
 
 
 def mesh_digest(mesh: bytes) -> str:
@@ -253,7 +255,11 @@ def mesh_digest(mesh: bytes) -> str:
 
 
 def write_meshes(folder: Folder, settings: Settings) -> None:
-    """Writes the mesh file of each of the world's own shapes into the dataset."""
+    """Writes the mesh file of each of the world's own shapes into the dataset.
+
+    The user's floor images and environment maps are copied too.
+    """
+    write_files(folder, settings)
     for name, shape in settings.world.shapes.items():
         if shape.mesh and shape.solid != "parts":  # the package has the everyday objects
             atomic.write_bytes(folder.mesh(name), shape.mesh)

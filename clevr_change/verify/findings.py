@@ -76,6 +76,7 @@ KINDS = {
     "misleading_templates": Kind(
         "truth.captions", "Unless you mean that, mend them, then run {caption}.", severity="warning"
     ),
+    "edited_surrounding": Kind("files.schemas", "Restore the file from a copy."),
     "bad_index_file": Kind("files.schemas", _REWRITE),
     "stale_index_file": Kind("truth.derived", _REWRITE),
     "bad_split_file": Kind("files.schemas", "Restore the file, or split anew with {resplit}."),

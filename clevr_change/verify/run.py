@@ -22,10 +22,12 @@ from clevr_change.verify.origins import check_origins
 from clevr_change.verify.shortcuts import SHORTCUTS, check_shortcuts
 from clevr_change.verify.split_choice import check_split_choice
 from clevr_change.verify.statistics import describe
+from clevr_change.verify.surrounding_files import check_surrounding_files
 
 DATASET_CHECKS: list[Callable[[Evidence], None]] = [
     check_exports,
     check_origins,
+    check_surrounding_files,
     check_balance,
     check_split_choice,
     check_chance,

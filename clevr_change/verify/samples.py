@@ -28,6 +28,7 @@ from clevr_change.verify.features import sample_features
 from clevr_change.verify.findings import Fault, errors_as_faults
 from clevr_change.verify.pictures import check_image, check_mask
 from clevr_change.verify.scenes import fatal_faults, rule_faults
+from clevr_change.verify.surroundings import surrounding_faults
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +99,7 @@ def check_sample(
     result.complete, size = True, (settings.width, settings.height)
     visibilities = {view: find_visibility(s.objects, s.camera, size) for view, s in scenes.items()}
     report("broken_rule", rule_faults(as_planned, settings))
+    report("broken_rule", surrounding_faults(as_planned, settings))
     report("wrong_geometry", _geometry_faults(record, visibilities))
     if captioner:
         try:
