@@ -8,6 +8,7 @@ from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.scenes import SceneLike
 from clevr_change.core.record import AnnotatedScene
 from clevr_change.core.scene import Vector, vector
+from clevr_change.core.surroundings import Environment
 from clevr_change.errors import CaptionError
 
 OPPOSITES = {"left": "right", "up": "down", "closer": "away"}
@@ -27,22 +28,27 @@ def read_conditions(before: SceneLike, after: SceneLike) -> dict[str, ObservedCh
             found["camera"] = ObservedChange("camera", shift=shift) if shift else None
     except (AttributeError, KeyError, TypeError, ValueError, ArithmeticError):
         raise CaptionError(
-            "A scene's 'camera' needs a 'position' that is not straight above the origin, and "
-            "its 'lights' need a position each."
+            "A scene's 'camera' needs a 'position' that is not straight above the origin, "
+            "its 'lights' need a position each, and an 'environment' needs a 'name'."
         ) from None
     if lights and later_lights:
         found["lighting"] = ObservedChange("lighting") if lights != later_lights else None
     return found
 
 
-def _camera_and_lights(scene: SceneLike) -> tuple[Vector | None, dict[str, tuple[Vector, Vector]]]:
-    """Returns a scene's camera position, if any, and each light's position and colour factors."""
+def _camera_and_lights(scene: SceneLike) -> tuple[Vector | None, dict[str, Any]]:
+    """Returns a scene's camera position, if any, and each light's position and colour factors.
+
+    An environment map counts as one light.
+    """
     data: Mapping[str, Any] = scene.scene.to_json() if isinstance(scene, AnnotatedScene) else scene
     factors = data.get("light_factors") or {}
-    lights = {
+    lights: dict[str, Any] = {
         name: (vector(position), vector(factors.get(name, (1, 1, 1))))
         for name, position in (data.get("lights") or {}).items()
     }
+    if data.get("environment"):
+        lights["environment"] = Environment.from_json(data["environment"])
     return vector(data["camera"]["position"]) if data.get("camera") else None, lights
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.captions.scenes import CaptionObject
 from clevr_change.core.changes import CLASSIC_TYPES, attribute_of
+from clevr_change.core.world import UNNAMED
 from clevr_change.errors import CaptionError
 
 # Absorbs float32 storage and rounding to three decimals; far less than a pixel.
@@ -162,9 +163,11 @@ def _same_spot(one: CaptionObject, other: CaptionObject) -> bool:
 
 def _turned(one: CaptionObject, other: CaptionObject) -> bool:
     """Tells whether two objects' rotations differ in a way that their shape lets one see."""
-    if one.rotation is None or other.rotation is None or one.value("shape") in _ROUND_SHAPES:
+    # A model that keeps its own look has no symmetry to count on, whatever it is called.
+    shape = None if UNNAMED in one.attributes else one.value("shape")
+    if one.rotation is None or other.rotation is None or shape in _ROUND_SHAPES:
         return False
-    period = _PERIODS.get(one.value("shape"), math.tau)
+    period = _PERIODS.get(shape or "", math.tau)
     return abs(math.remainder(one.rotation - other.rotation, period)) > _TOLERANCE
 
 

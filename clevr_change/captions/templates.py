@@ -13,6 +13,7 @@ from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.captions.nouns import WorldShapes, fit_nouns
 from clevr_change.captions.prose import PROSE_FILES, Prose, read_tones_folder
 from clevr_change.captions.roles import SLOTS_OF, roles_of
+from clevr_change.core import studio
 from clevr_change.core.changes import EXTRA_TYPES
 from clevr_change.core.rules import Rules
 from clevr_change.errors import TemplateError
@@ -157,8 +158,8 @@ def load_templates(
     )
     extra, source = data["reading"], f"{paths['reading']}: "
     synonyms = _lexicon_words(extra.get("lexicon", {}))
-    if written.unpainted:  # where there is no cube, "the box" may be a model
-        synonyms = {key: each for key, each in synonyms.items() if key in written.words}
+    for key in [("shape", name) for name in studio.SHAPES if ("shape", name) not in written.words]:
+        synonyms.pop(key, None)  # where there is no cube, "the box" may be a model
     also_read = Grammar(
         synonyms,
         _parse_patterns(extra.get("referents", {}), f"{source}referents.")

@@ -315,11 +315,15 @@ class _BriefWriter(Writer):
 
     def sentences(self, change: ObservedChange) -> Iterator[str]:
         """Yields a sentence for each way to single the changed object out."""
-        for selection in plain_selections(change):
-            yield self._sentence(change, selection, None, itemgetter(0))
-        for anchor in anchors(change):
-            for selection in anchor.selections:
-                yield self._sentence(change, selection, anchor, itemgetter(0))
+        choosers: list[Chooser] = [itemgetter(0)]
+        if change.partner is not None:  # "the cube" is shorter than "the large thing"
+            choosers.append(partial(min, key=lambda each: (each & ~_SHAPE).bit_count()))
+        for choose in choosers:
+            for selection in plain_selections(change):
+                yield self._sentence(change, selection, None, choose)
+            for anchor in anchors(change):
+                for selection in anchor.selections:
+                    yield self._sentence(change, selection, anchor, choose)
 
     def _word(self, kind: str, value: str | None) -> str:
         """Returns the shortest synonym for a value."""

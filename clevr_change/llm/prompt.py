@@ -129,7 +129,7 @@ def grammar_request(templates: Templates) -> str:
     forms = [
         patterns[role][0].fill(slots | {"value": f"[{role}]"})
         for role in (*roles, *CONDITION_ROLES, "no_change")
-        if role in patterns
+        if patterns.get(role)
     ]
     lines = ["Answer in one of these forms, with no other words:", *(f"- {form}" for form in forms)]
     if joiners := templates.written.joiners:

@@ -53,12 +53,8 @@ def plan_settings(manifest: Manifest) -> list[Settings]:
 
 
 def _with_enough_words(templates: Templates, settings: Settings) -> Templates:
-    """Raises the default `max_words` where long nouns need it, for models and the later types.
-
-    A limit that the user has set stays, and so does that of any other dataset.
-    """
-    is_default = templates.data["limits"] == _default_limits()
-    if not is_default or not (templates.more or templates.written.unpainted):
+    """Raises the default `max_words` as far as long nouns need. A user's own limits stay."""
+    if templates.data["limits"] != _default_limits():
         return templates
     needed = enough_words(templates, settings.changes)
     limit = {"max_words": max(needed, templates.limits["max_words"])}
@@ -94,7 +90,7 @@ class Captioner:
         extra_types = settings.extra_types if settings.multi_change or context else ()
         finishes = own_finishes(settings.world)  # captions avoid "shiny" if it fits two materials
         every = [part.settings for plan in (settings, *plans) for part in parts(plan)]
-        shapes = settings.world.shapes
+        shapes = WorldShapes.of(settings.world)
         loaded = load_templates(
             templates,
             extra_types,
@@ -102,9 +98,10 @@ class Captioner:
             finishes,
             context is not None,
             directions=any(each.move_directions for each in every),
-            shapes=WorldShapes(shapes, [name for name in shapes if not shapes[name].painted]),
+            shapes=shapes,
         )
-        loaded = _with_enough_words(loaded, settings)
+        if loaded.more or shapes.models:  # any other dataset keeps the limit that it had
+            loaded = _with_enough_words(loaded, settings)
         self.language = CaptionLanguage(loaded, context, settings.rules, finishes)
         self.templates, self.context = self.language.templates, self.language.context
         self._settings, self._plans = settings, plans
