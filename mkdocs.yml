@@ -65,6 +65,7 @@ nav:
       - Fine-tune a chat model: how-to/fine-tune.md
       - Reward an answer: how-to/reward.md
       - Evaluate a model: how-to/evaluate.md
+      - Find where a model breaks: how-to/sweeps.md
       - Ask multiple choice: how-to/multiple-choice.md
       - Test in a harness: how-to/harnesses.md
       - Ask and judge: how-to/ask-and-judge.md
