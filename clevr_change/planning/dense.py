@@ -96,11 +96,23 @@ class DensePlacer(Placer):
             else:
                 return None
             if not waiting:
+                placed = placed if whole else self._stirred(placed, rng)
                 whole = tuple(sorted(placed, key=lambda each: each.id))
                 if not (waiting := self._too_hidden(whole)):
                     break
                 placed = [each for each in placed if each not in waiting]
         return whole
+
+    def _stirred(self, objects: list[SceneObject], rng: np.random.Generator) -> list[SceneObject]:
+        """Returns the objects after each in turn has been placed anew among all the others.
+
+        The first to be placed had the floor to themselves, and would stand freer than an object
+        that a change adds or moves. One that finds no spot keeps its own.
+        """
+        for _ in range(len(objects)):
+            item, *others = objects
+            objects = [*others, self.place(item, others, VIEWS, rng) or item]
+        return objects
 
     def _too_hidden(self, objects: Sequence[SceneObject]) -> list[SceneObject]:
         """Returns the objects of which some camera sees too little, by their true outlines."""

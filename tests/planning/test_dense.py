@@ -81,6 +81,19 @@ def test_no_small_object_looks_as_large_as_a_large_one(dense):
         assert max(looks["small"]) < min(looks["large"])
 
 
+def test_the_objects_placed_last_stand_as_free_as_the_first(dense):
+    """An added object comes last of all, and would otherwise stand out."""
+    leads = []
+    for record in records(dense):
+        objects = record["before"]["objects"]
+        spots = np.array([item["3d_coords"][:2] for item in objects])
+        scales = np.array([sightlines.SCALES[item["size"]] for item in objects])
+        gaps = np.linalg.norm(spots - spots[:, None], axis=2) - scales - scales[:, None]
+        nearest = np.sort(gaps, axis=1)[:, 1]  # the least is that of an object to itself
+        leads.append(nearest[:5].mean() - nearest[-5:].mean())
+    assert abs(np.mean(leads)) < 0.02 + 3 * np.std(leads) / math.sqrt(len(leads))
+
+
 def test_a_relation_is_clear_for_its_object_and_for_every_lookalike(dense):
     engine, relations = CaptionEngine(several=True, reading="strict"), 0
 
@@ -199,18 +212,17 @@ def test_objects_make_way_on_a_crowded_floor():
     near = tuple(np.subtract(home_camera(chosen), (3.6, 0, 3.6)))
     placer, rng = DensePlacer(chosen, dict.fromkeys(VIEWS, near)), np.random.default_rng(0)
     items = [AttributeSampler(chosen, 0).draw(k, rng) for k in range(1, 41)]
-    place, placings = placer.place, Counter()
+    place, standing = placer.place, []
 
-    def counted(item, *arguments):
-        placed = place(item, *arguments)
-        placings[item.id] += bool(placed)
-        return placed
+    def counted(item, others, *arguments):
+        standing.append(len(others))
+        return place(item, others, *arguments)
 
     placer.place = counted
     objects = placer.arrange(items, rng)
     assert [(o.id, o.attributes) for o in objects] == [(o.id, o.attributes) for o in items]
-    assert max(placings.values()) > 1
-    assert min(placings.values()) == 1
+    steps = np.diff(standing[: standing.index(39)])
+    assert steps.min() == -1  # one was lifted, and never more at once
 
 
 def test_verify_finds_each_broken_rule():
