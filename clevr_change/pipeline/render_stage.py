@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import NamedTuple
 
-from clevr_change.config.qualities import RenderParams, quality_params
+from clevr_change.config.qualities import RenderParams
 from clevr_change.config.settings import Settings
 from clevr_change.core.scene import VIEWS
 from clevr_change.errors import ClevrChangeError, StorageError
@@ -67,8 +67,8 @@ def missing_work(folder: Folder, manifest: Manifest, samples: Sequence[int]) -> 
 def note_other_recipe(settings: Settings, hardware: Hardware) -> None:
     """Tells the user if the folder's recipe is the slower one for this hardware."""
     suited, other = ("gpu", "cpu") if hardware.gpus else ("cpu", "gpu")
-    quicker = quality_params(settings.quality, suited)
-    if quicker != settings.render == quality_params(settings.quality, other):
+    quicker = settings.quality_params(suited)
+    if quicker != settings.render == settings.quality_params(other):
         notice(
             f"The folder has the recipe {other}, which is slower on {hardware}. It keeps "
             "that, so that all its pictures have one kind of noise. Until its first picture, "
