@@ -12,6 +12,7 @@ from clevr_change.captions.reading.told import Reading
 from clevr_change.captions.reading.vocabulary import Vocabulary
 from clevr_change.captions.scenes import CaptionObject
 from clevr_change.captions.templates import Templates
+from clevr_change.core.world import UNNAMED
 
 MAX_ANSWER_CHARACTERS = 20_000
 """The longest answer that is read, not counting thoughts in tags."""
@@ -35,6 +36,7 @@ class FreeReader:
         Where that is not known, either word fits them all.
         """
         self._strict, self._finishes = strict, finishes
+        self._graded = not set(templates.extra_types) <= {"replace"}
         # Later words override earlier ones, and those that are written go before the rest.
         written = templates.written.words
         taken = {word for words in written.values() for word in words}
@@ -42,13 +44,16 @@ class FreeReader:
         for key, words in templates.also_read.words.items():
             if key in self._words:
                 self._words[key] += [word for word in words if word not in taken]
+        if templates.written.unpainted:
+            self._words |= {(name, UNNAMED): [] for name in ("color", "material")}
         self._vocabulary = lru_cache(maxsize=16)(self._make_vocabulary)
 
     def _make_vocabulary(self, further: Values) -> Vocabulary:
         """Returns the vocabulary, with the name of each `further` value as a word for it."""
         words = self._words | {key: [key[1]] for key in sorted(further)}
         own = [v for kind, v in words if kind == "material" and v and v not in ("metal", "rubber")]
-        return Vocabulary(words, self._finishes or dict.fromkeys(("shiny", "matte"), own))
+        finishes = self._finishes or dict.fromkeys(("shiny", "matte"), own)
+        return Vocabulary(words, finishes, graded=self._graded)
 
     def unlisted(self, objects: Iterable[CaptionObject]) -> Values:
         """Returns the values of these objects that the templates have no word for."""

@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from clevr_change.captions.language import CaptionLanguage
 
 _RELATIONS = {"left": "left of", "right": "right of", "front": "in front of", "behind": "behind"}
+_FURTHER_LINES = {
+    "size": 'For size, "to" may also be larger or smaller, and has to be if the change is slight.',
+    "rotation": 'rotation is a turn on the spot. It has no "to".',
+    "swap": 'swap is two objects trading places, in one entry. "with" describes the second object.',
+    "shade": 'For shade, the color keeps its name, and "to" is darker or lighter.',
+}
 
 
 def json_request(language: "CaptionLanguage") -> str:
@@ -31,6 +37,9 @@ def json_request(language: "CaptionLanguage") -> str:
     ]
     if "replace" in types:
         lines.append('For replace, "to" describes the new object.')
+    lines += [line for name, line in _FURTHER_LINES.items() if name in types]
+    if templates.written.unpainted:
+        lines.append("Leave out the color and material of an object that has no plain ones.")
     if language.context:
         lines.append(
             'camera and lighting have no "object". For camera, "to" is the way that it mainly '
@@ -58,8 +67,14 @@ def _entry(change: ObservedChange) -> dict[str, str]:
         entry["to"] = max(change.shift, key=change.shift.__getitem__)
     if change.objects:
         entry["object"] = _object_words(change)
-    if change.afterwards and (attribute := attribute_of(change.type)):
-        entry["to"] = change.afterwards.value(attribute)
+    if change.partner is not None:
+        entry["with"] = _object_words(change.sides[1])
+    attribute = attribute_of(change.type)
+    new = change.afterwards.value(attribute) if change.afterwards and attribute else None
+    if new and attribute and new != change.objects[change.target].value(attribute):
+        entry["to"] = new
+    elif change.comparative:
+        entry["to"] = change.comparative
     elif change.type == "replace":
         entry["to"] = str(change.afterwards)
     return entry

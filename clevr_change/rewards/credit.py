@@ -53,5 +53,7 @@ def _credit(account: Account, judgement: Judgement) -> float:
     if account.hit:
         return 1.0
     right_type = not row.type_fault
-    right_value = right_type and bool(account.told.new) and not row.value_fault
+    told = account.told
+    right_value = right_type and bool(told.new or told.comparative or told.partner)
+    right_value &= not row.value_fault
     return _PART * (right_type + (not row.object_fault) + right_value)

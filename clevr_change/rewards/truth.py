@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 _MAX_CHARACTERS = 1_000_000
 _SOURCE = "The ground truth"
+_FACTORS = ("size_factor", "shade")
 
 GivenTruth = str | Mapping[str, Any]
 
@@ -96,8 +97,13 @@ def judgement_of(answer: str, truth: GivenTruth) -> Judgement:
 
 
 def _row(item: Mapping[str, Any]) -> list[Any]:
-    """Returns an object as its four attributes, its three coordinates and its rotation."""
-    return [*(item[name] for name in ATTRIBUTES), *item["3d_coords"], item.get("rotation", 0)]
+    """Returns an object as its four attributes, its three coordinates and its rotation.
+
+    Its `_FACTORS` follow, unless both are 1.
+    """
+    factors = [item.get(name, 1) for name in _FACTORS]
+    row = [*(item[name] for name in ATTRIBUTES), *item["3d_coords"], item.get("rotation", 0)]
+    return row if factors == [1, 1] else row + factors
 
 
 @lru_cache(maxsize=16)
@@ -110,7 +116,7 @@ def _world_of(language: CaptionLanguage) -> Json:
         "templates": {
             name: content
             for name, content in language.templates.data.items()
-            if name != "limits" and content != defaults[name]
+            if name != "limits" and content != defaults.get(name)
         },
         "context": context
         and {
@@ -154,7 +160,9 @@ def _opened(text: str) -> tuple[CaptionLanguage, Json, Json]:
 def _scene(shared: list[Any], view: Json) -> Json:
     """Returns one scene of a ground truth in CLEVR's format."""
     objects = [
-        dict(zip(ATTRIBUTES, row, strict=False)) | {"3d_coords": row[4:7], "rotation": row[7]}
+        dict(zip(ATTRIBUTES, row, strict=False))
+        | {"3d_coords": row[4:7], "rotation": row[7]}
+        | dict(zip(_FACTORS, row[8:], strict=False))
         for row in (*shared, *view["objects"])
     ]
     return view | {"objects": objects, "camera": {"position": view["camera"]}}

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from clevr_change.captions.changes import ObservedChange
-from clevr_change.captions.checking.comparing import Comparison, compare, objects_meant
+from clevr_change.captions.checking.comparing import Comparison, compare
 from clevr_change.captions.checking.layout import Layout
 from clevr_change.captions.checking.objects import meant_by
+from clevr_change.captions.checking.singling import objects_meant
+from clevr_change.captions.checking.swaps import halves_told
 from clevr_change.captions.claims import UNSPECIFIED, JudgedClaim, Verdict
 from clevr_change.captions.judge import Fault
-from clevr_change.captions.reading.told import BEFORE, Reading, ToldChange
+from clevr_change.captions.reading.told import BEFORE, Denial, Reading, ToldChange
 from clevr_change.core.changes import CONDITIONS
 
 _RIGHT: Fault = "right", "The caption is true and unambiguous."
@@ -63,7 +65,7 @@ class Judgement:
         wanted = {change.type for change in to_tell}
         told = [each for each in reading.changes if not each.aside or each.type in wanted]
         accounts = self._with_replacements_joined(list(map(self._account, told)))
-        self.accounts = self._paired_off(accounts)
+        self.accounts = self._paired_off(self._with_swaps_joined(accounts))
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -85,15 +87,15 @@ class Judgement:
         for denial in self.reading.denials:
             for account in self.accounts:
                 told = account.told
-                if told.type in CONDITIONS:
-                    continue
-                if denial.types and not denial.types.issuperset(told.type.split("_or_")):
+                if not _denies_type(denial, told):
                     continue
                 if denial.object is None:
                     return denial.words
                 denied = meant_by(denial.object, BEFORE, self._layout).likeliest
-                meant = objects_meant(told, self._layout).likeliest
-                if len(denied) == 1 and denied == meant and told.type != "add":
+                meant = [objects_meant(told, self._layout).likeliest]
+                if told.partner:
+                    meant.append(meant_by(told.partner, BEFORE, self._layout).likeliest)
+                if len(denied) == 1 and denied in meant and told.type != "add":
                     return denial.words
         return None
 
@@ -124,6 +126,30 @@ class Judgement:
                 rows[k] = Comparison(None, None, None)
                 accounts = [Account(told, tuple(rows)) if a is drop else a for a in accounts]
                 accounts = [a for a in accounts if a is not add]
+        return accounts
+
+    def _with_swaps_joined(self, accounts: list[Account]) -> list[Account]:
+        """Makes one claim of the moves or replacements that tell both halves of one swap."""
+        for k, change in enumerate(self._changes):
+            if change.type != "swap":
+                continue
+            tracks, layout = self._layout.tracks_of(change), self._layout
+            told_of = [
+                halves_told(each.told, objects_meant(each.told, layout), tracks, layout)
+                for each in accounts
+            ]
+            if set().union(*told_of) != set(tracks):
+                continue
+            first, second = (
+                next(a.told for a, own in zip(accounts, told_of, strict=True) if track in own)
+                for track in tracks
+            )
+            words = " … ".join(dict.fromkeys([first.words, second.words]))
+            told = ToldChange("swap", words, first.object, partner=second.object)
+            rows = list(self._account(told).comparisons)
+            rows[k] = Comparison(None, None, None)
+            accounts = [a for a in accounts if a.told is not first and a.told is not second]
+            accounts.append(Account(told, tuple(rows)))
         return accounts
 
     def _paired_off(self, accounts: list[Account]) -> list[Account]:
@@ -218,6 +244,16 @@ class Judgement:
                 yield "wrong_type", f"The caption says no_change, but the pair shows {change.type}."
             if k not in about:
                 yield "incomplete", f"It leaves out the {change}."
+
+
+def _denies_type(denial: Denial, told: ToldChange) -> bool:
+    """Tells whether a denial covers a change of this type and way, whatever its object."""
+    denied = denial.types | ({"swap"} if "move" in denial.types else set())
+    is_other_way = told.comparative and told.comparative not in (
+        denial.comparatives or [told.comparative]
+    )
+    covers = not denied or denied.issuperset(told.type.split("_or_"))
+    return told.type not in CONDITIONS and covers and not is_other_way
 
 
 def _names(row: Comparison) -> bool:

@@ -68,21 +68,29 @@ class Layout:
         """Takes every change between the scenes, those that a context ignores included."""
         self._scenes = {BEFORE: before, AFTER: after}
         self._changes = [change for change in changes if change.objects]
+        self.landmarks: dict[tuple[str, str], list[Track]] = {}
+        """What each landmark was found to mean in a picture, since that is asked for each object."""
 
     @cached_property
     def tracks(self) -> list[Track]:
         """Every object of either scene. A replaced object and its replacement are two."""
-        by_index = {change.target: change for change in self._changes if change.type != "add"}
-        known = next((change.objects for change in by_index.values()), None)
+        of_old = [change for change in self._changes if change.type != "add"]
+        by_index = {side.target: (change, side) for change in of_old for side in change.sides}
+        known = next((change.objects for change in of_old), None)
         tracks = []
         for index, item in enumerate(known or read_scene(self._scenes[BEFORE], BEFORE).objects):
-            if change := by_index.get(index):
-                later = None if change.type == "replace" else change.afterwards
+            if index in by_index:
+                change, side = by_index[index]
+                later = None if change.type == "replace" else side.afterwards
                 tracks.append(Track(item, later, change))
             else:
                 tracks.append(Track(item, item))
         newcomers = (change for change in self._changes if change.type in ("add", "replace"))
         return tracks + [Track(None, change.afterwards, change) for change in newcomers]
+
+    def tracks_of(self, change: ObservedChange) -> list[Track]:
+        """Returns the objects of a change, which are two for a replacement and for a swap."""
+        return [track for track in self.tracks if track.change is change]
 
     @cached_property
     def cameras(self) -> Mapping[str, Camera]:

@@ -1,13 +1,22 @@
 """Says how well a place or a direction fits an object: clearly, barely, or plainly not."""
 
+import heapq
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from clevr_change.captions.checking.layout import Layout, Spot, Track
-from clevr_change.captions.reading.told import AFTER, BEFORE, Attributes, ObjectPhrase, Place
+from clevr_change.captions.reading.told import (
+    AFTER,
+    BEFORE,
+    FORMER_SPOT,
+    Attributes,
+    ObjectPhrase,
+    Place,
+)
 from clevr_change.captions.scenes import CaptionObject
 from clevr_change.core.scene import RELATION_MARGIN
+from clevr_change.core.world import UNNAMED
 
 FALSE, BORDERLINE, CLEAR = range(3)
 
@@ -19,7 +28,10 @@ _REGION_TOLERANCE = 0.6
 _MIDDLE = 1.7, 2.8  # clearly within the first, plainly not beyond the second
 _NEAR = 2.2, 3.3
 _BETWEEN = 1.0, 2.0
+_SAME_SPOT = 1.0, 2.2
 _DIRECTION_TOLERANCE = 0.3
+_SHORT_MOVE = 0.99  # a shorter one ends about where it starts, and a camera's shift outweighs it
+_MOST_PAIRED = 12  # of the objects that a landmark of "between" can mean, the nearest
 _LEAST_SHARE = 0.1  # of a move's length, that has to go the way that is told
 _REGION_WEIGHT = 3.0  # a small lead is enough to make one of two cubes "the left one"
 
@@ -37,8 +49,14 @@ Spots = Mapping[Track, Spot]
 
 
 def has_attributes(item: CaptionObject | None, attributes: Attributes) -> bool:
-    """Tells whether an object exists, and each stated attribute can mean its value."""
-    return item is not None and all(item.value(n) in values for n, values in attributes.items())
+    """Tells whether an object exists, and each stated attribute can mean its value.
+
+    A model's own colour and material may be any.
+    """
+    return item is not None and all(
+        (value := item.value(name)) in values or value == UNNAMED
+        for name, values in attributes.items()
+    )
 
 
 def place_fit(place: Place, track: Track, layout: Layout, rivals: Sequence[Track] = ()) -> Fit:
@@ -54,7 +72,9 @@ def place_fit(place: Place, track: Track, layout: Layout, rivals: Sequence[Track
             continue
         spot = layout.cameras[time].spot(item.position)
         others = {t: s for t, s in layout.spots[time].items() if t is not track}
-        if place.landmarks:
+        if place.relation == FORMER_SPOT:
+            fit = _former_spot_fit(place, track, item, layout)
+        elif place.landmarks:
             fit = _relation_fit(place, spot, others, layout, time)
         else:
             fit = _region_fit(place, spot, others, rivals)
@@ -70,6 +90,7 @@ def went_that_way(direction: Place, track: Track, layout: Layout) -> bool:
     assert track.new
     cameras = layout.cameras.values()
     moves = [(c.spot(track.old.position), c.spot(track.new.position)) for c in cameras]
+    length = math.dist(track.old.position, track.new.position)
     if direction.landmarks:
         sign = -1 if direction.relation == "far" else 1
         landmarks = landmarks_of(direction.landmarks[0], layout, AFTER)
@@ -78,8 +99,11 @@ def went_that_way(direction: Place, track: Track, layout: Layout) -> bool:
         gains = [sign * gain for goal in goals for gain in _approach(start, end, goal)]
     elif direction.relation in _AXES:
         gains = [gain for start, end in moves for gain in _leads(direction.relation, end, start)]
-        length = math.dist(track.old.position, track.new.position)
-        if max(gains) > length * _LEAST_SHARE or _ends_in(direction, moves):
+        if max(gains) > length * _LEAST_SHARE:
+            return True
+        if direction.only_a_way or length < _SHORT_MOVE:
+            return False
+        if _ends_in(direction, moves):
             return True
         # "To the back" may name where a move ends that only went across the back.
         ends_there = place_fit(Place(direction.relation, time=AFTER), track, layout).grade == CLEAR
@@ -88,7 +112,7 @@ def went_that_way(direction: Place, track: Track, layout: Layout) -> bool:
         gains = [gain for start, end in moves for gain in _approach(start, end, Spot(0, 0, 0, 0))]
         gains += [abs(start.right) - abs(end.right) for start, end in moves]
         gains = [-gain for gain in gains] if direction.relation == "far" else gains
-    return max(gains, default=-math.inf) > -_DIRECTION_TOLERANCE
+    return max(gains, default=-math.inf) > (0 if length < _SHORT_MOVE else -_DIRECTION_TOLERANCE)
 
 
 def landmarks_of(phrase: ObjectPhrase, layout: Layout, time: str) -> list[Track]:
@@ -96,6 +120,13 @@ def landmarks_of(phrase: ObjectPhrase, layout: Layout, time: str) -> list[Track]
 
     Those that are in the picture of `time` with these attributes go before all others.
     """
+    if (key := (repr(phrase), time)) not in layout.landmarks:
+        layout.landmarks[key] = _landmarks(phrase, layout, time)
+    return layout.landmarks[key]
+
+
+def _landmarks(phrase: ObjectPhrase, layout: Layout, time: str) -> list[Track]:
+    """Finds what `landmarks_of` returns."""
     found = [t for t in layout.tracks if has_attributes(t.at(time), phrase.attributes)] or [
         t
         for t in layout.tracks
@@ -162,6 +193,13 @@ def _region_fit(place: Place, spot: Spot, others: Spots, rivals: Sequence[Track]
     return Fit(BORDERLINE, -math.hypot(sideways, spot.back))  # "at the edge"
 
 
+def _former_spot_fit(place: Place, track: Track, item: CaptionObject, layout: Layout) -> Fit:
+    """Returns how well "where the ball was" fits an object."""
+    landmarks = (t.old for t in landmarks_of(place.landmarks[0], layout, BEFORE) if t is not track)
+    gaps = [math.dist(item.position[:2], each.position[:2]) for each in landmarks if each]
+    return _best([Fit(_graded(gap, _SAME_SPOT), gap) for gap in gaps])
+
+
 def _relation_fit(place: Place, spot: Spot, others: Spots, layout: Layout, time: str) -> Fit:
     """Returns how well a relation fits a spot, with the landmarks that suit it best."""
     camera, groups = layout.cameras[time], []
@@ -171,14 +209,16 @@ def _relation_fit(place: Place, spot: Spot, others: Spots, layout: Layout, time:
         spots = [camera.spot(item.position) for item in items if item]
         groups.append([each for each in spots if each[:2] != spot[:2]])
     if place.relation == "between":
+        groups = [heapq.nsmallest(_MOST_PAIRED, g, lambda s: _distances(spot, s)) for g in groups]
         pairs = [(one, other) for one in groups[0] for other in groups[-1] if one != other]
         return _best([_between_fit(spot, *pair) for pair in pairs])
     grade = _RELATION_FITS.get(place.relation, _side_fit)
-    fits = [_best([grade(place.relation, spot, mark, others) for mark in g]) for g in groups]
+    gap = min((math.dist(spot[:2], other[:2]) for other in others.values()), default=math.inf)
+    fits = [_best([grade(place.relation, spot, mark, gap) for mark in g]) for g in groups]
     return Fit(min(fit.grade for fit in fits), max(fit.distance for fit in fits))
 
 
-def _side_fit(relation: str, spot: Spot, landmark: Spot, _: Spots) -> Fit:
+def _side_fit(relation: str, spot: Spot, landmark: Spot, _: float) -> Fit:
     """Returns how well "left of", "right of", "in front of" or "behind" fits."""
     floor, picture = _leads(relation, spot, landmark)
     lead = max(floor, picture) if relation in ("left", "right") else floor
@@ -188,20 +228,19 @@ def _side_fit(relation: str, spot: Spot, landmark: Spot, _: Spots) -> Fit:
     return Fit(grade, min(distance + math.sqrt(max(0, distance**2 - floor**2)) / 2, 4.5))
 
 
-def _near_fit(_: str, spot: Spot, landmark: Spot, others: Spots) -> Fit:
-    """Returns how well "next to" fits. The nearest neighbour is never plainly false."""
+def _near_fit(_: str, spot: Spot, landmark: Spot, gap: float) -> Fit:
+    """Returns how well "next to" fits. The nearest neighbour, at `gap`, is never plainly false."""
     floor, picture = _distances(spot, landmark)
-    nearer = sum(_distances(spot, other)[0] < floor for other in others.values())
     grade = _graded(min(floor, picture * 1.2), _NEAR)
-    return Fit(grade or (FALSE if nearer else BORDERLINE), (floor + picture) / 2)
+    return Fit(grade or (FALSE if gap < floor else BORDERLINE), (floor + picture) / 2)
 
 
-def _far_fit(_: str, spot: Spot, landmark: Spot, __: Spots) -> Fit:
+def _far_fit(_: str, spot: Spot, landmark: Spot, __: float) -> Fit:
     """Returns how well "away from" fits, which is never plainly false."""
     return Fit(BORDERLINE, -_distances(spot, landmark)[0])
 
 
-_RELATION_FITS: Mapping[str, Callable[[str, Spot, Spot, Spots], Fit]] = {
+_RELATION_FITS: Mapping[str, Callable[[str, Spot, Spot, float], Fit]] = {
     "near": _near_fit,
     "far": _far_fit,
 }

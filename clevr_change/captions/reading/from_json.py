@@ -1,28 +1,34 @@
 """Reads the JSON answer, bare or in a code fence, and whatever prose stands around it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from clevr_change.captions.claims import ATTRIBUTES
-from clevr_change.captions.reading.reader import QUOTED, read_prose
+from clevr_change.captions.reading.reader import QUOTED, read_prose, words_of
 from clevr_change.captions.reading.syntax.chunker import phrases_of
 from clevr_change.captions.reading.syntax.phrases import Phrase
 from clevr_change.captions.reading.syntax.place_phrases import PRONOUN_LANDMARK
 from clevr_change.captions.reading.told import (
     AFTER,
     BEFORE,
+    COMPARATIVES,
+    OPPOSITE_DEGREES,
+    TINTS,
     Denial,
     ObjectPhrase,
     Place,
     Reading,
     ToldChange,
+    Turn,
 )
-from clevr_change.captions.reading.vocabulary import Sense, Vocabulary, camera_ways
+from clevr_change.captions.reading.vocabulary import Sense, Vocabulary, Word, camera_ways
 from clevr_change.core.changes import CHANGE_TYPES, CONDITIONS, NO_CHANGE, attribute_of, unaliased
 
 _KEYS = ("changes", "type", "object", "from", "to", "by")
+_PARTNER_KEYS = ("with", "to", "by", "partner", "swapped_with", "other")
+_WAY_KEYS = ("to", "by", "direction", "angle", "degrees")
 _BLANKS = ("", "-", "n/a", "none", "null")
 _NO_CHANGE = (NO_CHANGE, "none")
 _IN_A_FIELD = (
@@ -88,8 +94,11 @@ def read_json(text: str, vocabulary: Vocabulary) -> Reading | None:
             elif (change_type := _type_of(entry, vocabulary)) in _NO_CHANGE:
                 says_none = True
             else:
-                changes.append(_told(change_type, entry, words, vocabulary))
-                prose += _own_texts(entry)
+                read, keys = _READERS.get(change_type, (_told, ()))
+                if not vocabulary.graded:
+                    read, keys = _told, ()
+                changes.append(read(change_type, entry, words, vocabulary))
+                prose += _own_texts({key: entry[key] for key in entry if key not in keys})
         except _NotUnderstood:
             unread.append(words)
     if "{" in around:  # a second answer
@@ -147,11 +156,23 @@ def _type_of(entry: Any, vocabulary: Vocabulary) -> str:
     name = unaliased(given.strip().lower().replace(" ", "_"))
     if name in (*CHANGE_TYPES, *CONDITIONS, *_NO_CHANGE):
         return name
-    words = vocabulary.tag(given.replace("_", " "))
-    meanings = {"drop" if w.tag == "absent" else w.meaning or w.tag for w in words} - {"change"}
-    if len(meanings) != 1 or not meanings <= {*CHANGE_TYPES, *CONDITIONS, "size"}:
+    words = words_of(given.replace("_", " "), vocabulary)
+    meanings = set(map(_type_named, words)) - {"change"}
+    meanings -= {"move"} if "swap" in meanings else set()  # "position swap"
+    if len(meanings) != 1 or not meanings <= {*CHANGE_TYPES, *CONDITIONS}:
         raise _NotUnderstood
     return meanings.pop()
+
+
+def _type_named(word: Word) -> str:
+    """Returns the type of change that a word stands for, or else its meaning or its tag."""
+    if word.tag == "absent":
+        return "drop"
+    if word.text == "shade" or word.text == "brightness":
+        return "shade"
+    return next(
+        (COMPARATIVES[d] for d in word.sense.degrees if d in COMPARATIVES), word.meaning or word.tag
+    )
 
 
 def _told(
@@ -187,6 +208,84 @@ def _told(
     )
 
 
+def _told_degree(
+    change_type: str, entry: Mapping[str, Any], words: str, vocabulary: Vocabulary
+) -> ToldChange:
+    """Returns a change of size, shade or colour, with the way that its fields say it went."""
+    told = _told(change_type, entry, words, vocabulary)
+    start, end = (_field(entry.get(key, ""), vocabulary).sense for key in ("from", "to"))
+    named = [d for word in words_of(entry["type"], vocabulary) for d in word.sense.degrees]
+    ways = {TINTS.get(degree, degree) for degree in (*named, *end.degrees)}
+    ways = ways or {OPPOSITE_DEGREES[TINTS.get(degree, degree)] for degree in start.degrees}
+    own = {
+        way for way in ways if COMPARATIVES[way] == ("size" if change_type == "size" else "shade")
+    }
+    if len(own) > 1:
+        raise _NotUnderstood
+    if not own:
+        return told
+    new = end.attributes  # "larger" does not say that it is large
+    if change_type == "color":
+        change_type = "color_or_shade" if new else "shade"
+    return replace(told, type=change_type, new=new, comparative=own.pop())
+
+
+def _told_move(
+    change_type: str, entry: Mapping[str, Any], words: str, vocabulary: Vocabulary
+) -> ToldChange:
+    """Returns a move, which may have a `direction` besides where it ends."""
+    told = _told(change_type, entry, words, vocabulary)
+    ways = _field(entry.get("direction", ""), vocabulary).places
+    return replace(
+        told, directions=(*told.directions, *(replace(w, only_a_way=True) for w in ways))
+    )
+
+
+def _told_turn(
+    change_type: str, entry: Mapping[str, Any], words: str, vocabulary: Vocabulary
+) -> ToldChange:
+    """Returns a rotation, with any direction and angle that its fields give."""
+    turns = []
+    for given in (entry[key] for key in _WAY_KEYS if key in entry):
+        is_number = str(given).strip("+-").replace(".", "", 1).isdigit()
+        said = words_of(f"{given} degrees" if is_number else str(given), vocabulary)
+        if any(word.tag in ("value", "shape", "not") or word.text == "or" for word in said):
+            raise _NotUnderstood
+        turns += [Turn(way=word.meaning) for word in said if word.tag == "spin"]
+        if "from" not in entry:  # or else the two are where it pointed, from a zero of the model's
+            turns += [Turn(degrees=float(word.meaning)) for word in said if word.tag == "angle"]
+    told = _told(change_type, {"object": entry.get("object", "")}, words, vocabulary)
+    return replace(told, turns=tuple(turns))
+
+
+def _told_swap(
+    change_type: str, entry: Mapping[str, Any], words: str, vocabulary: Vocabulary
+) -> ToldChange:
+    """Returns a swap. Its second object has a key of its own, or is listed with the first."""
+    first = entry.get("object", entry.get("objects", ""))
+    if isinstance(first, str) and entry.keys().isdisjoint(_PARTNER_KEYS):
+        first = first.split(" and ")
+    named = [*(first if isinstance(first, list) else [first])]
+    named += [entry[key] for key in _PARTNER_KEYS if key in entry]
+    if not 1 <= len(named) <= 2:
+        raise _NotUnderstood
+    one, *others = (_told(change_type, {"object": each}, words, vocabulary) for each in named)
+    return replace(one, partner=others[0].object if others else None)
+
+
+_READERS: Mapping[
+    str, tuple[Callable[[str, Mapping[str, Any], str, Vocabulary], ToldChange], tuple[str, ...]]
+] = {
+    "color": (_told_degree, ()),
+    "size": (_told_degree, ()),
+    "shade": (_told_degree, ()),
+    "move": (_told_move, ("direction",)),
+    "rotation": (_told_turn, _WAY_KEYS),
+    "swap": (_told_swap, ("objects", *_PARTNER_KEYS)),
+}
+"""For a dataset with graded changes: what reads each type's entry, and its further keys."""
+
+
 def _only_repeats(given: Any, change_type: str, vocabulary: Vocabulary) -> bool:
     """Tells whether a field says no more than that the object is there, or is not."""
     words = vocabulary.tag(given) if isinstance(given, str) else []
@@ -205,7 +304,7 @@ def _field(given: Any, vocabulary: Vocabulary) -> _Field:
     if not isinstance(given, str):
         raise _NotUnderstood
     found = _Field()
-    for phrase in phrases_of(vocabulary.tag(given)):
+    for phrase in phrases_of(words_of(given, vocabulary)):
         mention = phrase.mention if phrase.tag == "object" else None
         stated, known = mention.sense if mention else phrase.sense, found.sense.attributes
         shared = known.keys() & stated.attributes

@@ -32,10 +32,6 @@ def _told(clause: Claim, words: str) -> ToldChange:
     if clause.type in CONDITIONS:
         directions = (Place(clause.value),) if clause.value else ()
         return ToldChange(clause.type, words, directions=directions)
-    places: tuple[Place, ...] = ()
-    if clause.relation:
-        landmark = ObjectPhrase(_attributes(clause.landmark))
-        places = (Place(clause.relation, (landmark,), AFTER if clause.type == "add" else BEFORE),)
     old, new = _attributes(clause.referent), dict(_attributes(clause.result))
     if clause.value and (attribute := attribute_of(clause.type)):
         new[attribute] = (clause.value,)
@@ -43,7 +39,25 @@ def _told(clause: Claim, words: str) -> ToldChange:
     if change_type == "replace" and (other := replacement_type(old, new)) != UNSPECIFIED:
         change_type = other if "replace" in other else f"{other}_or_replace"
     any_one = words.lower().startswith(("a ", "an "))
-    return ToldChange(change_type, words, ObjectPhrase(old, places=places), new, any_one=any_one)
+    return ToldChange(
+        change_type,
+        words,
+        _phrase(clause),
+        new,
+        directions=(Place(clause.direction, only_a_way=True),) if clause.direction else (),
+        any_one=any_one,
+        comparative=clause.comparative,
+        partner=clause.partner and _phrase(clause.partner),
+    )
+
+
+def _phrase(clause: Claim) -> ObjectPhrase:
+    """Returns what picks out the object of a clause."""
+    places: tuple[Place, ...] = ()
+    if clause.relation:
+        landmark = ObjectPhrase(_attributes(clause.landmark))
+        places = (Place(clause.relation, (landmark,), AFTER if clause.type == "add" else BEFORE),)
+    return ObjectPhrase(_attributes(clause.referent), places=places)
 
 
 def _attributes(description: Description | None) -> Attributes:

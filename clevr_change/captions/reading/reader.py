@@ -10,7 +10,9 @@ from clevr_change.captions.reading.meaning.selection import claims_of
 from clevr_change.captions.reading.syntax.chunker import phrases_of
 from clevr_change.captions.reading.syntax.clauses import Clause
 from clevr_change.captions.reading.syntax.outline import Outline
+from clevr_change.captions.reading.syntax.own_objects import with_own_objects_settled
 from clevr_change.captions.reading.syntax.scope import mark_question, mark_scopes
+from clevr_change.captions.reading.syntax.senses import with_senses_settled
 from clevr_change.captions.reading.syntax.splitting import clauses_of
 from clevr_change.captions.reading.told import Reading
 from clevr_change.captions.reading.vocabulary import Vocabulary, Word
@@ -35,7 +37,7 @@ def read_prose(text: str, vocabulary: Vocabulary, *, is_whole: bool = True) -> R
         return Reading()
     if not foreign and is_a_description(clauses):
         return Reading(unread=tuple(c.text[:QUOTED] for c in clauses if has_unknown_predicate(c)))
-    interpreter = Interpreter(gleam=vocabulary.tag("shiny")[0].sense)
+    interpreter = Interpreter(vocabulary.tag("shiny")[0].sense, graded=vocabulary.graded)
     interpreter.read(clauses)
     changes, unread = claims_of(interpreter)
     no_change = interpreter.denials.no_change(bool(interpreter.remarks.told))
@@ -52,6 +54,14 @@ def read_prose(text: str, vocabulary: Vocabulary, *, is_whole: bool = True) -> R
     )
 
 
+def words_of(text: str, vocabulary: Vocabulary) -> list[Word]:
+    """Returns the words of a line, each with the meaning that it has where it stands."""
+    words = vocabulary.tag(text)
+    if vocabulary.has_own_shapes:
+        words = with_own_objects_settled(words, vocabulary)
+    return with_senses_settled(words, text) if vocabulary.graded else words
+
+
 def _clauses(text: str, vocabulary: Vocabulary) -> tuple[list[Clause], list[str], set[str]]:
     """Returns a text's clauses, its sentences that are not English, and the tags of its words."""
     outline, number = Outline(), 1
@@ -59,7 +69,7 @@ def _clauses(text: str, vocabulary: Vocabulary) -> tuple[list[Clause], list[str]
     tags: set[str] = set()
     for line in lines_of(text):
         sentences = []
-        for words, asked in _sentences(vocabulary.tag(line.text)):
+        for words, asked in _sentences(words_of(line.text, vocabulary)):
             tags.update(word.tag for word in words)
             if _is_foreign(words):
                 foreign.append(line.text[words[0].start : words[-1].end])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from clevr_change.captions.claims import ATTRIBUTES, NO_CLAIM, UNSPECIFIED, Claim, Description
 from clevr_change.core.changes import CONDITIONS, NO_CHANGE, attribute_of, multi_change_type
@@ -15,7 +16,18 @@ Attributes = Mapping[str, tuple[str, ...]]
 OPPOSITE_PLACES = {"left": "right", "front": "behind", "middle": "far"}
 OPPOSITE_PLACES |= {other: one for one, other in OPPOSITE_PLACES.items()}
 
+FORMER_SPOT = "spot"
+"""The relation of standing where the landmark stood in the first picture."""
+
+COMPARATIVES = {"larger": "size", "smaller": "size", "darker": "shade", "lighter": "shade"}
+"""The ways in which an object can differ from what it was, each with its type of change."""
+TINTS = {"dark": "darker", "light": "lighter"}
+"""The comparative that each plain word implies, if it is said of the second picture alone."""
+OPPOSITE_DEGREES = {"larger": "smaller", "darker": "lighter"}
+OPPOSITE_DEGREES |= {other: one for one, other in OPPOSITE_DEGREES.items()}
+
 _RELATION_WORDS = {"left": "left of", "right": "right of", "front": "in front of"}
+_RELATION_WORDS |= {FORMER_SPOT: "on the former spot of"}
 _REGION_WORDS = {"behind": "back"}
 _COMPARED = 12  # earlier changes that a later one may restate
 
@@ -25,13 +37,16 @@ class Place:
     """Where an object is said to be, or which way it is said to have gone."""
 
     relation: str
-    """`left`, `right`, `front`, `behind`, `middle`, `near`, `far` or `between`."""
+    """`left`, `right`, `front`, `behind`, `middle`, `near`, `far`, `between` or `FORMER_SPOT`."""
     landmarks: tuple["ObjectPhrase", ...] = ()
     """The objects that it is measured from. Without any, it is a region of the picture."""
     time: str | None = None
     """`BEFORE` or `AFTER`, or None if the answer does not say which picture it means."""
     extreme: bool = field(default=False, compare=False)
     """Whether it is the far side, the edge or a corner of a region."""
+
+    only_a_way: bool = field(default=False, compare=False)
+    """Whether it is a direction that cannot also be the region in which a move ends."""
 
     def __str__(self) -> str:
         if not self.landmarks:
@@ -51,6 +66,17 @@ class ObjectPhrase:
 
     def __str__(self) -> str:
         return " ".join([describe(self.attributes), *map(str, self.places)])
+
+
+class Turn(NamedTuple):
+    """One detail of a rotation: which way the object turned, or how far."""
+
+    way: str | None = None
+    """`clockwise` or `anticlockwise`, as seen from above."""
+    degrees: float | None = None
+
+    def __str__(self) -> str:
+        return self.way or f"by {self.degrees:g} degrees"
 
 
 @dataclass(frozen=True)
@@ -73,6 +99,12 @@ class ToldChange:
     """Whether it says "a cube" or "one of the cubes", and so admits that several may fit."""
     aside: bool = False
     """Whether a change of camera or light is only a side remark ("apart from the viewpoint")."""
+    comparative: str | None = None
+    """One of `COMPARATIVES`: how the object's size or shade is said to differ afterwards."""
+    partner: ObjectPhrase | None = None
+    """The object with which it is said to have traded places."""
+    turns: tuple[Turn, ...] = ()
+    """Which way and how far it is said to have turned."""
 
     def allows(self, change_type: str) -> bool:
         """Tells whether this can be speaking of a change of that type."""
@@ -85,11 +117,16 @@ class ToldChange:
             (self.type == UNSPECIFIED or all(map(self.allows, other.type.split("_or_"))))
             and all(set(own[n]) & set(theirs.get(n, ())) for own, theirs in pairs for n in own)
             and all(place in other.object.places for place in self.object.places)
+            and self.comparative in (None, other.comparative)
+            and self.partner in (None, other.partner)
         )
 
     def __str__(self) -> str:
         parts = [] if self.type in CONDITIONS else [str(self.object)]
         parts += [f"becomes {describe(self.new, '')}"] if self.new else []
+        parts += [f"becomes {self.comparative}"] if self.comparative else []
+        parts += [f"with the {self.partner}"] if self.partner else []
+        parts += map(str, self.turns)
         for way in self.directions:
             goal = f"to be {way}" if way.landmarks else _REGION_WORDS.get(way.relation)
             parts.append(f"goes {goal or way.relation}")
@@ -103,6 +140,7 @@ class ToldChange:
         relations = (p for p in self.object.places if p.landmarks and p.relation in RELATIONS)
         place = next((p for p in relations if p.time != AFTER or self.type == "add"), None)
         values = self.new.get(attribute_of(self.type) or "")
+        ways = (w.relation for w in self.directions if w.relation in RELATIONS and not w.landmarks)
         return Claim(
             type=self.type,
             referent=_description(self.object.attributes),
@@ -110,6 +148,9 @@ class ToldChange:
             landmark=_description(place.landmarks[0].attributes) if place else None,
             value=values[0] if values else None,
             result=_description(self.new) if len(self.new) > bool(values) else None,
+            comparative=self.comparative,
+            direction=next(ways, None),
+            partner=self.partner and ToldChange(self.type, "", self.partner).claim(),
             words=self.words,
         )
 
@@ -123,6 +164,8 @@ class Denial:
     """The types of change that it denies. Empty means all."""
     object: ObjectPhrase | None = None
     """The object that it is about, or None for all objects."""
+    comparatives: frozenset[str] = frozenset()
+    """If it denies only that the object is larger, say, then that word."""
 
 
 @dataclass(frozen=True)

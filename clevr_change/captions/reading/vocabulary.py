@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from clevr_change.captions.claims import ATTRIBUTES
+from clevr_change.captions.reading.own_nouns import Spelling, further_nouns, plurals
 from clevr_change.captions.reading.told import Attributes
+from clevr_change.core import studio
+from clevr_change.core.world import UNNAMED
 
 _TOKEN = re.compile(r"[^\W_]+?(?=n't\b)|n't\b|'(?:s|re|ve|d|ll|m)\b|[^\W_]+|-+>|=>|\.{3}|\S")
 _IGNORED = frozenset("*_`\"'#“”‘~[]{}<>\\\ufeff\ufe0f")  # noqa: RUF001
@@ -20,7 +23,6 @@ _BEFORE_A_NOUN = frozenset(["the", "a", "its", "one", "all", "no", "other", "ano
 _BEFORE_A_NOUN |= {"ordinal", "old", "new", "different", "same", "value", "of"}
 _CLEVR_FINISHES = {"shiny": "metal", "matte": "rubber"}
 
-Spelling = tuple[str, ...]
 WorldWords = Mapping[tuple[str, str | None], Collection[str]]
 """A world's words, by attribute and value."""
 
@@ -35,10 +37,13 @@ class Sense:
     """Whether a change of light could explain it, as with "shinier"."""
     opposite: Attributes = field(default_factory=dict)
     """What "not" before it says. That is known only of materials."""
+    degrees: tuple[str, ...] = ()
+    """What it says of size and shade by comparison: keys of `COMPARATIVES` and of `TINTS`."""
 
     def merged(self, other: "Sense") -> "Sense":
         """Returns what both senses say together. Where they differ, the other holds."""
-        return Sense({**self.attributes, **other.attributes}, {**self.hints, **other.hints})
+        attributes, hints = {**self.attributes, **other.attributes}, {**self.hints, **other.hints}
+        return Sense(attributes, hints, degrees=(*self.degrees, *other.degrees))
 
 
 class Entry(NamedTuple):
@@ -68,16 +73,29 @@ class Word(NamedTuple):
 class Vocabulary:
     """The English of the free reader, fitted to the values of one world."""
 
-    def __init__(self, words: WorldWords, finishes: Mapping[str, Collection[str]]) -> None:
-        """Takes the world's own words, and its materials that look `shiny` and `matte`."""
+    def __init__(
+        self, words: WorldWords, finishes: Mapping[str, Collection[str]], *, graded: bool = False
+    ) -> None:
+        """Takes the world's own words, and its materials that look `shiny` and `matte`.
+
+        With `graded`, it has the words for sizes, turns, swaps and shades too.
+        """
+        self.graded = graded
+        self.has_unnamed = ("color", UNNAMED) in words
+        """Whether some object keeps a model's own colours."""
         self.values = {
             name: [value for kind, value in words if kind == name and value] for name in ATTRIBUTES
         }
         self._finishes = finishes
         own: dict[Spelling, Entry] = {}
-        for entries, meaning in _english()["values"].items():
+        values = _english()["values"] | (_english()["graded"]["values"] if graded else {})
+        for entries, meaning in values.items():
             for spelling, _ in _spellings(entries):
                 own[spelling] = Entry("value", sense=self._sense(meaning))
+        for tint, entries in _english()["graded"]["tints"].items():
+            for spelling, _ in _spellings(entries):
+                sense = replace(own[spelling].sense, degrees=(tint,) if graded else ())
+                own[spelling] = Entry("value", sense=sense)
         for shape, entries in _english()["nouns"].items():
             is_vague = shape in ("any", "copy")
             entry = (
@@ -86,10 +104,16 @@ class Vocabulary:
                 else Entry("shape", sense=self._sense({"shape": shape}))
             )
             own |= {s: entry._replace(form=form) for s, form in _spellings(entries)}
+        self._as_values = {" ".join(s): e.sense for s, e in own.items() if e.tag == "value"}
         for (attribute, value), synonyms in words.items():
             if attribute in ATTRIBUTES:
                 self._add_own(own, attribute, value, synonyms)
-        self._entries = dict(_grammar_words())
+        self.has_own_shapes = not set(self.values["shape"]) <= set(studio.SHAPES)
+        if self.has_own_shapes:
+            self._add_further_nouns(own, words)
+        self._entries = _grammar_words(graded=False) | (
+            _grammar_words(graded=True) if graded else {}
+        )
         for spelling, entry in own.items():
             others = self._entries.get(spelling, ())
             self._entries[spelling] = (entry, *others) if entry.tag == "shape" else (entry,)
@@ -106,7 +130,8 @@ class Vocabulary:
         stated = attributes.get("material")
         others = tuple(v for v in self.values["material"] if stated and v not in stated)
         opposite = {"material": others} if others else {}
-        return Sense(attributes, hints, meaning.get("faint", False), opposite)
+        degrees = (meaning["degree"],) if "degree" in meaning else ()
+        return Sense(attributes, hints, meaning.get("faint", False), opposite, degrees)
 
     def _meant(self, attribute: str, listed: str) -> tuple[str, ...]:
         """Returns the world's values among those listed, or the first one if it has none.
@@ -128,7 +153,7 @@ class Vocabulary:
             others = tuple(v for v in self.values[name] if v != value and name == "material")
             sense = Sense({name: (value,)}, opposite={name: others} if others else {})
         for word in {*words, value} - {None}:
-            spelling = tuple(token for token, _, _ in _tokens(str(word)))
+            spelling = _spelt(str(word))
             known = own[spelling].sense if spelling in own else Sense()
             if not spelling or (word != value and value in known.attributes.get(name, ())[:1]):
                 continue
@@ -137,6 +162,32 @@ class Vocabulary:
                 own[spelling] = Entry("shape", sense=sense)
             else:
                 own[spelling] = Entry("value", sense=replace(sense, hints=known.hints))
+
+    def _add_further_nouns(self, own: dict[Spelling, Entry], words: WorldWords) -> None:
+        """Makes "truck" mean the milk truck too, and "couch" the sofa.
+
+        A shape that has the very noun stays its likeliest meaning. One of CLEVR's does not.
+        """
+        nouns = {
+            shape: [_spelt(word) for word in (*words["shape", shape], shape) if _spelt(word)]
+            for shape in self.values["shape"]
+        }
+        own_shapes = {shape: each for shape, each in nouns.items() if shape not in studio.SHAPES}
+        for spelling, shapes in further_nouns(own_shapes, _synonyms).items():
+            named = [shape for shape, each in nouns.items() if spelling in each]
+            if not named and not _may_be_a_noun(spelling, own):
+                continue
+            known = own[spelling].sense.attributes.get("shape", ()) if spelling in own else ()
+            meant = (*named, *shapes, *(shape for shape in known if shape in nouns))
+            sense = Sense({"shape": tuple(dict.fromkeys(meant))})
+            for plural in plurals(spelling, _with_s(spelling[-1])):
+                if plural not in own or own[plural].form == "plural":
+                    own[plural] = Entry("shape", "", "plural", sense)
+            own[spelling] = Entry("shape", sense=sense)
+
+    def as_value(self, noun: str) -> Sense | None:
+        """Returns what a shape's noun such as "orange" means as an adjective, if it can be one."""
+        return self._as_values.get(noun)
 
     def tag(self, text: str) -> list[Word]:
         """Returns the words of a text. Each is the longest entry that starts there."""
@@ -162,9 +213,41 @@ class Vocabulary:
 
 def camera_ways(text: str) -> list[str]:
     """Returns the ways, such as `closer`, in which a remark says that the camera went."""
-    spelt = tuple(token for token, _, _ in _tokens(text))
+    spelt = _spelt(text)
     runs = {spelt[k : k + length] for k in range(len(spelt)) for length in (1, 2)}
     return [way for way, spellings in _camera_words().items() if runs & spellings]
+
+
+@cache
+def ambiguous_words() -> dict[str, str]:
+    """Returns the words whose meaning their neighbours decide, each with the name of its rule."""
+    rules = _english()["graded"]["ambiguous"].items()
+    return {" ".join(spelling): name for name, text in rules for spelling, _ in _spellings(text)}
+
+
+def _synonyms(noun: str) -> list[Spelling]:
+    """Returns the other nouns that `english.toml` lists for one of a world's own."""
+    listed = _english()["synonyms"].get(noun)
+    return [spelling for spelling, _ in _spellings(listed)] if listed else []
+
+
+def _may_be_a_noun(spelling: Spelling, own: Mapping[Spelling, Entry]) -> bool:
+    """Tells whether a word can name an object, with no loss of what answers mostly use it for.
+
+    "The light" is no street light, and "the red" is no shape, whatever a file is called.
+    """
+    if spelling in own:
+        entry = own[spelling]
+        return not entry.meaning and entry.sense.attributes.keys() <= {"shape", "material"}
+    entries = _grammar_words(graded=False).get(spelling, ())
+    return spelling in (("pan",), ("figure",)) or all(
+        entry.tag in ("act", "event") or entry[:2] == ("scenery", "setting") for entry in entries
+    )
+
+
+def _spelt(text: str) -> Spelling:
+    """Returns the lower-case tokens of a text."""
+    return tuple(token for token, _, _ in _tokens(text))
 
 
 def _tokens(text: str) -> list[tuple[str, int, int]]:
@@ -213,13 +296,15 @@ def _english() -> dict[str, Any]:
 
 
 @cache
-def _grammar_words() -> dict[Spelling, tuple[Entry, ...]]:
-    """Returns the entries that are the same in every world, in the order of the file."""
+def _grammar_words(*, graded: bool) -> dict[Spelling, tuple[Entry, ...]]:
+    """Returns the entries of `[words]`, or of `[graded.words]`, in the order of the file."""
     found: dict[Spelling, tuple[Entry, ...]] = {}
-    for key, entries in _english()["words"].items():
-        tag, _, meaning = key.partition(".")
+    for key, entries in (_english()["graded"] if graded else _english())["words"].items():
+        tag, _, rest = key.partition(".")
+        meaning, *degrees = rest.split(".")
+        sense = Sense(degrees=tuple(degrees))
         for spelling, form in [((",",), "")] if entries == "," else _spellings(entries):
-            found[spelling] = (*found.get(spelling, ()), Entry(tag, meaning, form))
+            found[spelling] = (*found.get(spelling, ()), Entry(tag, meaning, form, sense))
     return found
 
 

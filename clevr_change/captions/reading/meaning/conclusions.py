@@ -1,6 +1,6 @@
 """Draws the told changes from all that an answer has said of one object."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from clevr_change.captions.claims import ATTRIBUTES, UNSPECIFIED
@@ -10,7 +10,9 @@ from clevr_change.captions.reading.meaning.attribute_changes import (
     common_values,
     old_and_later,
 )
+from clevr_change.captions.reading.meaning.degrees import named_again, with_degrees
 from clevr_change.captions.reading.meaning.entities import Entity, Force, ValueFact
+from clevr_change.captions.reading.meaning.swaps import partners_of
 from clevr_change.captions.reading.told import (
     AFTER,
     BEFORE,
@@ -30,6 +32,9 @@ def conclusions(entity: Entity) -> list[Conclusion]:
     if later and later[0] is entity.values[0] and not later[0].force:
         # The object was first named as the later picture shows it.
         old = {**later[0].sense.attributes, **old}
+    if again := named_again(entity, old, later):
+        old = {n: v for n, v in common_values(later).items() if n != "size"} | dict(old)
+        later = [] if entity.replaced else [fact for fact in later if fact not in again]
     if not entity.single and not entity.events and not all(old.values()):
         return []  # "the balls are blue and green"
     hints = {n: v for f in entity.values if f.time != AFTER for n, v in f.sense.hints.items()}
@@ -40,7 +45,7 @@ def conclusions(entity: Entity) -> list[Conclusion]:
     base = ToldChange(UNSPECIFIED, entity.words, ObjectPhrase(old, hints, places))
     base = replace(base, count=count, any_one=mention.article == "a")
     events = _settled(entity)
-    if entity.replaced:
+    if entity.replaced and not again:
         new = common_values(later)
         found = [(replace(base, type=replacement_type(old, new), new=new), Force.STATED)]
         events = {n: force for n, force in events.items() if n not in (*ATTRIBUTES, "replace")}
@@ -52,7 +57,18 @@ def conclusions(entity: Entity) -> list[Conclusion]:
     found += [
         (_event(base, n, entity, later), force) for n, force in events.items() if n not in told
     ]
-    return _firmest(found)
+    return list(_with_partners(with_degrees(_firmest(found), base, entity, again), entity))
+
+
+def _with_partners(found: Sequence[Conclusion], entity: Entity) -> Iterator[Conclusion]:
+    """Yields the changes, with a swap once for each object that it is said to be with."""
+    for change, force in found:
+        if change.type != "swap":
+            yield change, force
+            continue
+        for partner in partners_of(entity, change.object):
+            count = 1 if partner and change.count == 2 else change.count
+            yield replace(change, partner=partner, count=count), force
 
 
 def _settled(entity: Entity) -> dict[str, Force]:
@@ -107,7 +123,8 @@ def _event(base: ToldChange, name: str, entity: Entity, later: Sequence[ValueFac
     places = tuple(entity.places) if name == "move" else base.object.places
     phrase = ObjectPhrase(attributes, {**hints, **base.object.hints}, places)
     directions = tuple(entity.directions) if name == "move" else ()
-    return replace(base, type=name, object=phrase, directions=directions)
+    turns = tuple(entity.turns) if name == "rotation" else ()
+    return replace(base, type=name, object=phrase, directions=directions, turns=turns)
 
 
 def _place_contrast(places: Sequence[Place]) -> Force:

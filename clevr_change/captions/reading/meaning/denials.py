@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from clevr_change.captions.reading.meaning.entities import Entity
 from clevr_change.captions.reading.meaning.statements import TYPE_OF_ASPECT
 from clevr_change.captions.reading.syntax.clauses import Clause
-from clevr_change.captions.reading.told import Denial, ObjectPhrase
+from clevr_change.captions.reading.told import COMPARATIVES, Denial
 
 _TYPE_OF_TAG = {"new": "add", "absent": "drop", "replace": "replace", "trade_places": "move"}
 _TYPE_OF_TAG |= {"different": "change", "elsewhere": "move"}
+_SHADES = ("shade", "shades", "tone", "tones", "brightness", "lightness")
 _TELLING = ("event", "noun", "become", "lose", "absent", "replace", "no_longer", "new", "arrow")
 
 
@@ -19,6 +20,7 @@ def denied_types(clause: Clause) -> frozenset[str] | None:
         return None
     aspects = clause.find("aspect") or [p for p in clause.topic if p.tag == "aspect"]
     named |= {phrase.meaning for phrase in aspects}
+    named |= {"shade" for phrase in aspects if phrase.text in _SHADES}
     joined = (TYPE_OF_ASPECT.get(name, name) for name in named - {"count", "change"})
     types = {change_type for each in joined for change_type in each.split("_or_")}
     return frozenset(types | ({"add", "drop"} if "count" in named else set()))
@@ -30,6 +32,10 @@ def _negated_changes(clause: Clause) -> set[str] | None:
     if not named and (clause.has("same") or clause.marked("same")):
         return None  # "not the same"
     named |= {meaning for tag, meaning in _TYPE_OF_TAG.items() if clause.has(tag)}
+    if clause.has("trade_places.swap"):
+        named = named - {"move"} | {"swap"}
+    if degrees := _comparatives(clause):
+        return named | {COMPARATIVES[degree] for degree in degrees}
     if any(m.new and not m.foreign for m in clause.mentions) and not clause.has("time.before"):
         named.add("add")  # but "the new cube was not there before" denies nothing
     if clause.marked("different") or clause.marked("new", "aspect"):
@@ -41,12 +47,19 @@ def _negated_changes(clause: Clause) -> set[str] | None:
     return named if named or _is_bare_no(clause) else None
 
 
+def _comparatives(clause: Clause) -> frozenset[str]:
+    """Returns the ways, such as `larger`, in which a clause compares an object with what it was."""
+    if any(phrase.role == "like" for phrase in clause.find("object")):
+        return frozenset()
+    return frozenset(d for p in clause.phrases for d in p.sense.degrees if d in COMPARATIVES)
+
+
 def _things_kept(clause: Clause) -> set[str] | None:
     """Returns the aspects that a clause says stay the same, or None if it says no such thing."""
     values = {name for phrase in clause.find("value") for name in phrase.sense.attributes}
     if clause.has("arrow") and _leads_to_the_same(clause):
         return values or ({"drop"} if clause.has("there", "present") else set())
-    if clause.has(*_TELLING, "different", "now"):
+    if clause.has(*_TELLING, "different", "now", "trade_places.swap") or _comparatives(clause):
         return None
     if clause.has("remain", "still") and values and not clause.has("place"):
         return values
@@ -94,7 +107,10 @@ def _is_bare_no(clause: Clause) -> bool:
 class Denials:
     """Collects an answer's denials, and tells whether they amount to "nothing changed"."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, graded: bool) -> None:
+        """Without `graded`, no size can change, and so it says little that none did."""
+        self._graded = graded
+        self._firm_in = -1  # the sentence of the last denial, if that was firm
         self.firm: list[Denial] = []
         """Those that a told change would contradict."""
         self._overall = ""
@@ -114,7 +130,10 @@ class Denials:
         of_others |= clause.marked("other") or clause.marked("new", "noun")
         # "Nothing else differs either" follows no change, and "nothing about the cube" is general.
         self._of_all |= clause.has("either") or any(m.article == "no" for m in mentions[:-1])
-        firm = not of_others and _is_firm(clause)
+        # "Nothing was rotated or resized" is as firm of the second as of the first.
+        goes_on = self._graded and clause.opener == "or" and self._firm_in == clause.sentence
+        firm = not of_others and (_is_firm(clause) or (goes_on and not clause.has_subject))
+        self._firm_in = clause.sentence if firm else -1
         if specific := [entity for entity in themes if entity.specific]:
             self._objects += sum(entity.mention.count for entity in specific)
             self._of_some = True
@@ -122,14 +141,16 @@ class Denials:
                 entity.unchanged |= not types and firm
                 entity.retract(types)
                 if firm and entity.single:
-                    self.firm.append(Denial(words, types, _phrase_of(entity)))
+                    self.firm.append(Denial(words, types, entity.phrase(), _comparatives(clause)))
         elif of_others:
             self._of_the_rest = words
         elif clause.has("place") or (clause.narrowed and not types):  # "no change at the back"
             self._of_all = True
         else:
             # "The colors are the same" leaves too much open, and "they have as many" describes.
-            self._types |= types - ({"add", "drop"} if clause.has("aspect.count") else {"size"})
+            idle = set() if self._graded else {"size"}
+            idle = {"add", "drop"} if clause.has("aspect.count") else idle
+            self._types |= types - idle - ({"shade"} if "color" in types else set())
             self._of_all |= len(self._types) > 1 or clause.has("same.move")
             self._of_all |= clause.marked("same", "aspect.move")
             is_scene = clause.marked("same", "aspect.layout", "object", "picture")
@@ -140,7 +161,7 @@ class Denials:
                 and not clause.narrowed
                 and not any(m.numbered or m.is_pronoun for m in mentions)
             ):
-                self.firm.append(Denial(words, types))
+                self.firm.append(Denial(words, types, None, _comparatives(clause)))
 
     def in_both(self) -> None:
         """Notes that something is found in both pictures. That denies no change by itself."""
@@ -198,11 +219,3 @@ def _is_firm(clause: Clause) -> bool:
         return clause.has("aspect", "still")
     is_about_something = clause.has("object", "picture", "time", "aspect", "noun", "there")
     return is_about_something and clause.has("same", "event", "noun", "different", "value")
-
-
-def _phrase_of(entity: Entity) -> ObjectPhrase:
-    """Returns what picks an entity out, taking the first value given for each attribute."""
-    facts = entity.values[::-1]
-    attributes = {name: values for fact in facts for name, values in fact.sense.attributes.items()}
-    hints = {name: values for fact in facts for name, values in fact.sense.hints.items()}
-    return ObjectPhrase(attributes, hints, tuple(entity.places))

@@ -8,7 +8,14 @@ from typing import NamedTuple, TypeVar
 from clevr_change.captions.reading.syntax.clauses import Clause
 from clevr_change.captions.reading.syntax.phrases import Mention
 from clevr_change.captions.reading.syntax.place_phrases import PRONOUN_LANDMARK
-from clevr_change.captions.reading.told import AFTER, Attributes, Place
+from clevr_change.captions.reading.told import (
+    AFTER,
+    COMPARATIVES,
+    Attributes,
+    ObjectPhrase,
+    Place,
+    Turn,
+)
 from clevr_change.captions.reading.vocabulary import Sense
 
 _MOST_FACTS = 40  # of one kind, for one object
@@ -39,6 +46,15 @@ class ValueFact(NamedTuple):
     force: Force = Force.NONE
 
 
+class DegreeFact(NamedTuple):
+    """That an object is larger, smaller, darker or lighter in the second picture."""
+
+    degree: str
+    force: Force
+    is_plain: bool
+    """Whether that is said of the object itself and of one picture, and not just of its looks."""
+
+
 @dataclass(eq=False)
 class Entity:
     """An object, or a group of objects, that an answer speaks of."""
@@ -48,6 +64,10 @@ class Entity:
     values: list[ValueFact] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
     directions: list[Place] = field(default_factory=list)
+    degrees: list[DegreeFact] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+    partners: list[ObjectPhrase] = field(default_factory=list)
+    """The objects with which it is said to have traded places."""
     events: dict[str, Force] = field(default_factory=dict)
     """The types of change that are told of it."""
     replaced: bool = False
@@ -76,7 +96,8 @@ class Entity:
     @property
     def is_told_of(self) -> bool:
         """Whether any change is told of it."""
-        return bool(self.events or self.replaced or any(fact.force for fact in self.values))
+        is_told = self.events or self.replaced or self.degrees
+        return bool(is_told or any(fact.force for fact in self.values))
 
     @property
     def specific(self) -> bool:
@@ -91,6 +112,13 @@ class Entity:
     def words(self) -> str:
         """The passages about it, as they were written."""
         return " … ".join(line[start:end] for line, start, end in self.passages)
+
+    def phrase(self) -> ObjectPhrase:
+        """Returns what picks it out, taking the first value given for each attribute."""
+        senses = [fact.sense for fact in reversed(self.values)]
+        attributes = {name: values for sense in senses for name, values in sense.attributes.items()}
+        hints = {name: values for sense in senses for name, values in sense.hints.items()}
+        return ObjectPhrase(attributes, hints, tuple(self.places))
 
     def tell(self, change_type: str, force: Force = Force.STATED) -> None:
         """Notes that a change of this type is told of it."""
@@ -107,11 +135,28 @@ class Entity:
                 if fact.force in (Force.NONE, Force.STATED)
                 or change_type not in fact.sense.attributes
             ]
+            self.degrees = [
+                fact
+                for fact in self.degrees
+                if fact.is_plain or COMPARATIVES[fact.degree] != change_type
+            ]
 
     def note(self, sense: Sense, time: str | None, force: Force = Force.NONE) -> None:
         """Notes attributes that it has."""
-        if sense.attributes or sense.hints:
+        if sense.attributes or sense.hints or (sense.degrees and time):
             self._keep(self.values, ValueFact(sense, time, force))
+
+    def grade(self, fact: DegreeFact) -> None:
+        """Notes how its size or its shade differs afterwards."""
+        self._keep(self.degrees, fact)
+
+    def turn(self, turn: Turn) -> None:
+        """Notes which way or how far it turned."""
+        self._keep(self.turns, turn)
+
+    def trade_with(self, partner: ObjectPhrase) -> None:
+        """Notes an object with which it traded places."""
+        self._keep(self.partners, partner)
 
     def locate(self, places: Iterable[Place], time: str | None) -> None:
         """Notes where it is at a time."""
@@ -177,6 +222,12 @@ class Entity:
         for place in other.places:
             self.locate([place], time or place.time)
         self.steer(other.directions)
+        for degree in other.degrees:
+            self.grade(degree)
+        for turn in other.turns:
+            self.turn(turn)
+        for partner in other.partners:
+            self.trade_with(partner)
         for change_type, force in other.events.items():
             self.tell(change_type, force)
         passages = [*other.passages, *self.passages] if time is None else self.passages

@@ -29,8 +29,10 @@ def note_events(statement: Statement) -> set[str]:
     named |= _changed_aspects(statement, changing)
     named |= {change_type for change_type, rule in _CONSTRUCTIONS if rule(statement)}
     types = {TYPE_OF_ASPECT.get(name, name) for name in named - {"change", "count"}}
-    if clause.has("seem", "aspect.move"):
+    if clause.has("seem", "aspect.move") and not (statement.graded and clause.has("event")):
         types -= {"size"}
+    if clause.has("trade_places.swap"):  # which `note_swap` reads
+        types, changing = types - {"move"}, False
     for change_type in types:
         entity.tell(change_type)
     if changing and not types and not clause.has("lose"):

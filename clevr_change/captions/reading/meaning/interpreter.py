@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from clevr_change.captions.claims import UNSPECIFIED
 from clevr_change.captions.reading.meaning import doubts, ellipsis, remarks
+from clevr_change.captions.reading.meaning.degrees import note_degrees
 from clevr_change.captions.reading.meaning.denials import Denials, denied_types
 from clevr_change.captions.reading.meaning.entities import Force
 from clevr_change.captions.reading.meaning.events import note_events
@@ -14,8 +15,10 @@ from clevr_change.captions.reading.meaning.reference import Entities
 from clevr_change.captions.reading.meaning.sightings import Sightings
 from clevr_change.captions.reading.meaning.statements import TYPE_OF_ASPECT, Statement
 from clevr_change.captions.reading.meaning.succession import Succession, is_in_its_place
+from clevr_change.captions.reading.meaning.swaps import note_swap
 from clevr_change.captions.reading.meaning.themes import Theme, Themes
 from clevr_change.captions.reading.meaning.timing import Timeline
+from clevr_change.captions.reading.meaning.turns import note_turn
 from clevr_change.captions.reading.meaning.values import note_values
 from clevr_change.captions.reading.syntax.clauses import Clause
 from clevr_change.captions.reading.syntax.phrases import Mention
@@ -26,9 +29,11 @@ from clevr_change.captions.reading.vocabulary import Sense
 class Interpreter:
     """Reads the clauses of one answer. Its public attributes then hold what they said."""
 
-    def __init__(self, gleam: Sense) -> None:
-        """`gleam` is what highlights on an object say of it."""
-        self.entities, self.denials, self.remarks = Entities(), Denials(), remarks.Remarks()
+    def __init__(self, gleam: Sense, *, graded: bool) -> None:
+        """`gleam` is what highlights on an object say of it. `graded` is the vocabulary's."""
+        self.graded = graded
+        self.entities, self.remarks = Entities(), remarks.Remarks()
+        self.denials = Denials(graded=graded)
         self.hedges: list[str] = []
         self.unread: list[str] = []
         self._gleam = gleam
@@ -64,7 +69,8 @@ class Interpreter:
             self.sightings.note_empty_place(clause)
         elif clause.has("event", "become", "now") and not clause.negated:
             is_colored = any("color" in p.sense.attributes for p in clause.find("value"))
-            self.unread += [clause.text] if is_colored else []
+            may_be_the_light = clause.explained or clause.has("seem", "appear")
+            self.unread += [clause.text] if is_colored and not may_be_the_light else []
 
     def _read_clause(self, clause: Clause) -> None:
         """Notes what a clause says of the objects."""
@@ -94,6 +100,7 @@ class Interpreter:
             statements = [self._read_statement(clause, themes, k) for k in range(len(themes))]
             if len(statements) == 1:
                 self._succession.read(statements[0], others, focus)
+            note_swap(clause, themes, others, self.entities)
             self._placeholders.read(clause, themes)
 
     def _note_changes_in_passing(self, clause: Clause, themes: Sequence[Theme]) -> None:
@@ -124,7 +131,7 @@ class Interpreter:
 
     def _unnamed(self, clause: Clause) -> list[Theme]:
         """Returns a theme for a change that is told of no object: "there is a color change"."""
-        tells = clause.has("event", "noun", "arrow") or (
+        tells = clause.has("event", "noun", "arrow", "trade_places.swap") or (
             clause.has("different") and clause.has("picture")
         )
         if tells and clause.has("aspect.color") and _is_of_the_setting(clause):
@@ -146,12 +153,16 @@ class Interpreter:
         announced = clause.opener in ("that", "colon") and previous.has("noun.change")
         announced |= previous.has("now") and previous.has_only()  # "unlike the first image,"
         contrasted = clause.has("noun.change") or (announced and not previous.negated)
-        statement = Statement(clause, self._timeline, entity, *theme[1:], own, contrasted)
+        statement = Statement(
+            clause, self._timeline, entity, *theme[1:], own, contrasted, self.graded
+        )
         known = dict(entity.events), len(entity.values), len(entity.places)
         was_told_of = entity.is_told_of
         if not ellipsis.read_denied_value(statement, previous, self._gleam):
             types = note_events(statement)
             note_values(statement, self._gleam)
+            note_degrees(statement)
+            note_turn(statement, self.entities)
             is_put = clause.has("put") and "move" in entity.events
             note_places(statement, moving="move" in types or is_put)
             note_presence(statement)
@@ -161,7 +172,7 @@ class Interpreter:
             entity.quote(clause)
         if (
             known[0] == entity.events
-            and not clause.has("value")
+            and not clause.has("value", "trade_places.swap")
             and doubts.has_unknown_predicate(clause)
         ):
             entity.unread.append(clause.text)

@@ -4,7 +4,7 @@ from clevr_change.captions.reading.meaning.entities import Force
 from clevr_change.captions.reading.meaning.statements import Statement
 from clevr_change.captions.reading.meaning.timing import BOTH, OTHER_TIME
 from clevr_change.captions.reading.syntax.phrases import Phrase
-from clevr_change.captions.reading.told import AFTER, BEFORE, OPPOSITE_PLACES, Place
+from clevr_change.captions.reading.told import AFTER, BEFORE, FORMER_SPOT, OPPOSITE_PLACES, Place
 from clevr_change.core.scene import RELATIONS
 
 _MOTIONS = ("event", "noun", "become", "take", "arrow", "put", "unknown")
@@ -24,7 +24,12 @@ def note_places(statement: Statement, moving: bool) -> None:
         if phrase.tag != "place" or phrase.role == "like" or _is_of_another(statement, k):
             continue
         leads_on = any(p.tag == "arrow" for p in clause.phrases[k + 1 :])
-        if phrase.role == "instead_of":
+        if any(place.relation == FORMER_SPOT for place in phrase.places):
+            entity.locate(phrase.places, AFTER)
+            entity.tell("move")
+        elif not moving and _is_faced(statement, k):
+            continue
+        elif phrase.role == "instead_of":
             _note_former_place(statement, phrase, moving)
         elif _picks_out(statement, k, moving) and not leads_on:
             entity.locate(phrase.places, None)
@@ -34,6 +39,14 @@ def note_places(statement: Statement, moving: bool) -> None:
             _note_destination(statement, phrase)
         else:
             _note_state(statement, phrase, statement.timeline.of(k))
+
+
+def _is_faced(statement: Statement, k: int) -> bool:
+    """Tells whether the place at `k` is the way that an object turned: "rotated to the left"."""
+    clause, phrase = statement.clause, statement.clause.phrases[k]
+    is_way = phrase.role in ("to", "toward", "from") or phrase.form == "bare"
+    faces = any(p.text in ("face", "faces", "facing") for p in clause.phrases[:k])
+    return is_way and "rotation" in statement.entity.events and (faces or k > statement.verb_at)
 
 
 def _adds_a_way(statement: Statement, phrase: Phrase) -> bool:
@@ -57,6 +70,9 @@ def _is_of_another(statement: Statement, k: int) -> bool:
     """Tells whether the place at `k` is that of another object: "it hides the cube on the left"."""
     clause = statement.clause
     last = clause.phrases[k - 1]
+    if clause.has("trade_places.swap"):
+        named = (j for j in reversed(range(k)) if clause.phrases[j].tag == "object")
+        return next(named, statement.position) != statement.position
     if not k or last.tag != "object" or k - 1 == statement.position:
         return False
     return last.role in ("like", "as") or clause.has("hidden", "act", "have", "same", "unknown")

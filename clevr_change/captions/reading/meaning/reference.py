@@ -51,12 +51,12 @@ class Entities:
             hints = {**self._told_of_group(), **borrowed, **own.hints}
             is_picked_by_place = mention.places and not own.attributes
             shared = borrowed if is_picked_by_place else {"shape": borrowed["shape"]}
-            return Sense({**shared, **own.attributes}, hints)
+            return Sense({**shared, **own.attributes}, hints, degrees=own.degrees)
         if mention.other and mention.article == "a":  # "another one", "a twin"
             kind = {name: borrowed[name] for name in ("color", "shape") if name in borrowed}
-            return Sense({**kind, **own.attributes}, own.hints)
+            return Sense({**kind, **own.attributes}, own.hints, degrees=own.degrees)
         hinted = {"shape": borrowed["shape"]} if own.attributes else borrowed
-        return Sense(own.attributes, {**hinted, **own.hints})
+        return Sense(own.attributes, {**hinted, **own.hints}, degrees=own.degrees)
 
     def named(
         self,

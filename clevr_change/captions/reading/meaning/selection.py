@@ -38,12 +38,9 @@ def claims_of(interpreter: Interpreter) -> tuple[list[ToldChange], list[str]]:
                 (unread if entity.specific and entity.single else doubtful).extend(entity.unread)
     # Beside a remark on the camera, "the cube is now further left" may be the camera's doing.
     has_firm = denials.outright or any(force == Force.STATED for _, force in found)
-    changes = [
-        change
-        for change, force in found
-        if force == Force.STATED
-        or (force == Force.IMPLIED and not (remarked and _may_be_the_view(change, has_firm)))
-    ]
+    if remarked:
+        found = [(c, _beside_a_remark(c, f, has_firm, interpreter.graded)) for c, f in found]
+    changes = [change for change, force in found if force >= Force.IMPLIED]
     faint = [change for change, force in found if force == Force.FAINT]
     changes += [change for change in faint if any(_may_restate(change, c) for c in changes[-4:])]
     is_announced = bool(changes) or not all(map(_is_specific, faint))  # "there is a difference"
@@ -68,14 +65,20 @@ def _may_restate(one: ToldChange, other: ToldChange) -> bool:
     return one.type == other.type and bool(shared) and agree
 
 
-def _may_be_the_view(change: ToldChange, has_firm: bool) -> bool:
-    """Tells whether a camera that has moved may be all that an implied change tells of.
+def _beside_a_remark(change: ToldChange, force: Force, has_firm: bool, graded: bool) -> Force:
+    """Returns how firmly a change counts, given that the view may be all that it tells of.
 
-    That is so of a size. It is so of a move that has no landmark, if the answer `has_firm` claims.
+    That is so of how large or dark an object looks. It is so of an implied move that has no
+    landmark, if the answer `has_firm` claims.
     """
+    if force != Force.IMPLIED:
+        return force
+    if change.comparative and not change.new:
+        return Force.FAINT
     ends = [place for place in change.object.places if place.time == AFTER]
     is_in_frame = change.type == "move" and not any(place.landmarks for place in ends)
-    return change.type == "size" or (is_in_frame and has_firm)
+    is_size = change.type == "size" and not graded
+    return Force.NONE if is_size or (is_in_frame and has_firm) else force
 
 
 def _is_specific(change: ToldChange) -> bool:
@@ -95,6 +98,8 @@ def _force(entity: Entity, change: ToldChange, force: Force, remarked: bool) -> 
         # "And something else moved", "another object changed"
         is_some_object = (mention.article == "a" or mention.new) and (is_typed or mention.other)
         return force if entity.specific or is_some_object else min(force, Force.FAINT)
+    if change.comparative and not change.new:  # "everything is darker" is what the light does
+        return force if is_typed and entity.specific and not remarked else Force.NONE
     if mention.other and force == Force.STATED and not remarked:  # "all else changed too"
         return force
     if not is_typed or change.type == "size":

@@ -27,6 +27,8 @@ class Statement:
     """The positions in the clause of the places that belong to this object."""
     contrasted: bool
     """Whether the clause is given as the difference: "The difference is that ..."."""
+    graded: bool
+    """Whether the dataset has changes of size, turns, swaps or shades."""
 
     @property
     def mention(self) -> Mention | None:

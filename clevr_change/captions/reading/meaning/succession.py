@@ -36,6 +36,8 @@ class Succession:
         `others` are the positions of its other objects, and `before` is what "it" meant before it.
         """
         clause, entity = statement.clause, statement.entity
+        if clause.has("trade_places.swap"):
+            return
         if clause.negated:
             self._read_where(statement)
             return
@@ -113,7 +115,9 @@ class Succession:
             entity.note(sense, BEFORE)
         elif clause.has(*_TURNING) and (phrase.role == "to" or not clause.has("noun")):
             entity.note(sense, AFTER, Force.STATED)
-            entity.unread += [] if sense.attributes or clause.has("value") else [clause.text]
+            entity.unread += (
+                [] if sense.attributes or sense.degrees or clause.has("value") else [clause.text]
+            )
         elif clause.has("be", "seem") and alone and not clause.has("event"):
             is_compared = any(p.role == "like" for p in clause.find("object"))
             stressed = (clause.has("now", "formerly") or is_compared) and "only" not in phrase.marks

@@ -7,7 +7,7 @@ from clevr_change.captions.reading.meaning.entities import Entity, Force
 from clevr_change.captions.reading.meaning.statements import Statement
 from clevr_change.captions.reading.meaning.timing import BOTH, OTHER_TIME
 from clevr_change.captions.reading.syntax.phrases import Phrase
-from clevr_change.captions.reading.told import AFTER, BEFORE
+from clevr_change.captions.reading.told import AFTER, BEFORE, COMPARATIVES, TINTS
 from clevr_change.captions.reading.vocabulary import Sense
 
 _TURNING = (
@@ -31,6 +31,10 @@ def note_values(statement: Statement, gleam: Sense) -> None:
             continue
         sense = replace(gleam, faint=True) if phrase.tag == "gleam" else phrase.sense
         time, force = _time_and_force(statement, k)
+        if COMPARATIVES.keys() & sense.degrees:
+            sense = _without_comparatives(sense)
+            if _only_names_the_color(entity, phrase.sense, force):
+                time, force = None, Force.NONE
         # One highlight more or less says little of a material.
         most = Force.STATED if phrase.tag == "value" else Force.IMPLIED
         most = Force.FAINT if phrase.tag == "gleam" and "a" in phrase.marks else most
@@ -64,12 +68,29 @@ def note_lost(entity: Entity, sense: Sense, time: str, force: Force) -> None:
         entity.tell(name, force)
 
 
+def _without_comparatives(sense: Sense) -> Sense:
+    """Returns what "a darker red" says besides "darker", which `note_degrees` reads."""
+    tints = [tint for tint, degree in TINTS.items() if degree in sense.degrees]
+    degrees = tuple(tints) if "color" in sense.attributes else ()
+    hints = {name: values for name, values in sense.hints.items() if name != "size"}
+    return replace(sense, hints=hints, degrees=degrees)
+
+
+def _only_names_the_color(entity: Entity, sense: Sense, force: Force) -> bool:
+    """Tells whether the "red" of "a darker red" is the colour that the object had before too."""
+    if sense.attributes.keys() != {"color"} or set(TINTS.values()).isdisjoint(sense.degrees):
+        return False
+    old = entity.states()[0].get("color")
+    return not old.isdisjoint(sense.attributes["color"]) if old else force < Force.STATED
+
+
 def _is_beside_the_point(statement: Statement, phrase: Phrase) -> bool:
     """Tells whether a value is only a comparison ("like gold"), or how large a thing looks."""
     sense = phrase.sense
     if phrase.role == "like":
         return "material" not in sense.attributes
     is_size = phrase.tag == "value" and {*sense.attributes, *sense.hints} == {"size"}
+    is_size &= not (statement.graded and statement.clause.has("event", "become"))
     return is_size and statement.clause.has("seem", "appear", "aspect.move")
 
 

@@ -22,6 +22,8 @@ ADVERBS = (
     "yes",
     "particle",
     "perhaps",
+    "spin",
+    "angle",
 )
 NOUNS = ("object", "scenery", "picture", "gleam", "aspect", "noun", "someone", "there")
 

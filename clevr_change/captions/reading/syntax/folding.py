@@ -21,6 +21,9 @@ def append(phrases: list[Phrase], phrase: Phrase) -> None:
     elif last.tag == "object" and last.mention and _describes(phrase, last.mention):
         last.mention.sense, last.end = phrase.sense.merged(last.mention.sense), phrase.end
         return
+    elif last.is_a("value.color") and _is_shade_of(last.sense, phrase):
+        last.sense, last.end = last.sense.merged(phrase.sense), phrase.end
+        return
     elif phrase.form == "ing" and phrase.tag == "event" and last.is_a("scenery.camera"):
         last.end = phrase.end  # "it is the camera moving"
         return
@@ -94,6 +97,12 @@ def _describes(phrase: Phrase, mention: Mention) -> bool:
     if phrase.role == "with":
         return bool(phrase.meaning) or "a" in phrase.marks
     return phrase.role == "of" or (phrase.role == "at" and mention.article == "a")
+
+
+def _is_shade_of(shade: Sense, color: Phrase) -> bool:
+    """Tells "a darker shade of red", which is one value."""
+    is_color = color.tag == "value" and "color" in color.sense.attributes
+    return is_color and bool(shade.degrees) and not shade.attributes and not color.meaning
 
 
 def _is_copy_of(copy: Phrase, model: Phrase) -> bool:

@@ -155,6 +155,7 @@ def _combined(words: Sequence[Word]) -> tuple[Sense, bool]:
     attributes: dict[str, tuple[str, ...]] = {}
     hints: dict[str, tuple[str, ...]] = {}
     opposite: Attributes = {}
+    degrees: tuple[str, ...] = ()
     alternatives = False
     for k, word in enumerate(words):
         previous = tag_at(words, k - 1)
@@ -166,9 +167,13 @@ def _combined(words: Sequence[Word]) -> tuple[Sense, bool]:
             alternatives |= not shared and (previous in ("link", "mark") or both_named)
             attributes[name] = shared or values
         hints |= word.sense.hints
+        is_other = bool(degrees and word.sense.degrees) and word.sense.degrees[0] not in degrees
+        alternatives |= is_other and any(w.text in ("or", "/") for w in words[max(0, k - 3) : k])
+        degrees += word.sense.degrees if word.tag == "value" else ()
         opposite = word.sense.opposite or opposite
     faint = all(word.sense.faint for word in words if word.tag in ("value", "shape"))
-    return Sense(attributes, hints, faint and "material" in attributes, opposite), alternatives
+    faint &= "material" in attributes
+    return Sense(attributes, hints, faint, opposite, degrees), alternatives
 
 
 def _objects(before: Sequence[Word], head: Word) -> list[Phrase]:
@@ -230,7 +235,7 @@ def _abstract(before: Sequence[Word], head: Word) -> list[Phrase]:
     if head.tag != "aspect":
         return [phrase]
     stated = {n: v for n, v in sense.attributes.items() if n != "size" or head.meaning == "size"}
-    if stated:
+    if stated or (sense.degrees and head.meaning in ("color", "size", "looks")):
         phrase = replace(phrase, tag="value", sense=replace(sense, attributes=stated))
     return [phrase, *_participles(before)]
 
@@ -255,7 +260,7 @@ def _headless(words: Sequence[Word], at: int, end: int) -> Found | None:
         sense, alternatives = _combined([word for word in run if word.text != "little"])
         marks = frozenset(tags[: len(run)]) | ({"alternatives"} if alternatives else set())
         phrase = Phrase("value", run[0].start, run[-1].end, sense=sense, marks=marks)
-        return [phrase] if sense.attributes or sense.hints else [], at + len(run)
+        return [phrase] if sense.attributes or sense.hints or sense.degrees else [], at + len(run)
     for k, word in enumerate(run):
         is_further = k > 0 and tags[0] == "a" and word.text in _FURTHER
         if is_further or (k > 0 and word.tag == "last"):  # "a second", "the last"

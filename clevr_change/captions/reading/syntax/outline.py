@@ -9,7 +9,18 @@ from clevr_change.captions.reading.syntax.gaps import fill_gap
 from clevr_change.captions.reading.syntax.lists import LONGEST_CLAUSE, is_item, with_lists_joined
 from clevr_change.captions.reading.syntax.phrases import Mention, Phrase, borrowed
 
-_TOPICS = ("event", "noun", "absent", "new", "same", "different", "scenery", "aspect", "only.there")
+_TOPICS: tuple[str, ...] = (
+    "event",
+    "noun",
+    "absent",
+    "new",
+    "same",
+    "different",
+    "scenery",
+    "aspect",
+    "only.there",
+)
+_TOPICS += ("trade_places.swap",)
 _DEEPEST = 4  # headings that a line can be under
 _SCOPES = ("object", "aspect", "scenery", "gleam")
 

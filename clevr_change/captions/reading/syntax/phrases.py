@@ -79,7 +79,10 @@ class Phrase:
     @classmethod
     def of(cls, word: Word) -> "Phrase":
         """Returns the phrase that one word makes by itself."""
-        return cls(word.tag, word.start, word.end, word.meaning, word.form, word.text)
+        phrase = cls(word.tag, word.start, word.end, word.meaning, word.form, word.text)
+        if word.tag in ("event", "noun"):
+            phrase.sense = word.sense  # "grew" says which way
+        return phrase
 
     def is_a(self, *keys: str) -> bool:
         """Tells whether it has one of these tags. A key like `event.add` names the meaning too."""
