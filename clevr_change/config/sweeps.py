@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 
 from clevr_change import schemas
 from clevr_change.config import jitter
+from clevr_change.config.change_conflicts import fewest_objects
 from clevr_change.config.factors import FACTORS, Factor
 from clevr_change.config.settings import Settings
 from clevr_change.errors import UsageError
 
 MAX_LEVELS = 20
-_CLASSIC_ROOM = 11  # objects, beyond which the classic layout seldom finds room
+_CLASSIC_ROOM = 12  # spots, beyond which the classic layout seldom finds room
 _WIDER_SHADE_JITTERS = (2.0, 3.0, 4.0)
 _MAGNITUDE = "magnitude"
 _EXAMPLE = "objects=5,10,20,40"
@@ -72,9 +73,9 @@ def as_text(given: str | Mapping[str, Any]) -> str:
 def spanning(settings: Settings, given: Collection[str]) -> Settings:
     """Returns the settings with the sweep in its stored form, and with bounds that span its levels.
 
-    A sweep over a magnitude keeps only change types that have it, and one over many objects gets
-    the dense layout. `given` names the settings that the user gave. Raises `UsageError` for a bad
-    sweep, and if it would overrule one of those.
+    A sweep over a magnitude keeps only change types that have it, and one over a count gets
+    room for its highest. `given` names the settings that the user gave. Raises `UsageError` for a
+    bad sweep, and if it would overrule one of those.
     """
     if not settings.sweep:
         return settings
@@ -98,10 +99,31 @@ def spanning(settings: Settings, given: Collection[str]) -> Settings:
                 "every type has."
             )
         span["changes"] = {factor.types[0]: 1}
-    # Settings that span the levels already are those of a folder, which keeps its layout.
-    if span.get("max_objects", 0) > max(settings.max_objects, _CLASSIC_ROOM):
-        span["layout"] = settings.layout if "layout" in given else "dense"
-    return _with_one_jitter(replace(settings, sweep=str(sweep), **span), given)
+    spanned = replace(settings, **span)
+    # Settings that span the levels already may be those of a folder, which keeps its floor.
+    if _crowd(spanned) != _crowd(settings):
+        spanned = _with_room(spanned, {*given, *span})
+    return _with_one_jitter(replace(spanned, sweep=str(sweep)), given)
+
+
+def _crowd(settings: Settings) -> int:
+    """Returns the most spots on the floor that a sample needs: each change can take another."""
+    return settings.max_objects + settings.max_changes
+
+
+def _with_room(settings: Settings, fixed: Collection[str]) -> Settings:
+    """Returns the settings with a floor that holds the fullest level. The `fixed` ones stay.
+
+    CLEVR's floor is kept if fewer objects make that possible. Otherwise the layout becomes dense.
+    """
+    if settings.layout != "classic":
+        return settings
+    if "max_objects" not in fixed:
+        most = min(settings.max_objects, _crowd(Settings()) - settings.max_changes)
+        most = max(most, settings.min_objects, fewest_objects(settings))
+        settings = replace(settings, max_objects=most)
+    is_crowded = _crowd(settings) > _CLASSIC_ROOM and "layout" not in fixed
+    return replace(settings, layout="dense") if is_crowded else settings
 
 
 def _with_one_jitter(settings: Settings, given: Collection[str]) -> Settings:

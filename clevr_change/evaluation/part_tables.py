@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from clevr_change.evaluation.cells import Table, difference_cell, with_interval, with_margin
+from clevr_change.evaluation.cells import Table, difference_cell, with_interval
 from clevr_change.evaluation.results import BenchmarkResult, Curve, ModelResult
 
 _NO_CROSSING = {
@@ -24,7 +24,7 @@ def tier_details(name: str, result: BenchmarkResult) -> Table:
     """Returns what the score of each tier is made of, for the model of that name."""
     rows = [["", "Samples", "Pairs answered", "Both right", "Change right", "Distractor right"]]
     for title, tier in result.tiers.items():
-        scores = map(with_margin, (tier.score, tier.changes, tier.distractors))
+        scores = map(with_interval, (tier.score, tier.changes, tier.distractors))
         rows.append([title, f"{tier.samples:,}", f"{tier.answered:,}", *scores])
     return Table(f"{name}: tiers", rows)
 

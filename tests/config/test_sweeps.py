@@ -71,7 +71,10 @@ def test_the_levels_take_turns():
 
 
 def test_every_level_gets_what_the_hardest_needs():
-    assert {part.settings.min_objects for part in parts(settings_of(sweep="changes=1,6"))} == {7}
+    for sweep, floor in {"changes=1,4": (5, 7, "classic"), "changes=1,6": (7, 7, "dense")}.items():
+        own = parts(settings_of(sweep=sweep))[0].settings
+        assert (own.min_objects, own.max_objects, own.layout) == floor
+    assert settings_of(sweep="changes=1,4", max_objects=10).layout == "dense"
     fewest = parts(settings_of(sweep="objects=5,40"))[0].settings
     most = settings_of(layout="dense", max_objects=40)
     assert (fewest.layout, fewest.extent, fewest.max_objects) == ("dense", most.extent, 5)

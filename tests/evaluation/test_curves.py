@@ -165,14 +165,14 @@ def test_partial_answers_give_the_levels_that_they_have(swept, sharp):
 
 def test_a_subset_and_a_merge_keep_their_levels(swept, tmp_path):
     small = clevr_change.subset_dataset(swept, tmp_path / "small", count=8)
-    other = clevr_change.plan_dataset(tmp_path / "other", scenes=2, sweep="changes=1,2").folder
+    other = clevr_change.plan_dataset(tmp_path / "other", scenes=2, sweep="distance=1,2").folder
     plain = clevr_change.plan_dataset(tmp_path / "plain", scenes=1).folder
-    merged = clevr_change.merge_datasets([small, other, plain], tmp_path / "merged")
+    merged = clevr_change.merge_datasets([other, small, plain], tmp_path / "merged")
     answers = {pair.id: pair.captions[0] for pair in Dataset(merged)}
     curves = score(merged, answers, plot=tmp_path / "both.svg").models[0].curves
     assert {name: each.pairs for name, each in curves.items()} == {
         "objects": (2, 2, 2, 2),
-        "changes": (1, 1),
+        "distance": (1, 1),
     }
 
 
