@@ -41,6 +41,8 @@ class RequestedSettings:
     """Whether an option gave the quality, and the settings file alone gave a `render` table."""
     ratios: str | Sequence[float] | None = None
     """The shares of the dataset's first split, or None if they were not given."""
+    objects: Path | None = None
+    """The folder of models, or None if it was not given."""
 
 
 def read_request(config: PathLike | None = None, /, **options: Any) -> RequestedSettings:
@@ -55,9 +57,21 @@ def read_request(config: PathLike | None = None, /, **options: Any) -> Requested
     scenes, templates = values.pop("scenes", None), values.pop("templates", None)
     count, passes = None if scenes is None else int(scenes), tuple(values.pop("passes", ()))
     over_quality = "quality" in in_options and "render" in in_file and "render" not in in_options
-    ratios = values.pop("ratios", None)
+    ratios, objects = values.pop("ratios", None), values.pop("objects", None)
+    shapes = values["shapes"] if isinstance(values.get("shapes"), dict) else {}
+    if imported := [name for name, entry in shapes.items() if entry.keys() & {"models", "painted"}]:
+        raise UsageError(
+            f"shapes.{imported[0]} has keys that only a dataset's own settings can have. Name the "
+            "folder of models with objects instead."
+        )
     return RequestedSettings(
-        values, count, templates, passes, file_over_quality=over_quality, ratios=ratios
+        values,
+        count,
+        templates,
+        passes,
+        file_over_quality=over_quality,
+        ratios=ratios,
+        objects=objects,
     )
 
 
@@ -162,9 +176,11 @@ def _name(text: str) -> str:
 
 
 def _with_paths_from(folder: Path, values: Json) -> Json:
-    """Puts `folder` before the relative templates and mesh paths in `values`, and returns it."""
+    """Puts `folder` before the relative paths in `values`, and returns it."""
     if "templates" in values:
         values["templates"] = folder / templates_folder(values["templates"])
+    if "objects" in values:
+        values["objects"] = folder / user_path(values["objects"])
     if isinstance(values.get("shapes"), dict):
         for shape in values["shapes"].values():
             if "mesh" in shape:

@@ -20,7 +20,7 @@ _NUMBERS: dict[str, Callable[[Any], Any]] = {
 """For each key of an entry that holds numbers, what puts them in the type that is stored."""
 
 # Below these, a word could not be checked against the picture.
-_COLOR_LEVELS, _SIZE_RATIO, _ROUGHNESS_RATIO = 30, 1.25, 1.75
+_COLOR_LEVELS, SIZE_RATIO, _ROUGHNESS_RATIO = 30, 1.25, 1.75
 
 
 def canonical_table(attribute: str, given: Table | Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -83,9 +83,9 @@ def lookalikes(world: World, tables: Mapping[str, Table]) -> Iterator[str]:
     factors = [each.get("scale", 1) for entry in entries for each in entry.get("models", [entry])]
     ascending_sizes = sorted(world.sizes.items(), key=lambda size: size[1])
     for (a, small), (b, large) in itertools.pairwise(ascending_sizes):
-        if large * min(factors) < small * max(factors) * _SIZE_RATIO:
+        if large * min(factors) < small * max(factors) * SIZE_RATIO:
             yield (
-                f"sizes: every {b} shape has to be at least {_SIZE_RATIO} times every {a} one, or "
+                f"sizes: every {b} shape has to be at least {SIZE_RATIO} times every {a} one, or "
                 "a picture cannot tell. Change the scale of a size or a shape"
             )
     for (a, first), (b, second) in itertools.combinations(world.shapes.items(), 2):

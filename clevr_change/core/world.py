@@ -122,6 +122,12 @@ class World:
         named = ((name, each) for name, shape in self.shapes.items() for each in shape.variants)
         return [(name, each.model) for name, each in named if each.model]
 
+    def allowed(self, attribute: str, shape: str) -> tuple[str, ...]:
+        """Returns the values of an attribute that an object of the named shape can have."""
+        keeps_own = shape in self.shapes and not self.shapes[shape].painted
+        unnamed = keeps_own and attribute in ("color", "material")
+        return (UNNAMED,) if unnamed else self.values(attribute)
+
     def values(self, attribute: str) -> tuple[str, ...]:
         """Returns the names of the world's values of one attribute, in their fixed order."""
         return tuple(getattr(self, TABLES[attribute]))

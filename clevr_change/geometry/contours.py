@@ -18,6 +18,8 @@ from clevr_change.geometry.meshes import Ints, unit_mesh
 
 _PLANE_DECIMALS = 6
 """Planes that agree to this many decimals count as one. Vertices are rounded too."""
+_ROUNDING = 1e-5
+"""By how much a rounded position may be lower than an object that stands on the floor."""
 _NO_FACE = -1
 """Stands for a face that no viewpoint sees. Its plane is the last one, and is all zeros."""
 
@@ -53,13 +55,27 @@ class _UnitMesh(NamedTuple):
 def contour(item: SceneObject, viewpoint: Vector) -> Contour:
     """Returns the object's contour from a viewpoint. Recent results are shared between callers."""
     shape, scale, position, rotation = item.solid, item.scale, item.position, item.rotation
-    points, ends, sides, planes = _placed(shape, scale, position, rotation, item.world.flat_floor)
+    # A model has many points and stands clear of the floor, so only its contour is put in place.
+    if clear := shape.model and item.world.flat_floor and position[2] > item.lift - _ROUNDING:
+        points, ends, _, _, planes, sides = _edge_list(shape)
+    else:
+        flat_floor = item.world.flat_floor
+        points, ends, sides, planes = _placed(shape, scale, position, rotation, flat_floor)
     cos, sin = math.cos(rotation), math.sin(rotation)
     x, y, z = viewpoint[0] - position[0], viewpoint[1] - position[1], viewpoint[2] - position[2]
     facing = np.array([cos * x + sin * y, cos * y - sin * x, z, scale]).dot(planes) > 0
     seen = facing.take(sides)
     (between,) = (seen[0] != seen[1]).nonzero()
-    return Contour(points.take(ends.take(between, 1), 1), seen[0].take(between))
+    corners = points.take(ends.take(between, 1), 1)
+    if clear:
+        corners = np.tensordot(_placing(scale, position, rotation), corners, 1)
+    return Contour(corners, seen[0].take(between))
+
+
+def _placing(scale: float, position: Vector, rotation: float) -> Floats:
+    """Returns the (3, 4) matrix that takes a unit mesh's points into the world."""
+    cos, sin, (x, y, z) = scale * math.cos(rotation), scale * math.sin(rotation), position
+    return np.array([[cos, -sin, 0, x], [sin, cos, 0, y], [0, 0, scale, z]])
 
 
 @lru_cache(maxsize=80)
@@ -71,9 +87,8 @@ def _placed(
     That is its (3, n) points in the world, and its `ends`, `sides` and `planes` as in `_UnitMesh`.
     The floor rises a little towards the backdrop, and cuts off the foot of an object there.
     """
-    unit, (x, y, z) = _edge_list(shape), position
-    cos, sin = scale * math.cos(rotation), scale * math.sin(rotation)
-    points = np.array([[cos, -sin, 0, x], [sin, cos, 0, y], [0, 0, scale, z]]).dot(unit.points)
+    unit = _edge_list(shape)
+    points = _placing(scale, position, rotation).dot(unit.points)
     heights = points[2] if flat_floor else points[2] - floor.height_at(points.T)
     ends, sides, crossing = _edges_above(shape, (heights > 0).tobytes())
     corners, levels = points.take(crossing, 1), heights.take(crossing)
@@ -123,10 +138,11 @@ def _edge_list(shape: Shape) -> _UnitMesh:
     )
     plane_of = plane_of.ravel()
 
-    # Each edge is a side of two triangles, once in each direction. Sorting brings the two together.
+    # Each edge is a side of as many triangles in one direction as in the other: one each way, or
+    # more in a model. Any pairs will do, since a contour is the sum of the facing triangles' sides.
     starts, ends = mesh.triangles.ravel(), np.roll(mesh.triangles, -1, axis=1).ravel()
-    pairs = np.lexsort([starts > ends, np.maximum(starts, ends), np.minimum(starts, ends)])
-    pairs = pairs.reshape(-1, 2)
+    pairs = np.lexsort([np.maximum(starts, ends), np.minimum(starts, ends), starts > ends])
+    pairs = pairs.reshape(2, -1).T
     flat = np.equal(*plane_of[pairs.T // 3])
     pairs = np.concatenate([pairs[~flat], pairs[flat]]).T.copy()
     return _UnitMesh(

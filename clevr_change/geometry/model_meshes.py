@@ -21,7 +21,7 @@ _STEPS = 500_000  # on a grid of this many steps to the unit, a point fits one i
 
 
 def welded(corners: Floats) -> tuple[Floats, Ints]:
-    """Returns the vertices and triangles of (n, 3, 3) corners within [-1, 1], joining equal ones."""
+    """Returns the vertices and triangles of (n, 3, 3) corners in [-1, 1], joining equal ones."""
     steps = np.rint(corners.reshape(-1, 3) * _STEPS).astype(np.int64)
     keys = (steps + _STEPS).dot([1 << 42, 1 << 21, 1])
     _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
@@ -50,16 +50,23 @@ def mesh_file(vertices: Floats, triangles: Ints) -> bytes:
 
 def read_mesh(model: Model) -> tuple[Floats, Ints]:
     """Returns the (v, 3) vertices and (f, 3) triangles of a model's stored mesh."""
-    with np.load(io.BytesIO(read_checked(model.mesh_file))) as arrays:
+    require_intact(model.mesh_file)
+    with np.load(model.mesh_file) as arrays:
         return arrays["vertices"].astype(float), arrays["triangles"].astype(np.int64)
 
 
-def read_checked(path: Path) -> bytes:
-    """Returns the content of a model's stored file, or raises unless its name is its digest."""
-    content = path.read_bytes() if path.is_file() else b""
-    if hashlib.sha256(content).hexdigest()[:16] != path.stem:
+def is_intact(path: Path) -> bool:
+    """Tells whether a model's stored file is there, and has the digest that is its name."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16] == path.stem
+
+
+def require_intact(path: Path) -> None:
+    """Raises `ClevrChangeError` if a model's stored file is missing or was edited."""
+    if not is_intact(path):
         raise ClevrChangeError(
             f"{path} is missing or was edited. Restore it from a copy, or run the dataset's "
             "command again with --objects."
         )
-    return content

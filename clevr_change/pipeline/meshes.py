@@ -1,4 +1,4 @@
-"""Reads the mesh files that a request names, before any folder is made."""
+"""Reads the meshes and models that a request names, before any folder is made."""
 
 import os
 from dataclasses import replace
@@ -9,21 +9,35 @@ from typing import Any
 from clevr_change.config.request import RequestedSettings, read_request
 from clevr_change.errors import UsageError
 from clevr_change.geometry import mesh_files
+from clevr_change.pipeline.opening import is_new
 from clevr_change.pipeline.surroundings import with_surrounding_files
 from clevr_change.plumbing.processes.parent import Child
 from clevr_change.plumbing.reading import PathLike, is_stream
-from clevr_change.storage.manifest import mesh_digest
+from clevr_change.storage.folder import Folder
+from clevr_change.storage.manifest import find_manifest, mesh_digest
 
 _BLEND_TIMEOUT_S = 120
 
 
-def read_request_with_meshes(config: PathLike | None, /, **options: Any) -> RequestedSettings:
-    """Returns what `read_request` does, with the mesh files that it names read in.
+def read_request_with_meshes(
+    config: PathLike | None, dataset: PathLike | None = None, /, **options: Any
+) -> RequestedSettings:
+    """Returns what `read_request` does, with the meshes and the models that it names read in.
 
-    In the result, each shape's `mesh` is no longer a path but a digest, under which `meshes` has
-    the mesh.
+    `dataset` is the folder that the request is for. The models that it has are not imported again.
     """
-    request = with_surrounding_files(read_request(config, **options))
+    request = _with_meshes(with_surrounding_files(read_request(config, **options)))
+    if not request.objects:
+        return request
+    from clevr_change.pipeline.models.world import with_models  # late, since few runs need it
+
+    folder = None if dataset is None else Folder.at(dataset)
+    manifest = find_manifest(folder) if folder and not is_new(folder) else None
+    return with_models(request, manifest.settings if manifest else None)
+
+
+def _with_meshes(request: RequestedSettings) -> RequestedSettings:
+    """Returns the request with a digest for each shape's `mesh`, under which `meshes` has it."""
     shapes, meshes = request.values.get("shapes"), {}
     if not isinstance(shapes, dict):
         return request

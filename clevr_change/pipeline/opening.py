@@ -10,6 +10,7 @@ from clevr_change.config.request import RequestedSettings, templates_folder
 from clevr_change.config.resolving import resolve, with_recipe_for
 from clevr_change.config.settings import Settings
 from clevr_change.errors import UsageError
+from clevr_change.geometry.model_meshes import require_intact
 from clevr_change.pipeline.word_limit import check_word_limit
 from clevr_change.planning.feasibility import probe
 from clevr_change.plumbing.terminal import notice
@@ -21,6 +22,7 @@ from clevr_change.storage import atomic
 from clevr_change.storage.captioning import Captioner
 from clevr_change.storage.folder import MANIFEST, SPLITS, Folder
 from clevr_change.storage.manifest import Manifest, read_manifest, write_manifest, write_meshes
+from clevr_change.storage.models import write_models
 from clevr_change.storage.origins import read_origins
 from clevr_change.storage.shards import add_shard_renderers
 
@@ -63,7 +65,11 @@ def check_new(request: RequestedSettings) -> None:
         first_choice(settings, request.ratios)
     if not settings.benchmark:  # its frozen settings are known to be met
         for part in parts(settings):
-            probe(part.settings)
+            try:
+                probe(part.settings)
+            except UsageError as cause:
+                where = f"sweep: at the level {part.name}: " if part.name else ""
+                raise UsageError(f"{where}{cause}") from None
     manifest = Manifest.new(settings, request.scenes or usual_count(settings))
     check_word_limit(manifest, captioner, range(manifest.count))
 
@@ -84,9 +90,13 @@ def open_dataset(folder: Folder, request: RequestedSettings, alone: bool) -> Man
             atomic.write_bytes(draft / MANIFEST, atomic.encode_json(manifest.to_json(), indent=2))
             if request.ratios is not None:
                 write_split(Folder(draft), first_choice(settings, request.ratios), {})
-        return manifest
+        return _with_own_files(folder, manifest)
 
     stored = read_manifest(folder)
+    if request.objects:
+        from clevr_change.pipeline.models.world import as_stored  # late, since few runs need it
+
+        request = as_stored(request, stored.settings)
     settings = _continuing_settings(folder, stored.settings, request, alone)
     captioner = request.templates and Captioner(request.templates, settings)
     if captioner and not captioner.same_templates(Captioner.of(folder, settings)):
@@ -122,9 +132,19 @@ def open_dataset(folder: Folder, request: RequestedSettings, alone: bool) -> Man
         recipe = "" if settings.recipe == stored.settings.recipe else f", recipe {settings.recipe}"
         quality = f"{settings.quality}{recipe}"
         notice(f"{folder.root} has no picture yet, and takes the new quality ({quality}).")
+    if request.objects:  # which renews the credits, and restores a copy that is damaged
+        write_models(folder, replace(settings, meshes={**settings.meshes, **request.meshes}).world)
+    for _, model in stored.settings.world.models:
+        require_intact(model.copy_file)
+        require_intact(model.mesh_file)
     if manifest != stored:
         write_manifest(folder, manifest)
-    return manifest
+    return _with_own_files(folder, manifest)
+
+
+def _with_own_files(folder: Folder, manifest: Manifest) -> Manifest:
+    """Returns the manifest that was just written, with the dataset's own copies of any models."""
+    return read_manifest(folder) if manifest.settings.world.models else manifest
 
 
 def _start_split(folder: Folder, choice: SplitChoice) -> None:
@@ -164,6 +184,10 @@ def _continuing_settings(
         return stored
     old, new = _flattened(stored), _flattened(settings)
     differences = [f"{k} {old[k]} (asked for: {new[k]})" for k in old if old[k] != new[k]]
+    if stored.shapes != settings.shapes and (stored.world.models or settings.world.models):
+        names = sorted(stored.shapes.keys() | settings.shapes.keys())
+        unequal = [name for name in names if stored.shapes.get(name) != settings.shapes.get(name)]
+        differences = [f"other objects (these are new, gone or altered: {', '.join(unequal[:20])})"]
     raise UsageError(
         f"{folder.root} was begun with {', '.join(differences)}. Other settings would change its "
         "samples: leave them out to continue it, or name a new folder."

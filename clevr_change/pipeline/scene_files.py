@@ -55,11 +55,13 @@ def read_scene(data: Any, source: Path, world: World) -> tuple[Scene, tuple[int,
     schemas.require(data, "record#scene_file", source)
     for number, item in enumerate(data["objects"]):
         for attribute in TABLES:
-            values = world.values(attribute)
             item[attribute] = item[attribute].strip().lower()
+            values = world.allowed(attribute, item["shape"])
             if item[attribute] not in values:
                 problem = schemas.unknown(attribute, item[attribute], values)
                 raise UsageError(f"{source}: objects[{number}]: {problem}")
+        if item.get("variant", 0) > len(world.shapes[item["shape"]].others):
+            raise UsageError(f"{source}: objects[{number}]: its shape has no such variant.")
     scene = Scene.from_json(data, world)
     for viewer, position in {"camera": scene.camera, **scene.lights}.items():
         if math.hypot(*position) < 1e-3:

@@ -74,6 +74,7 @@ def submit_dataset(
     quality: str | None = None,
     width: int | None = None,
     height: int | None = None,
+    objects: PathLike | None = None,
     templates: PathLike | None = None,
     config: PathLike | None = None,
     passes: str | Sequence[str] | None = None,
@@ -113,6 +114,8 @@ def submit_dataset(
             the first picture exists.
         width: The pictures' width in pixels (480). Given alone, it keeps the 3:2 frame.
         height: The pictures' height in pixels (320). Given alone, it keeps the 3:2 frame.
+        objects: A folder of glTF, GLB and OBJ models to take the place of CLEVR's shapes. Importing
+            them takes Blender.
         templates: A folder of caption templates that replace the default ones.
         config: A TOML or JSON file of settings.
         passes: More ground truth for each pixel: any of `depth`, `normal` and `flow`, as a list or
@@ -150,8 +153,11 @@ def submit_dataset(
         16
     """
     settings |= {"scenes": scenes, "seed": seed, "rules": rules, "preset": preset}
+    settings |= {"objects": objects}
     settings |= {"camera": camera, "iou": iou, "quality": quality, "width": width, "height": height}
-    request = read_request_with_meshes(config, templates=templates, passes=passes, **settings)
+    request = read_request_with_meshes(
+        config, folder, templates=templates, passes=passes, **settings
+    )
     device = devices.check_options(device or ("gpu" if gpus else "cpu"), workers)
     devices.check_count("--jobs", jobs, 1, MAX_SHARDS)
     parameters = _sbatch_parameters(partition, account, gpus, cpus, memory_gb, time)

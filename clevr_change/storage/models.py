@@ -9,7 +9,7 @@ from typing import Any
 from clevr_change.core.models import Model
 from clevr_change.core.world import World
 from clevr_change.errors import ClevrChangeError
-from clevr_change.geometry.model_meshes import read_checked
+from clevr_change.geometry.model_meshes import is_intact
 from clevr_change.storage import atomic
 from clevr_change.storage.folder import FORMAT_VERSION, Folder, read_stored
 
@@ -63,10 +63,10 @@ def write_models(folder: Folder, world: World) -> None:
                 atomic.write_bytes(target, content)
 
 
-def damaged_files(model: Model) -> Iterator[tuple[Path, ClevrChangeError]]:
-    """Yields each of a model's stored files that is missing or was edited, with the error."""
-    for path in (model.copy_file, model.mesh_file, model.credit_file):
-        try:
-            read_credit(model) if path == model.credit_file else read_checked(path)
-        except ClevrChangeError as error:
-            yield path, error
+def damaged_files(model: Model) -> Iterator[Path]:
+    """Yields each of a model's stored files that is missing or was edited."""
+    yield from (path for path in (model.copy_file, model.mesh_file) if not is_intact(path))
+    try:
+        read_credit(model)
+    except ClevrChangeError:
+        yield model.credit_file

@@ -135,7 +135,7 @@ class _Library:
                 images[keyword] = content
 
         def slot(key: str, whole: str = "", **bands: str) -> Json:
-            """Returns `{key: texture}` for the maps with those keywords, or `{}` if none is given."""
+            """Returns `{key: texture}` for the maps with those keywords, or `{}` for none."""
             if not (present := [each for each in (whole, *bands.values()) if each in images]):
                 return {}
             if len(self.textures) == MAX_TEXTURES:

@@ -37,7 +37,7 @@ def read_parts(path: Path) -> list[Part]:
 
 
 def last_error(cause: RuntimeError) -> str:
-    """Returns the line that says what went wrong, from the traceback of one of Blender's add-ons."""
+    """Returns the line that says what went wrong, from the traceback of a Blender add-on."""
     lines = [line for line in str(cause).splitlines() if line and not line.startswith("Location")]
     return lines[-1][:200] if lines else "no reason given"
 

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import bpy
 
 from clevr_change.core.models import LEAST_ALPHA, Model
+from clevr_change.core.world import Shape
 from clevr_change.errors import UsageError
-from clevr_change.geometry.model_meshes import read_checked
+from clevr_change.geometry.model_meshes import require_intact
 from clevr_change.rendering.blender.model_import import last_error
 
 _MAX_MODELS, _MAX_BYTES = 32, 200_000_000
@@ -32,10 +33,12 @@ class ModelLibrary:
     def __init__(self) -> None:
         self._loaded: OrderedDict[Model, Loaded] = OrderedDict()
 
-    def new_mesh(self, model: Model) -> Any:
-        """Returns a new Blender mesh of the model at unit size, with the model's own materials."""
+    def new_mesh(self, shape: Shape) -> Any:
+        """Returns a new Blender mesh of a model at unit size, with its materials unless painted."""
+        model = shape.model
+        assert model
         if model not in self._loaded:
-            read_checked(model.copy_file)
+            require_intact(model.copy_file)
             self._loaded[model] = import_copy(model.copy_file)
             scene = bpy.context.scene
             scene.cycles.transparent_max_bounces = _TRANSPARENT_BOUNCES
@@ -43,6 +46,8 @@ class ModelLibrary:
             scene.view_layers[0].pass_alpha_threshold = LEAST_ALPHA / 2
         self._loaded.move_to_end(model)
         mesh = self._loaded[model].mesh.copy()
+        if shape.painted:
+            mesh.materials.clear()
         self._make_room()
         return mesh
 
