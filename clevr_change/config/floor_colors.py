@@ -24,6 +24,7 @@ _GAIN = 1.12  # between two versions of a tone
 _STEPS = sorted(range(-30, 31), key=abs)
 _DARKEST, _BRIGHTEST = 0.03, 0.85  # of a floor's strongest channel, unless it was so to begin with
 _SHADE_STEPS = 8
+_SIDE_LIGHT, _SIDE_SHARE = 0.6, 0.6  # an object's darker sides keep this share of the contrast
 _SLACK = 0.3  # of Delta E, for the shades between those steps
 _MANY_MODELS, _LOST_SHARE = 20, 0.2  # among many models, a floor need not suit this share
 
@@ -84,7 +85,7 @@ def _clear_colors(
             if gain == 1 or _DARKEST <= gain * max(tone) <= _BRIGHTEST:
                 color = tuple(round(gain * channel, 4) for channel in tone)
                 lab = to_lab(color)
-                clear = all(ciede2000(lab, place) >= margin for place in painted)
+                clear = all(ciede2000(lab, place) >= share * margin for place, share in painted)
                 if clear and len(lost_shapes(world, color, least)) <= most_lost:
                     yield color
 
@@ -97,12 +98,16 @@ def _clear_colors(
 
 
 @lru_cache(maxsize=8)
-def _painted_places(world: World, shades: _Shades) -> set[Color]:
-    """Returns the CIELAB coordinates of every colour and shade that a painted object can have."""
+def _painted_places(world: World, shades: _Shades) -> set[tuple[Color, float]]:
+    """Returns the CIELAB coordinates of every colour and shade that a painted object can have.
+
+    Each comes with the share of the contrast that it needs. The top of an object needs all of it.
+    """
     if not any(shape.painted for shape in world.shapes.values()):
         return set()
     return {
-        to_lab([low * math.pow(high / low, step / _SHADE_STEPS) * c for c in world.colors[name]])
+        (to_lab([light * shade * channel for channel in world.colors[name]]), share)
         for name, (low, high) in shades
-        for step in range(_SHADE_STEPS + 1)
+        for shade in {low * math.pow(high / low, k / _SHADE_STEPS) for k in range(_SHADE_STEPS + 1)}
+        for light, share in ((1, 1), (_SIDE_LIGHT, _SIDE_SHARE))
     }

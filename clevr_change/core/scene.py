@@ -7,7 +7,7 @@ from typing import Any
 
 from clevr_change.core import studio
 from clevr_change.core.rules import UNSTATED_RULES
-from clevr_change.core.surroundings import Environment, FloorTexture
+from clevr_change.core.surroundings import EXPOSURE, HAZE, SKY, Environment, FloorTexture
 from clevr_change.core.world import CLEVR, UNNAMED, Shape, World
 
 Vector = tuple[float, float, float]
@@ -111,6 +111,25 @@ class Scene:
     def in_studio(self) -> bool:
         """Whether it has both the studio's gray floor and its lamps."""
         return not (self.floor_texture or self.environment)
+
+    @property
+    def haze(self) -> Vector:
+        """The linear colour of the flat floor at the horizon, where no lamp but the sun reaches."""
+        color = (
+            self.floor_texture.color
+            if self.floor_texture
+            else [studio.FLOOR["material"]["gray"]] * 3
+        )
+        sun = -studio.SUN["strength"] * studio.SUN["direction"][2] / math.pi
+        light = [sun + SKY * bool(self.floor_texture)] * 3
+        if self.environment:
+            light = [EXPOSURE * factor for factor in self.environment.factors]
+        return vector([a * b for a, b in zip(color, light, strict=True)])
+
+    @property
+    def sky(self) -> Vector:
+        """The linear colour to which the haze pales above the horizon."""
+        return self.haze if self.in_studio else vector([HAZE["sky"]] * 3)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], world: World = CLEVR) -> "Scene":

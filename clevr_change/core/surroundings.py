@@ -22,9 +22,8 @@ EXPOSURE: float = _DATA["exposure"]
 SKY: float = _DATA["sky"]
 """The even light that is added to the studio's lamps over a textured floor."""
 BOUNCE: dict[str, float] = _DATA["bounce"]
-"""The floor as objects see it: a `gray`, with only a `texture_share` of its own look.
-
-Otherwise a gray metal cube on a wooden floor would be brown.
+"""The floor as objects see it: a gray for `matte` and one for `mirrored` light, with only a
+`texture_share` of its own look. Otherwise a gray metal cube on a wooden floor would be brown.
 """
 HAZE: dict[str, float] = _DATA["haze"]
 """The distances from the origin at which the floor's fading has its `start` and its `end`, and the

@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from clevr_change.core.studio import FLOOR
+from clevr_change.core.surroundings import HAZE
 from clevr_change.geometry.camera import Camera, Floats
 
 QuadMesh = tuple[Floats, list[list[int]]]
@@ -87,9 +88,26 @@ def extension() -> QuadMesh:
 
 
 def plane() -> QuadMesh:
-    """Returns the mesh of the flat floor, which is used when the camera orbits the scene."""
+    """Returns the mesh of the flat floor, which reaches to the horizon."""
     side = FLOOR["flat_extent"]
     return np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]]) * float(side), [[0, 1, 2, 3]]
+
+
+def backdrop() -> QuadMesh:
+    """Returns four walls and a ceiling within the flat floor's edges.
+
+    They give each pixel above the horizon a colour, a depth and a normal.
+    """
+    corners = plane()[0] * HAZE["radius"] / FLOOR["flat_extent"]
+    vertices = np.concatenate([corners + np.array([0, 0, z]) for z in (-1, HAZE["radius"])])
+    return vertices, [[k, k + 4, (k + 1) % 4 + 4, (k + 1) % 4] for k in range(4)] + [[7, 6, 5, 4]]
+
+
+def sees_horizon(camera: Camera) -> bool:
+    """Tells whether the camera may see beyond the flat floor, as far as the `backdrop`."""
+    corner = np.array([-1, -1, 1]) @ np.linalg.inv(camera.K).T @ camera.R  # just outside the frame
+    reach = HAZE["radius"] - np.hypot(*camera.position[:2])
+    return bool(-corner[2] * reach < camera.position[2] * np.hypot(*corner[:2]))
 
 
 def _extrude(strips: list[tuple[Floats, Sequence[float]]]) -> QuadMesh:

@@ -25,8 +25,8 @@ _BLUR_PX = 1.2  # a sun becomes a few degrees wide
 _BRIGHTEST_SIDE = 1.2  # the most that any surface gets from the sky, as a share of the floor's
 _MOST_CAST, _MOST_SATURATION = 0.08, 0.4
 # A soft lamp above the map's main light gives every object a shadow, and an even sky fills it.
-_LAMP_SHARE, _EVEN_SHARE = 0.25, 0.1
-_LAMP_ELEVATION, _LAMP_RADIUS = math.radians(55), math.radians(9)
+_LAMP_SHARE, _EVEN_SHARE = 0.35, 0.08
+_LAMP_ELEVATION, _LAMP_RADIUS = math.radians(52), math.radians(8)
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 

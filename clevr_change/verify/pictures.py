@@ -21,6 +21,7 @@ from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.visibility import Visibility, find_visibility
 from clevr_change.storage.pictures import Pixels, Stamp, read_png, to_srgb
 from clevr_change.verify.changed_objects import find_doubts
+from clevr_change.verify.floor_pixels import floor_mismatch
 
 # Blender's rays miss the pixels' centres by about 0.001 px, so a few fall across an outline.
 _STRAY_MASK_PIXELS, _STRAY_MASK_SHARE = 3, 0.02
@@ -56,6 +57,8 @@ def check_image(
     if pixels.shape[2:] != (3,):
         raise ClevrChangeError("is not an RGB image")
     _check_stamp(stamp, scene, settings, pixels)
+    if cause := floor_mismatch(pixels, scene, visibility):
+        raise ClevrChangeError(cause)
     shares = own_color_shares(pixels, scene, visibility)
     wrong = [object_id for object_id, share in shares.items() if share < _OWN_COLOR_SHARE]
     # One object can honestly look off: a sliver of metal that mirrors its neighbour.
@@ -124,7 +127,7 @@ def own_color_shares(pixels: Pixels, scene: Scene, visibility: Visibility) -> di
             nearest = (shown[:: len(shown) // 200 + 1] @ palette.T).argmax(axis=1)
             own = names.index(item.color)
             # White and gray have one hue, and under a tinted light so do other neighbours.
-            varied = scene.light_factors or names != list(studio.COLORS)
+            varied = scene.light_factors or not scene.in_studio or names != list(studio.COLORS)
             alike = palette @ palette[own] > (_SAME_HUE if varied else 1 - 1e-9)
             shares[item.id] = float(np.mean(alike[nearest]))
     return shares

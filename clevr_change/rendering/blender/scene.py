@@ -72,11 +72,14 @@ class BlenderScene:
         self._extension.hide_render = flat or floor.fills_frame(camera)
 
     def _show_surroundings(self, scene: model.Scene) -> None:
-        """Shows the scene's floor texture and environment map, or hides any that were shown."""
-        if not (self._surroundings or scene.in_studio):
+        """Shows the scene's floor texture, environment map and backdrop, and hides any others."""
+        horizon = scene.world.flat_floor and floor.sees_horizon(
+            Camera.at(scene.camera, *self._size)
+        )
+        if not self._surroundings and (horizon or not scene.in_studio):
             self._surroundings = Surroundings(self.scene)
         if self._surroundings:
-            self._surroundings.show(scene)
+            self._surroundings.show(scene, horizon)
             for lamp in (self._sun, *self._lights.values()):
                 lamp.hide_render = lamp.hide_viewport = bool(scene.environment)
 

@@ -1,6 +1,5 @@
 """Builds what a scene with a floor texture or an environment map has in place of the studio."""
 
-import math
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,9 @@ from numpy.typing import NDArray
 
 from clevr_change.core import studio
 from clevr_change.core.scene import Scene
-from clevr_change.core.surroundings import BOUNCE, EXPOSURE, HAZE, SKY, Environment, FloorTexture
+from clevr_change.core.surroundings import BOUNCE, HAZE, SKY, Environment, FloorTexture
 from clevr_change.errors import ClevrChangeError
-from clevr_change.geometry.floor import QuadMesh, plane
+from clevr_change.geometry.floor import QuadMesh, backdrop, plane
 from clevr_change.rendering import daylight
 from clevr_change.storage.floor_textures import floor_texels
 from clevr_change.storage.surroundings import checked_file
@@ -34,7 +33,7 @@ class Surroundings:
         material.cycles.emission_sampling = "NONE"
         self._build_floor(_Nodes(material))
         self._ground = self._add_surface("textured floor", plane(), material)
-        self._backdrop = self._add_surface("backdrop", _backdrop(), material)
+        self._backdrop = self._add_surface("backdrop", backdrop(), material)
         for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
             setattr(self._backdrop, f"visible_{ray}", False)
         self._map_world, self._sky_world = (bpy.data.worlds.new(name) for name in ("map", "sky"))
@@ -45,25 +44,26 @@ class Surroundings:
         self._map: tuple[str, str] | None = None
         self._replaced: list[Any] = []
 
-    def show(self, scene: Scene) -> None:
-        """Shows the scene's floor under its light, or nothing if the scene is in the studio."""
+    def show(self, scene: Scene, horizon: bool) -> None:
+        """Shows the scene's floor under its light, and the backdrop if the camera can see that.
+
+        Of a scene in the studio, it shows at most the backdrop.
+        """
         # Cycles knows an image by its address, and would take a new image there for one that it
         # still has. So an image is removed only after a picture has been rendered without it.
         while self._replaced:
             bpy.data.images.remove(self._replaced.pop())
-        for surface in (self._ground, self._backdrop):
-            surface.hide_render = surface.hide_viewport = scene.in_studio
-        if scene.in_studio:
-            self._bpy_scene.world = None
-            return
+        self._ground.hide_render = self._ground.hide_viewport = scene.in_studio
+        self._backdrop.hide_render = self._backdrop.hide_viewport = not horizon
         self._show_floor(scene)
-        self._bpy_scene.world = self._map_world if scene.environment else self._sky_world
+        self._bpy_scene.world = self._sky_world if scene.floor_texture else None
         if scene.environment:
+            self._bpy_scene.world = self._map_world
             self._show_map(scene.environment, scene.world.files.get(scene.environment.file))
 
     def _show_floor(self, scene: Scene) -> None:
         """Gives the floor the scene's texture, and the haze the colour of that in its light."""
-        floor, environment = scene.floor_texture or _PLAIN, scene.environment
+        floor = scene.floor_texture or _PLAIN
         if floor != self._floor:
             plain = np.full((1, 1, 3), floor.color, dtype=np.float32)
             texels = floor_texels(floor, scene.world) if scene.floor_texture else plain
@@ -72,11 +72,8 @@ class Surroundings:
             self._placing.inputs["Scale"].default_value = (floor.size, depth, 1)
             self._placing.inputs["Rotation"].default_value = (0, 0, floor.angle)
             self._floor = floor
-        # Far from the lamps, only the sky and the studio's sun reach the floor.
-        light = np.full(3, SKY - studio.SUN["strength"] * studio.SUN["direction"][2] / math.pi)
-        if environment:
-            light = EXPOSURE * np.array(environment.factors)
-        self._haze.inputs[6].default_value = (*(light * floor.color), 1)
+        self._haze.inputs[6].default_value = (*scene.haze, 1)
+        self._haze.inputs[7].default_value = (*scene.sky, 1)
 
     def _show_map(self, environment: Environment, path: Path | None) -> None:
         """Gives the world that map, whose file is at `path` if it is the user's."""
@@ -87,7 +84,7 @@ class Surroundings:
         self._tint.inputs[1].default_value = environment.factors
 
     def _replace_image(self, node: Any, pixels: NDArray[np.float32]) -> None:
-        """Gives a texture node a new image of (rows, columns, 3) linear colours, bottom row first."""
+        """Gives a texture node a new (rows, columns, 3) linear image, with the bottom row first."""
         rows, columns, _ = pixels.shape
         rgba = np.ones((rows, columns, 4), dtype=np.float32)
         rgba[..., :3] = pixels
@@ -117,17 +114,20 @@ class Surroundings:
         The haze goes on up the backdrop and pales there, so that the horizon is no edge.
         """
         position = nodes.add("NewGeometry").outputs["Position"]
-        seen = nodes.add("LightPath").outputs["Is Camera Ray"]
+        ray = nodes.add("LightPath").outputs
+        seen, grays = ray["Is Camera Ray"], {3: BOUNCE["matte"], 4: BOUNCE["mirrored"]}
         self._placing = nodes.add("Mapping", {0: position}, vector_type="TEXTURE")
         self._texture = nodes.add("TexImage", {0: self._placing})
         share = nodes.add("MapRange", {0: seen, 3: BOUNCE["texture_share"]})
-        albedo = nodes.mix(share, _gray(BOUNCE["gray"]), self._texture)
+        albedo = nodes.mix(
+            share, nodes.add("MapRange", {0: ray["Is Glossy Ray"]} | grays), self._texture
+        )
         surface = nodes.add("BsdfDiffuse", {0: albedo.outputs[2]})
 
         distance = nodes.add("VectorMath", {0: position}, operation="LENGTH").outputs["Value"]
         height = nodes.add("SeparateXYZ", {0: position}).outputs["Z"]
         paling = nodes.ramp(height, 0, HAZE["sky_height"])
-        self._haze = nodes.mix(paling, _gray(0), _gray(HAZE["sky"]))
+        self._haze = nodes.mix(paling, (0, 0, 0, 1), (0, 0, 0, 1))
         haze = nodes.add("Emission", {0: self._haze.outputs[2]})
         far = nodes.ramp(distance, HAZE["start"], HAZE["end"])
         hazy = nodes.add("Math", {0: far, 1: seen}, operation="MULTIPLY")
@@ -172,21 +172,6 @@ class _Nodes:
     def ramp(self, value: Any, start: float, end: float) -> Any:
         """Adds and returns a node that goes smoothly from 0 at `start` to 1 at `end`."""
         return self.add("MapRange", {0: value, 1: start, 2: end}, interpolation_type="SMOOTHSTEP")
-
-
-def _backdrop() -> QuadMesh:
-    """Returns four walls and a ceiling within the flat floor's edges.
-
-    They give each pixel above the horizon a depth and a normal.
-    """
-    corners = plane()[0] * HAZE["radius"] / studio.FLOOR["flat_extent"]
-    vertices = np.concatenate([corners + np.array([0, 0, z]) for z in (-1, HAZE["radius"])])
-    return vertices, [[k, k + 4, (k + 1) % 4 + 4, (k + 1) % 4] for k in range(4)] + [[7, 6, 5, 4]]
-
-
-def _gray(level: float) -> tuple[float, ...]:
-    """Returns an opaque gray as a socket takes it."""
-    return level, level, level, 1.0
 
 
 @lru_cache(maxsize=128)
