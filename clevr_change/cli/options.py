@@ -91,6 +91,7 @@ settings = together(
         "--ratios", metavar="A/B/C", help="The first split; 0/0/100 is all test. Default: 85/5/10."
     ),
     picture,
+    option("--objects", metavar="FOLDER", help="Use the glTF, GLB and OBJ models in FOLDER."),
     templates,
     option("--config", metavar="FILE", help="Read settings from a TOML or JSON file."),
     option(

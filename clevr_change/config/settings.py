@@ -101,7 +101,7 @@ class Settings:
     recipe: str = "auto"
     render: RenderParams = field(default=QUALITIES["standard"])
     meshes: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
-    """The meshes of the user's own `shapes`, by digest."""
+    """The meshes of the user's own `shapes`, and the folders of its models, by digest."""
     files: Mapping[str, Path] = field(default_factory=dict, compare=False, repr=False)
     """Where the user's own `floors` and `environments` are, with their credits, by their `file`."""
 
@@ -125,7 +125,8 @@ class Settings:
     @property
     def flat_floor(self) -> bool:
         """Whether the floor is an endless plane, and not CLEVR's sheet, which curves upward."""
-        return self.camera == "orbit" or self.layout == "dense" or self.textured
+        models = any("models" in entry for entry in self.shapes.values())  # a thin one would sink
+        return models or self.camera == "orbit" or self.layout == "dense" or self.textured
 
     @property
     def textured(self) -> bool:
@@ -210,8 +211,9 @@ class Settings:
         return {k: v for k, v in values.items() if k in _ORIGINAL_SETTINGS or v != classic[k]}
 
 
-SETTING_NAMES = (*Settings().to_json(), "scenes", "templates", "passes", "ratios")
-"""All that a user can set. The last four can change later, and so are not in `Settings`."""
+SETTING_NAMES = (*Settings().to_json(), "scenes", "templates", "passes", "ratios", "objects")
+"""All that a user can set. The last five are not in `Settings`: `objects` becomes `shapes`, and the
+others can change later."""
 
 
 def _in_lowest_terms(settings: Settings) -> Settings:

@@ -58,6 +58,7 @@ def plan_dataset(
     quality: str | None = None,
     width: int | None = None,
     height: int | None = None,
+    objects: PathLike | None = None,
     templates: PathLike | None = None,
     config: PathLike | None = None,
     **settings: Any,
@@ -84,6 +85,8 @@ def plan_dataset(
             the first picture exists.
         width: The pictures' width in pixels (480). Given alone, it keeps the 3:2 frame.
         height: The pictures' height in pixels (320). Given alone, it keeps the 3:2 frame.
+        objects: A folder of glTF, GLB and OBJ models to take the place of CLEVR's shapes. Importing
+            them takes Blender.
         templates: A folder of caption templates that replace the default ones.
         config: A TOML or JSON file of settings.
         **settings: Any other setting, as in a settings file: `max_objects=5`, `ratios="0/0/100"`,
@@ -104,8 +107,9 @@ def plan_dataset(
         5
     """
     settings |= {"scenes": scenes, "seed": seed, "rules": rules, "preset": preset}
+    settings |= {"objects": objects}
     settings |= {"camera": camera, "iou": iou, "quality": quality, "width": width, "height": height}
-    request = read_request_with_meshes(config, templates=templates, **settings)
+    request = read_request_with_meshes(config, folder, templates=templates, **settings)
     dataset = Folder.at(folder)
     if opening.is_new(dataset):
         opening.check_new(request)
@@ -129,6 +133,7 @@ def render_dataset(
     quality: str | None = None,
     width: int | None = None,
     height: int | None = None,
+    objects: PathLike | None = None,
     templates: PathLike | None = None,
     config: PathLike | None = None,
     passes: str | Sequence[str] | None = None,
@@ -164,6 +169,8 @@ def render_dataset(
             the first picture exists.
         width: The pictures' width in pixels (480). Given alone, it keeps the 3:2 frame.
         height: The pictures' height in pixels (320). Given alone, it keeps the 3:2 frame.
+        objects: A folder of glTF, GLB and OBJ models to take the place of CLEVR's shapes. Importing
+            them takes Blender.
         templates: A folder of caption templates that replace the default ones.
         config: A TOML or JSON file of settings.
         passes: More ground truth for each pixel: any of `depth`, `normal` and `flow`, as a list or
@@ -197,8 +204,11 @@ def render_dataset(
         (64, 96, 3)
     """
     settings |= {"scenes": scenes, "seed": seed, "rules": rules, "preset": preset}
+    settings |= {"objects": objects}
     settings |= {"camera": camera, "iou": iou, "quality": quality, "width": width, "height": height}
-    request = read_request_with_meshes(config, templates=templates, passes=passes, **settings)
+    request = read_request_with_meshes(
+        config, folder, templates=templates, passes=passes, **settings
+    )
     find_hardware = cache(partial(devices.find_hardware, devices.check_options(device, workers)))
     own_shard = Shard() if shard is None else Shard.parse(shard)
     if repair and shard is not None:

@@ -28,6 +28,7 @@ from clevr_change.storage.folder import (
     NewerFormatError,
     require_readable_version,
 )
+from clevr_change.storage.models import locate_models, write_models
 from clevr_change.storage.surroundings import stored_files, write_files
 
 _MAX_SPELLINGS = 2**12
@@ -192,7 +193,7 @@ def _plan_manifest(folder: Folder, data: Json) -> Manifest:
             "Upgrade clevr-change."
         )
     schemas.require(data["settings"], "settings", f"{path}: settings", ClevrChangeError)
-    if strays := {"scenes", "templates", "passes", "ratios"} & data["settings"].keys():
+    if strays := {"scenes", "templates", "passes", "ratios", "objects"} & data["settings"].keys():
         raise ClevrChangeError(f"{path}: settings: {min(strays)!r} does not belong here.")
     settings = _stored_settings(folder, data["settings"])
     stored = {key: value for key, value in settings.plan_json().items() if key in data["settings"]}
@@ -244,6 +245,7 @@ def _stored_settings(folder: Folder, values: Json) -> Settings:
             if not file.is_file() or mesh_digest(mesh := file.read_bytes()) != entry["mesh"]:
                 raise ClevrChangeError(f"{file} is missing or was edited. Restore it from a copy.")
             meshes[entry["mesh"]] = mesh
+    meshes |= locate_models(folder, shapes)
     render = vars(RenderParams(samples=1)) | values["render"]
     base = Settings(preset=values.get("preset", Settings.preset), rules=UNSTATED_RULES)
     return resolve(values | {"render": render, "files": stored_files(folder, values)}, base, meshes)
@@ -261,8 +263,9 @@ def write_meshes(folder: Folder, settings: Settings) -> None:
     """
     write_files(folder, settings)
     for name, shape in settings.world.shapes.items():
-        if shape.mesh and shape.solid != "parts":  # the package has the everyday objects
+        if shape.solid == "mesh":
             atomic.write_bytes(folder.mesh(name), shape.mesh)
+    write_models(folder, settings.world)
 
 
 def write_manifest(folder: Folder, manifest: Manifest) -> None:

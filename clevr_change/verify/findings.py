@@ -72,6 +72,7 @@ _SELECTED = (
 )
 KINDS = {
     "bad_manifest": Kind("files.schemas", "Restore the file from a copy."),
+    "bad_model": Kind("files.schemas", "Restore it from a copy, or add --objects to {render}."),
     "bad_templates": Kind("truth.captions", "Mend or restore the templates, then run {caption}."),
     "misleading_templates": Kind(
         "truth.captions", "Unless you mean that, mend them, then run {caption}.", severity="warning"

@@ -18,6 +18,7 @@ from clevr_change.verify.findings import CHECKS, KINDS, RepairScope, Verificatio
 from clevr_change.verify.gathering import gather, gather_samples
 from clevr_change.verify.leaks import LEAKS, check_leaks, find_others
 from clevr_change.verify.listing import has_records
+from clevr_change.verify.models import check_models
 from clevr_change.verify.origins import check_origins
 from clevr_change.verify.shortcuts import SHORTCUTS, check_shortcuts
 from clevr_change.verify.split_choice import check_split_choice
@@ -27,6 +28,7 @@ from clevr_change.verify.surrounding_files import check_surrounding_files
 DATASET_CHECKS: list[Callable[[Evidence], None]] = [
     check_exports,
     check_origins,
+    check_models,
     check_surrounding_files,
     check_balance,
     check_split_choice,
