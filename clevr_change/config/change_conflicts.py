@@ -33,8 +33,9 @@ def change_conflicts(settings: Settings) -> Iterator[str]:
 def _bound_conflicts(s: Settings) -> Iterator[str]:
     """Yields the bounds that cross each other, or that ask for a change which would not show."""
     for measure, (least, most) in BOUND_SETTINGS.items():
+        graded = measure != "color_difference" or "shade" in s.changes
         for name in (least, most):
-            if 0 < (value := getattr(s, name)) < FAINTEST.get(measure, 0):
+            if graded and 0 < (value := getattr(s, name)) < FAINTEST.get(measure, 0):
                 yield (
                     f"{name} ({value:g}) has to be at least {FAINTEST[measure]:g}: a smaller "
                     "change does not stand out from the renderer's noise"
@@ -135,8 +136,8 @@ def _shade_conflicts(s: Settings) -> Iterator[str]:
             "a shade change cannot be told from a change of light. Turn light_jitter_per_view "
             "off, or leave shade out of changes"
         )
-    if s.camera != "still" and all(material.mirrors for material in s.world.materials.values()):
+    if all(material.mirrors for material in s.world.materials.values()):
         yield (
-            "a mirror gets darker and lighter as the camera moves, so a shade change needs a matte "
-            "material or camera = 'still'"
+            "a shade change needs a matte material, since it is lost among a mirror's highlights. "
+            "Add one, or leave shade out of changes"
         )

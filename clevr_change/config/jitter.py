@@ -13,13 +13,14 @@ from clevr_change.config.settings import Settings
 from clevr_change.core.colors import color_difference
 from clevr_change.core.world import World
 
-_USUAL_SIZE_JITTER, _USUAL_SHADE_JITTER = 1.25, 1.5
-_USUAL_LEAST = {"size_ratio": 1.15, "color_difference": 6.0}
+_USUAL_SIZE_JITTER, _USUAL_SHADE_JITTER = 1.25, 1.6
+_USUAL_LEAST = {"size_ratio": 1.15, "color_difference": 10.0}
 """Where a slight change starts if the settings give no minimum."""
 _LONGEST_STEP = 0.8  # as a share of the whole range: few objects have room for a longer one
 _SIZE_GAP = 1.25  # the smallest object of one size is this many times the largest of the next
 _NAME_MARGIN = 2  # a shade is this many times as far from any other colour as from its own
-_SHADE_STEPS = 50
+_FARTHEST_SHADE = 11  # Delta E from the named colour: any further, and brown looks orange
+_SHADE_STEPS, _BISECTIONS = 50, 24
 
 
 def size_jitter(settings: Settings) -> float:
@@ -83,6 +84,20 @@ def shade_difference(rgb: tuple[float, ...], first: float, second: float) -> flo
     return color_difference([c * first for c in rgb], [c * second for c in rgb])
 
 
+def shade_towards(
+    rgb: tuple[float, ...], start: float, limit: float, difference: float
+) -> float | None:
+    """Returns the shade that differs from `start` by that Delta E, or None if past `limit`."""
+    if shade_difference(rgb, start, limit) < difference:
+        return None
+    near, far = start, limit
+    for _ in range(_BISECTIONS):
+        middle = (near + far) / 2
+        too_near = shade_difference(rgb, start, middle) < difference
+        near, far = (middle, far) if too_near else (near, middle)
+    return round(near, 6)
+
+
 def _within_reach(wanted: Bounds, longest: float) -> Bounds | None:
     """Returns the part of the bounds that is at most `longest`, or None if there is none."""
     high = min(wanted.high, longest)
@@ -111,8 +126,9 @@ def _last_shade(world: World, name: str, limit: float) -> float:
     for step in range(1, _SHADE_STEPS + 1):
         shade = round(math.pow(limit, step / _SHADE_STEPS), 4)
         shaded = [channel * shade for channel in rgb]
-        least = _NAME_MARGIN * color_difference(shaded, rgb)
-        if max(shaded) > 1 or any(color_difference(shaded, other) < least for other in others):
+        rival = min((color_difference(shaded, other) for other in others), default=math.inf)
+        farthest = min(_FARTHEST_SHADE, rival / _NAME_MARGIN)
+        if max(shaded) > 1 or color_difference(shaded, rgb) > farthest:
             break
         last = shade
     return last

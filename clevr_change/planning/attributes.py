@@ -13,6 +13,7 @@ from clevr_change.core.scene import SceneObject
 from clevr_change.core.world import UNNAMED
 from clevr_change.geometry.magnitudes import differences
 from clevr_change.planning.schedule import allowed_colors
+from clevr_change.planning.surroundings import shapes_on_floor
 
 
 class AttributeSampler:
@@ -21,6 +22,7 @@ class AttributeSampler:
     def __init__(self, settings: Settings, index: int) -> None:
         self.settings = settings
         self._world, self._colors = settings.world, allowed_colors(settings, index)
+        self._shapes = shapes_on_floor(settings, index)
         self._sizes, self._materials = self._world.values("size"), self._world.values("material")
         self._size_jitter, self._shades = size_jitter(settings), shade_ranges(settings)
         self._varies = self._size_jitter > 1 or any(a < b for a, b in self._shades.values())
@@ -29,7 +31,7 @@ class AttributeSampler:
     def draw(self, object_id: int, rng: np.random.Generator, but_shape: str = "") -> SceneObject:
         """Returns an unplaced object with random attributes and rotation, not of `but_shape`."""
         world, draws = self._world, rng.random(5).tolist()
-        shape = _pick([name for name in world.shapes if name != but_shape], draws[0])
+        shape = _pick([name for name in self._shapes if name != but_shape], draws[0])
         size, color, material = _pick(self._sizes, draws[1]), UNNAMED, UNNAMED
         if world.shapes[shape].painted:
             color, material = _pick(self._colors[shape], draws[2]), _pick(self._materials, draws[3])

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from clevr_change.config.bounds import bounds
+from clevr_change.config.bounds import bounds, least_outline_change
 from clevr_change.config.settings import Settings
 from clevr_change.core.changes import Change
 from clevr_change.core.scene import RELATIONS, Scene, SceneObject, Vector, directions, offset
@@ -15,8 +15,6 @@ from clevr_change.geometry.magnitudes import measure
 from clevr_change.geometry.symmetry import pivots
 from clevr_change.geometry.visibility import find_visibility
 
-_OUTLINE_PIXELS, _OUTLINE_SHARE = 20, 0.015
-"""An object's outline has to gain or lose this many pixels, and this share of those that it has."""
 _ON_COURSE = math.cos(math.radians(35))
 
 
@@ -31,7 +29,7 @@ def shows_clearly(
         if path and settings.move_directions and not heads_one_way(*path, cameras):
             return False
         may_be_slight = change.type in ("size", "rotation") or (path and settings.max_move)
-        if may_be_slight and not _outline_changes(change.object, scenes, settings):
+        if may_be_slight and not _outline_changes(change, scenes, settings):
             return False
         if settings.min_changed_pixels or settings.max_changed_pixels:
             pixels = measure(change, scenes, settings.judging_size).pixels
@@ -46,16 +44,16 @@ def heads_one_way(start: Vector, end: Vector, cameras: Iterable[Vector]) -> bool
     return any(all(offset(end, start, axes[way]) >= least for axes in views) for way in RELATIONS)
 
 
-def _outline_changes(object_id: int, scenes: Mapping[str, Scene], settings: Settings) -> bool:
+def _outline_changes(change: Change, scenes: Mapping[str, Scene], settings: Settings) -> bool:
     """Tells whether the before and the after camera both see the object's outline change.
 
     Each picture is compared with the one in which the object alone is in its other state.
     """
-    sides = scenes["before"], scenes["after"]
+    object_id, sides = change.object, (scenes["before"], scenes["after"])
     states = [next(item for item in scene.objects if item.id == object_id) for scene in sides]
     for scene, item, other in zip(sides, states, reversed(states), strict=True):
         shown = find_visibility(scene.objects, scene.camera, settings.judging_size).ids == object_id
-        least = max(_OUTLINE_PIXELS, _OUTLINE_SHARE * np.count_nonzero(shown))
+        least = least_outline_change(change.type, item, int(shown.sum()))
         for rival in _about_each_pivot(item, other):
             objects = [rival if each is item else each for each in scene.objects]
             ids = find_visibility(objects, scene.camera, settings.judging_size).ids

@@ -17,7 +17,6 @@ from clevr_change.planning.clarity import heads_one_way
 from clevr_change.planning.drafts import ChangeDraft, Proposals
 
 _STEPS_DRAWN, _STEPS_PROPOSED = 400, 12
-_BISECTIONS = 24
 
 
 def steps(draft: ChangeDraft) -> Proposals:
@@ -95,35 +94,23 @@ def turns(draft: ChangeDraft) -> Proposals:
 
 
 def shades(draft: ChangeDraft) -> Proposals:
-    """Proposes a darker or a lighter shade for each target that has a named colour.
+    """Proposes a darker or a lighter shade for each matte target that has a named colour.
 
-    A mirror's brightness depends on the viewpoint, so it is a target only if the camera is still.
+    On a mirror, a shade is lost among the highlights, which are noisy and move with the camera.
     """
     settings = draft.settings
     ranges, wanted = jitter.shade_ranges(settings), jitter.shade_differences(settings)
     for target in draft.targets:
-        if (
-            not wanted
-            or not target.solid.painted
-            or (target.mirrors and settings.camera != "still")
-        ):
+        if not wanted or not target.solid.painted or target.mirrors:
             continue
         limit = ranges[target.color][_either_way(draft) > 0]
-        if shade := _shade_towards(target, limit, draft.rng.uniform(wanted.low, wanted.high)):
+        rgb, difference = (
+            target.world.colors[target.color],
+            draft.rng.uniform(wanted.low, wanted.high),
+        )
+        if shade := jitter.shade_towards(rgb, target.shade, limit, difference):
             shaded = replace(target, shade=shade)
             yield Change("shade", target.id, target.shade, shade), draft.with_object(target, shaded)
-
-
-def _shade_towards(item: SceneObject, limit: float, difference: float) -> float | None:
-    """Returns the shade that differs from the object's by so much, or None if past `limit`."""
-    rgb, near, far = item.world.colors[item.color], item.shade, limit
-    if jitter.shade_difference(rgb, item.shade, limit) < difference:
-        return None
-    for _ in range(_BISECTIONS):
-        middle = (near + far) / 2
-        too_near = jitter.shade_difference(rgb, item.shade, middle) < difference
-        near, far = (middle, far) if too_near else (near, middle)
-    return round(near, 6)
 
 
 def _either_way(draft: ChangeDraft) -> int:

@@ -33,11 +33,11 @@ def require_turnable_shape(settings: Settings) -> None:
     """Raises UsageError if there are to be rotations, and no shape shows a turn of `min_turn`."""
     if "rotation" not in settings.changes:
         return
-    shapes = settings.world.shapes
-    if any(widest_turn(shape) >= settings.min_turn for shape in shapes.values()):
+    shapes = [(name, s) for name, shape in settings.world.shapes.items() for s in shape.variants]
+    if any(widest_turn(shape) >= settings.min_turn for _, shape in shapes):
         return
-    name = max(shapes, key=lambda each: widest_turn(shapes[each]))
-    if not (widest := widest_turn(shapes[name])):
+    widest, name = max((widest_turn(shape), name) for name, shape in shapes)
+    if not widest:
         raise UsageError(
             "A rotation change needs a shape that is not round, and all of these look the same "
             "however they are turned. Add one, or leave rotation out of changes."

@@ -45,7 +45,7 @@ def change_faults(record: Record, settings: Settings) -> Iterator[str]:
     found = " + ".join(change.type for change in record.changes)
     if found != (planned := " + ".join(planned_types(settings, record.index))):
         yield f"the change is {found}, and this index is due for {planned}"
-    if shown_as_recorded and any(change.magnitude for change in record.changes):
+    if shown_as_recorded:
         yield from magnitude_faults(record, settings)
 
 

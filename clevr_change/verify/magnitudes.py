@@ -8,18 +8,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clevr_change.config.bounds import bounds
+from clevr_change.config.bounds import bounds, least_outline_change
 from clevr_change.config.jitter import shade_ranges, size_jitter
 from clevr_change.config.settings import Settings
 from clevr_change.core.changes import DECIMALS, Change, Magnitude
 from clevr_change.core.record import Record
-from clevr_change.core.scene import RELATIONS, Scene, directions, offset
+from clevr_change.core.scene import RELATIONS, Scene, SceneObject, directions, offset
 from clevr_change.core.world import UNNAMED
 from clevr_change.geometry.magnitudes import measure, with_change
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.verify.views import SLACK
-
-_OUTLINE_PIXELS = 20
 
 
 def magnitude_faults(record: Record, settings: Settings) -> Iterator[str]:
@@ -43,8 +41,15 @@ def magnitude_faults(record: Record, settings: Settings) -> Iterator[str]:
         if true.angle or true.size_ratio or (change.type == "move" and settings.max_move):
             for view in _views_that_miss(change, record, settings):
                 yield f"{what} hardly changes its outline from the {view} camera"
+        if change.type == "shade" and _object_of(change, record).mirrors:
+            yield f"{what} is that of a mirror, on which it does not stand out from the noise"
         if settings.move_directions and len(_headings(change, record)) > 1:
             yield f"{what} does not go the same way from every camera"
+
+
+def _object_of(change: Change, record: Record) -> SceneObject:
+    """Returns the changed object as it is in the before scene."""
+    return next(item for item in record.scenes["before"].objects if item.id == change.object)
 
 
 def _headings(change: Change, record: Record) -> set[str]:
@@ -67,14 +72,14 @@ def _agree(stored: Magnitude, true: Magnitude) -> bool:
 
 def _views_that_miss(change: Change, record: Record, settings: Settings) -> Iterator[str]:
     """Yields the views in which too few pixels would show another object with the change undone."""
-    scenes = record.scenes
+    scenes, item = record.scenes, _object_of(change, record)
     for view, other in (("before", "after"), ("after", "before")):
         scene = scenes[view]
         own, undone = (
             find_visibility(objects, scene.camera, settings.judging_size).ids == change.object
             for objects in (scene.objects, with_change(change, scene, scenes[other]))
         )
-        if np.count_nonzero(own ^ undone) < _OUTLINE_PIXELS:
+        if np.count_nonzero(own ^ undone) < least_outline_change(change.type, item, int(own.sum())):
             yield view
 
 
