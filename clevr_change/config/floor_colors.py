@@ -44,7 +44,8 @@ def lost_shapes(world: World, floor: Color, least: float) -> frozenset[str]:
     return frozenset(
         name
         for name, shape in world.shapes.items()
-        if not shape.painted and color_difference(shape.mean_color, floor) < least
+        for variant in shape.variants
+        if not variant.painted and color_difference(variant.mean_color, floor) < least
     )
 
 

@@ -42,6 +42,8 @@ class SceneObject:
     """The factor by which it is larger than its size's name says."""
     shade: float = 1.0
     """The factor on the linear red, green and blue of its colour."""
+    variant: int = 0
+    """Which of the models that share its noun it is."""
 
     def __hash__(self) -> int:
         """Hashes only the position, which is quick, and seldom the same for two objects."""
@@ -50,16 +52,19 @@ class SceneObject:
     @property
     def solid(self) -> Shape:
         """The geometry of its shape, before scaling."""
-        return self.world.shapes[self.shape]
+        shape = self.world.shapes[self.shape]
+        return shape.others[self.variant - 1] if self.variant else shape
 
     @property
     def scale(self) -> float:
         """The factor by which its unit shape is enlarged, from its size and its shape."""
-        return self.world.sizes[self.size] * self.world.shapes[self.shape].scale * self.size_factor
+        return self.world.sizes[self.size] * self.solid.scale * self.size_factor
 
     @property
     def rgb(self) -> Vector:
-        """Its linear colour, with its shade. Only an object of a painted shape has one."""
+        """Its linear colour, with its shade. For an unpainted model, it is the mean of its own."""
+        if not self.solid.painted:
+            return vector(self.solid.mean_color)
         return vector([channel * self.shade for channel in self.world.colors[self.color]])
 
     @property
@@ -88,6 +93,7 @@ class SceneObject:
             "material": self.material,
             "3d_coords": list(self.position),
             "rotation": self.rotation,
+            **({"variant": self.variant} if self.variant else {}),
         } | {name: factor for name, factor in factors.items() if factor != 1}
 
 
@@ -153,6 +159,7 @@ class Scene:
                 world=world,
                 size_factor=float(item.get("size_factor", 1)),
                 shade=float(item.get("shade", 1)),
+                variant=int(item.get("variant", 0)),
             )
             for number, item in enumerate(data["objects"], start=1)
         )

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from clevr_change.core.colors import color_difference
 from clevr_change.errors import UsageError
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".tga")
@@ -17,6 +18,8 @@ MAX_SIDE = 8192
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "TGA")
 _RENDERED_SIDE = 1024
+_PATCHES, _FAR_PATCH, _PATCHY_SHARE = 16, 15, 0.2  # across an image; Delta E; of all patches
+_MODEL_SUFFIXES = (".gltf", ".glb", ".obj", ".fbx")
 _COLOR_WORDS = {"color", "colour", "col", "basecolor", "albedo", "alb", "diffuse", "diff", "dif"}
 _PREVIEW_WORDS = {"preview", "previews", "thumb", "thumbs", "thumbnail", "thumbnails"}
 _OTHER_WORDS = {
@@ -29,23 +32,28 @@ _OTHER_WORDS = {
 _SIZE_WORDS = {"k", "x", "px", "jpg", "png", "var", "hires", "directx", "opengl", "map"}
 
 
-def color_images(paths: Sequence[Path]) -> list[Path]:
-    """Returns those of a folder's images that are floors, judging by their names.
+def color_images(files: Sequence[Path]) -> list[Path]:
+    """Returns those of a folder's files that are floors, judging by their names.
 
     The last word that names a part of a texture set decides, so `rough_wood_diff_1k` is a floor and
     `rough_wood_rough_1k` is not. An image with no such word is a floor, unless a colour image
-    beside it begins with its name, as with the preview `Tiles036.png`.
+    beside it begins with its name, as with the preview `Tiles036.png`, or it belongs to a model.
     """
+    paths = [file for file in files if file.suffix.lower() in SUFFIXES]
+    models = {file.parent for file in files if file.suffix.lower() in _MODEL_SUFFIXES}
     roles = {path: _role(path) for path in paths}
     colors = [path for path in paths if roles[path] == "color"]
 
-    def is_preview(path: Path) -> bool:
-        """Tells whether the image is named after a texture set that has a colour image."""
+    def is_extra(path: Path) -> bool:
+        """Tells whether the image is a model's, or is named after a set with a colour image."""
+        with_textures = path.parent.name.lower() in ("textures", "texture")
+        if models & set(path.parents[: 1 + with_textures]):
+            return True
         start = re.escape(path.stem.lower()) + "[^a-z0-9]"
         near = (each for each in colors if path.parent in each.parents[:2])
         return any(re.match(start, each.stem.lower()) for each in near)
 
-    return [p for p in paths if roles[p] == "color" or not (roles[p] or is_preview(p))]
+    return [p for p in paths if roles[p] == "color" or not (roles[p] or is_extra(p))]
 
 
 def _role(path: Path) -> str:
@@ -88,7 +96,15 @@ def linear(pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
     return np.asarray(table[pixels], dtype=np.float32)
 
 
-def mean_color(path: Path) -> list[float]:
-    """Returns an image's mean linear colour, and raises as `read_image` does."""
-    means = linear(read_image(path)).reshape(-1, 3).mean(axis=0, dtype=np.float64)
+def is_patchy(pixels: NDArray[np.uint8]) -> bool:
+    """Tells whether much of an image is in patches that are far from its mean colour."""
+    small = Image.fromarray(pixels).resize((_PATCHES, _PATCHES), Image.Resampling.BOX)
+    mean, patches = mean_color(pixels), linear(np.asarray(small)).reshape(-1, 3).tolist()
+    far = sum(color_difference(patch, mean) > _FAR_PATCH for patch in patches)
+    return far > _PATCHY_SHARE * len(patches)
+
+
+def mean_color(pixels: NDArray[np.uint8]) -> list[float]:
+    """Returns the mean linear colour of (height, width, 3) sRGB pixels."""
+    means = linear(pixels).reshape(-1, 3).mean(axis=0, dtype=np.float64)
     return [max(round(float(mean), 3), 0.001) for mean in means]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from clevr_change.core.scene import Json
 from clevr_change.core.surroundings import BUILT_IN, IMAGE_SIZE
 from clevr_change.errors import UsageError
 from clevr_change.geometry import floor_images, map_files
+from clevr_change.pipeline.models.licences import texts_beside
 from clevr_change.plumbing.terminal import notice
 from clevr_change.storage.surroundings import STEMS, file_digest
 
@@ -23,10 +24,6 @@ MAX_BYTES = 300_000_000
 """The limit on one image or map."""
 
 _SUFFIXES = {"floors": floor_images.SUFFIXES, "environments": map_files.SUFFIXES}
-_CREDITS = re.compile(
-    r"(licen[cs]e|copying|credits?|attribution|authors|sources)[\w -]*(\.txt|\.md)?"
-)
-_MAX_CREDIT_BYTES = 100_000
 _NAME_LENGTH = 60
 
 
@@ -84,7 +81,8 @@ def _read_table(
     table |= {names[entry["file"]]: entry for entry in entries}
     for key, each in firsts.items():
         files[key] = each.path.absolute()
-        files |= {f"{Path(key).parent}/{path.name}": path.absolute() for path in _credits(each)}
+        for name in texts_beside(each.path, each.top):
+            files[f"{Path(key).parent}/{name.replace('/', '-')}"] = (each.top / name).absolute()
     return table, {f.path.resolve(): names[e["file"]] for f, e in zip(found, entries, strict=True)}
 
 
@@ -96,21 +94,21 @@ def _find(setting: str, text: str) -> list[_Found]:
             unknown = schemas.unknown(setting.removesuffix("s"), path.name, BUILT_IN[setting])
             raise UsageError(f"{setting}: {unknown} There is no file or folder {path} either.")
         return [_Found(path, path.parent)]
-    every = [
+    listed = [
         file
         for file in sorted(path.rglob("*"))
-        if file.suffix.lower() in suffixes
-        and not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
+        if not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
         and not file.is_dir()
     ]
-    chosen = floor_images.color_images(every) if setting == "floors" else every
+    every = [file for file in listed if file.suffix.lower() in suffixes]
+    chosen = floor_images.color_images(listed) if setting == "floors" else every
     if not chosen:
         kind = "colour image" if setting == "floors" else "map"
         raise UsageError(f"{setting}: {path} holds no {kind} ({', '.join(suffixes)}).")
     if len(chosen) < len(every):
         notice(
-            f"{path}: {len(chosen):,} of {len(every):,} images are floors. The others are named "
-            "like previews, or like other parts of a texture set."
+            f"{path}: {len(chosen):,} of {len(every):,} images are floors. The others seem to be "
+            "previews, other parts of a texture set, or a model's. Name a file to use it anyway."
         )
     return [_Found(file, path) for file in chosen]
 
@@ -127,7 +125,13 @@ def _read_entry(setting: str, found: _Found) -> Json:
             raise UsageError("has to be a plain file")
         if setting == "floors":
             size = float(found.entry.get("size", IMAGE_SIZE))
-            entry = {"color": floor_images.mean_color(path), "size": size}
+            pixels = floor_images.read_image(path)
+            entry = {"color": floor_images.mean_color(pixels), "size": size}
+            if floor_images.is_patchy(pixels):
+                notice(
+                    f"Warning: {path} has large patches of very different colours. Objects stand "
+                    "out from its mean colour, and can still be lost on a patch."
+                )
         else:
             map_files.check_map(path)
         return entry | {"file": f"{file_digest(path)}/{STEMS[setting]}{suffix}"}
@@ -166,13 +170,3 @@ def _names_of(text: str, names: Mapping[Path, str]) -> list[str]:
     there = [name for file, name in names.items() if file.is_relative_to(path.resolve())]
     name = _slug(path.stem if path.suffix[1:].isalpha() else path.name, None)
     return there if there and path.is_absolute() else [name]
-
-
-def _credits(found: _Found) -> Iterator[Path]:
-    """Yields the licence and credit files beside a file and above it, the nearest last."""
-    for folder in reversed(found.path.parents):
-        if folder.is_relative_to(found.top) and len(folder.parts) >= len(found.top.parts):
-            for path in sorted(folder.iterdir()):
-                is_credit = _CREDITS.fullmatch(path.name.lower()) and not path.is_symlink()
-                if is_credit and path.is_file() and path.stat().st_size <= _MAX_CREDIT_BYTES:
-                    yield path

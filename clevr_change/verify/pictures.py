@@ -22,6 +22,7 @@ from clevr_change.geometry.visibility import Visibility, find_visibility
 from clevr_change.storage.pictures import Pixels, Stamp, read_png, to_srgb
 from clevr_change.verify.changed_objects import find_doubts
 from clevr_change.verify.floor_pixels import floor_mismatch
+from clevr_change.verify.model_masks import near_outlines
 
 # Blender's rays miss the pixels' centres by about 0.001 px, so a few fall across an outline.
 _STRAY_MASK_PIXELS, _STRAY_MASK_SHARE = 3, 0.02
@@ -74,7 +75,7 @@ def check_mask(path: Path, scene: Scene, visibility: Visibility, settings: Setti
     ids, stamp = read_checked_png(path, (settings.width, settings.height))
     if ids.ndim != 2 or ids.dtype != np.uint8:
         raise ClevrChangeError("is not an 8-bit mask")
-    differing = ids != visibility.ids
+    differing = (ids != visibility.ids) & ~near_outlines(ids, visibility.ids, scene)
     if np.count_nonzero(differing) > _STRAY_MASK_PIXELS:
         # A straight edge that runs through a row of pixel centres can flip the whole row.
         for nudged in _nudged_ids(scene, ids.shape[1], ids.shape[0]):
@@ -123,7 +124,7 @@ def own_color_shares(pixels: Pixels, scene: Scene, visibility: Visibility) -> di
     for item in scene.objects:
         window = visibility.silhouettes[item.id].window
         shown = pixels[window][visibility.ids[window] == item.id]
-        if len(shown) >= _COLOR_PIXELS:
+        if item.solid.painted and len(shown) >= _COLOR_PIXELS:
             nearest = (shown[:: len(shown) // 200 + 1] @ palette.T).argmax(axis=1)
             own = names.index(item.color)
             # White and gray have one hue, and under a tinted light so do other neighbours.

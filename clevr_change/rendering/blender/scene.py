@@ -17,6 +17,7 @@ from clevr_change.geometry import floor
 from clevr_change.geometry.camera import NEAR, Camera, Floats, aim_at_origin
 from clevr_change.geometry.meshes import unit_mesh
 from clevr_change.rendering.blender.materials import build_material
+from clevr_change.rendering.blender.models import ModelLibrary
 from clevr_change.rendering.blender.surroundings import Surroundings
 from clevr_change.rendering.blender.trim import add_trim
 
@@ -35,6 +36,7 @@ class BlenderScene:
         self.scene, self._size = bpy.context.scene, size
         self._material = cache(lambda spec: build_material("material", json.loads(spec.nodes)))
         self._shape_mesh = cache(_shape_mesh)
+        self._models = ModelLibrary()
         self._flat_floor: Any = None
         self._surroundings: Surroundings | None = None
         self._objects: list[Any] = []
@@ -105,9 +107,12 @@ class BlenderScene:
 
     def _add_object(self, item: model.SceneObject) -> Any:
         """Adds a Blender object with the item's place and attributes, and returns it."""
-        mesh = self._shape_mesh(item.solid).copy()
-        mesh.materials.append(self._material(item.world.materials[item.material]))
-        add_trim(mesh, item.solid, self._material)
+        shape = item.solid
+        mesh = self._models.new_mesh(shape) if shape.model else self._shape_mesh(shape).copy()
+        if shape.painted:
+            mesh.materials.append(self._material(item.world.materials[item.material]))
+        if not shape.model:
+            add_trim(mesh, shape, self._material)
         placed = self._link(f"{item.id:03d} {item.color} {item.material} {item.shape}", mesh)
         placed.location = item.position
         placed.rotation_euler = (0.0, 0.0, item.rotation)
