@@ -73,7 +73,7 @@ class CaptionEngine:
         wanted = None if context is None else load_context(context)
         self._language = CaptionLanguage(loaded, wanted, rules)
         if templates is not None:
-            warn_of_misleading(loaded)
+            warn_of_misleading(loaded, for_dataset=False)
             warn_of_english_tone(loaded, self._language.context)
 
     def describe(

@@ -25,17 +25,20 @@ _SHOWN = 5
 _REMEDY = "Unless you mean that, correct the templates: captions with them verify as true."
 
 
-def warn_of_misleading(templates: Templates) -> None:
-    """Prints a warning if the templates have words or sentences that mean something else."""
+def warn_of_misleading(templates: Templates, for_dataset: bool = True) -> None:
+    """Prints a warning if the templates have words or sentences that mean something else.
+
+    A dataset is also warned if it would get English sentences among those of another language.
+    """
     if found := list(misleading_entries(templates)):
         more = [f"and {len(found) - _SHOWN} more"] if len(found) > _SHOWN else []
         lines = "".join(f"\n  {printable(line)}" for line in (*found[:_SHOWN], *more))
         notice(f"Warning: the templates say something else than they stand for.{lines}\n{_REMEDY}")
-    if templates.more and MORE not in templates.data and not is_english(templates):
+    if for_dataset and templates.more and MORE not in templates.data and not is_english(templates):
         notice(
             f"Warning: the templates are not in English, but {MORE}.json is, which has the "
-            "sentences for size, rotation, swap, shade and a move's direction. Translate it if "
-            "your captions tell any of those."
+            "sentences for size, rotation, swap, shade and a move's direction. Put a "
+            "translated copy of it among your templates."
         )
 
 

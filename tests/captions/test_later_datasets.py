@@ -66,3 +66,14 @@ def test_each_sample_of_a_merge_keeps_its_directions(tmp_path):
     engine = CaptionEngine(move_directions=True, reading="strict")
     directed = [bool(engine.parse(each["change"][0]).direction) for each in copied]
     assert directed == [False, False, True, True]
+
+
+def test_english_sentences_among_german_ones_are_warned_of(tmp_path, capsys):
+    sentences = {"color": "wurde {value}", "material": "wurde {value}", "add": "erschien"}
+    sentences |= {"drop": "verschwand", "move": "wanderte"}
+    changes = {name: [f"{{referent}} {text}"] for name, text in sentences.items()}
+    (own := tmp_path / "own").mkdir()
+    save(own / "changes.json", changes | {"no_change": ["nichts geschah"]})
+    for kind, warned in (("drop", False), ("size", True)):
+        clevr_change.plan_dataset(tmp_path / kind, scenes=1, changes=[kind], templates=own)
+        assert ("more_changes.json" in capsys.readouterr().err) == warned
