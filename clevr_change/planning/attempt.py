@@ -198,7 +198,7 @@ def find_iou_cameras(spec: SampleSpec, goal: IouGoal) -> tuple[Cameras, float] |
             return Rejection.IOU
         other = find_visibility(objects, camera, spec.settings.judging_size)
         # A dense scene fills the before camera's frame. The real one is built to suit all three.
-        if spec.settings.layout != "dense" and not _all_show(other, spec.settings):
+        if spec.settings.layout != "dense" and not _all_show(other, objects, spec.settings):
             return Rejection.HIDDEN
         cameras[view] = camera
         ious.append(mean_iou(first, other, other.silhouettes))
@@ -222,12 +222,12 @@ def _place_objects(spec: SampleSpec) -> Objects | None:
 def _visibility_if_all_show(scene: Scene, settings: Settings) -> Visibility | None:
     """Returns the scene's visibility, or None if too little of an object shows."""
     visibility = find_visibility(scene.objects, scene.camera, settings.judging_size)
-    return visibility if _all_show(visibility, settings) else None
+    return visibility if _all_show(visibility, scene.objects, settings) else None
 
 
-def _all_show(visibility: Visibility, settings: Settings) -> bool:
+def _all_show(visibility: Visibility, objects: Objects, settings: Settings) -> bool:
     """Tells whether a picture shows enough of every object."""
-    return all(shows_enough(visibility, k, settings) for k in visibility.silhouettes)
+    return all(shows_enough(visibility, item, settings) for item in objects)
 
 
 def _is_describable(scenes: Scenes, spec: SampleSpec) -> bool:

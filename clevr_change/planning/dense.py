@@ -118,7 +118,7 @@ class DensePlacer(Placer):
         """Returns the objects of which some camera sees too little, by their true outlines."""
         settings = self._settings
         seen = [find_visibility(objects, camera, settings.judging_size) for camera in self._cameras]
-        return [o for o in objects if not all(shows_enough(v, o.id, settings) for v in seen)]
+        return [o for o in objects if not all(shows_enough(v, o, settings) for v in seen)]
 
     def _clear_spots(
         self, item: SceneObject, spots: Iterable[Spot], others: Sequence[SceneObject]
@@ -138,11 +138,11 @@ class DensePlacer(Placer):
         return boxes
 
 
-def shows_enough(visibility: Visibility, object_id: int, settings: Settings) -> bool:
+def shows_enough(visibility: Visibility, item: SceneObject, settings: Settings) -> bool:
     """Tells whether a picture shows as much of an object as the settings ask of every object."""
-    if visibility.visible_pixels(object_id) < settings.min_pixels:
+    if visibility.visible_pixels(item.id) < item.solid.least_pixels(settings.min_pixels):
         return False
-    return settings.layout != "dense" or visibility.shows_well(object_id, DENSE_VISIBILITY)
+    return settings.layout != "dense" or visibility.shows_well(item.id, DENSE_VISIBILITY)
 
 
 def _overlap_much(ones: Sequence[_Box], others: Sequence[_Box]) -> bool:

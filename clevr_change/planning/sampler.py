@@ -23,6 +23,7 @@ from clevr_change.planning.schedule import (
     planned_split,
     planned_types,
 )
+from clevr_change.planning.surroundings import with_surroundings
 from clevr_change.planning.views import Cameras, draw_cameras, lit_scenes
 from clevr_change.plumbing.seeds import stream
 
@@ -77,7 +78,8 @@ def tries_at(
     """
     setup, rng = (stream(settings.seed, index, purpose) for purpose in ("setup", "objects"))
     count = _draw_object_count(settings, types, setup)
-    lit, attributes = lit_scenes(settings, index, setup), AttributeSampler(settings, index)
+    lit = with_surroundings(settings, index, lit_scenes(settings, index, setup))
+    attributes = AttributeSampler(settings, index)
     failed, limit = 0, sum(budget)
 
     def spec(cameras: Cameras) -> SampleSpec:
