@@ -70,6 +70,12 @@ def as_text(given: str | Mapping[str, Any]) -> str:
     return f"{name}={values}"
 
 
+def graded_types(given: str | Mapping[str, Any]) -> tuple[str, ...]:
+    """Returns the change types whose magnitude a sweep grades, from the setting as it was typed."""
+    name = re.sub(r"[\s-]+", "_", re.split("[=:]", as_text(given))[0].strip().lower())
+    return next((f.types for f in FACTORS.values() if name in (f.name, *f.aliases)), ())
+
+
 def spanning(settings: Settings, given: Collection[str]) -> Settings:
     """Returns the settings with the sweep in its stored form, and with bounds that span its levels.
 

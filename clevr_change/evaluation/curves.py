@@ -99,7 +99,7 @@ def _never_rising(shares: Floats, weights: Floats) -> Floats:
         own = weights[first:]
         means[:, first, first:] = np.cumsum(shares[:, first:] * own, axis=1) / np.cumsum(own)
     fitted = [means[:, : k + 1, k:].max(axis=2).min(axis=1) for k in range(count)]
-    return np.stack(fitted, axis=1).round(12)  # so that exactly half stays exactly half
+    return np.asarray(np.stack(fitted, axis=1).round(12))  # so that exactly half stays exactly half
 
 
 def _crossing(shares: Floats) -> float:

@@ -1,5 +1,6 @@
 """Scores that say whether a caption is true, from its meaning and the scenes."""
 
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from clevr_change.captions import Claim, Verdict
 from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.claims import NO_CLAIM
 from clevr_change.captions.clauses import clauses_of, judge_all, mentions, spare_clauses, told
-from clevr_change.captions.judge import object_fault, value_fault
+from clevr_change.captions.judge import named_objects, object_fault, value_fault
 from clevr_change.core.changes import NO_CHANGE, attribute_of, table_types
 from clevr_change.evaluation.matching import most_matches
 from clevr_change.evaluation.measures import Measure
@@ -97,9 +98,19 @@ def ignored_told(claim: Claim, changes: TrueChanges) -> Marks:
 
 
 def _object_reason(clause: Claim, change: ObservedChange) -> str:
-    """Returns "right" if the clause picks out the changed object, or else the reason why not."""
-    fault = object_fault(clause, change, 0.0)
-    return fault[0] if fault else "right" if clause.referent else _UNREAD
+    """Returns "right" if the clause picks out the changed object, or else the reason why not.
+
+    For a swap it has to pick out both, in either order.
+    """
+    named, reasons = named_objects(clause), []
+    for sides in itertools.permutations(change.sides):
+        faults = (object_fault(each, side, 0.0) for each, side in zip(named, sides, strict=False))
+        reasons.append({fault[0] for fault in faults if fault})
+    if faulty := min(reasons, key=lambda found: (bool(found - {"ambiguous_object"}), len(found))):
+        return max(faulty)  # a false phrase goes before a vague one
+    if len(named) < len(change.sides):
+        return "incomplete"
+    return "right" if clause.referent else _UNREAD
 
 
 def _same_value(clause: Claim, change: ObservedChange) -> bool:

@@ -72,8 +72,8 @@ def _draw_curve(axes: Axes, curve: Curve, number: int) -> None:
     value, low, high = 100 * np.array([(s.value, s.low, s.high) for s in curve.accuracy]).T
     # The half level is interpolated in the factor's own units, and so are these, on any scale.
     steps = np.hstack([levels[0], *(np.linspace(*two, 12) for two in itertools.pairwise(levels))])
-    line, *band = (np.interp(steps, levels, row) for row in (value, low, high))
-    axes.fill_between(steps, *band, color=colour, alpha=0.15, linewidth=0)
+    line, bottom, top = (np.interp(steps, levels, row) for row in (value, low, high))
+    axes.fill_between(steps, bottom, top, color=colour, alpha=0.15, linewidth=0)
     axes.plot(steps, line, color=colour)
     axes.vlines(levels, low, high, color=colour, linewidth=1)
     axes.plot(levels, value, _marker(number), color=colour, markersize=5)

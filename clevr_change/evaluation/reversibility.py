@@ -39,6 +39,15 @@ def _are_inverse(forward: Claim, backward: Claim, scenes: _Scenes) -> bool:
         directions = {forward.value, backward.value}
         opposite = None in directions or any(directions == {*two} for two in OPPOSITES.items())
         return forward.type == backward.type and opposite
+    ways = (forward.comparative, backward.comparative), (forward.direction, backward.direction)
+    if any(one and one == other for one, other in ways):
+        return False  # "grew", or "moved left", both ways
+    if forward.partner and backward.partner:
+        return any(
+            _undoes(forward, one, "swap", scenes)
+            and _undoes(forward.partner, other, "swap", scenes)
+            for one, other in ((backward, backward.partner), (backward.partner, backward))
+        )
     types = forward.type.split("_or_")
     return any(_undoes(forward, backward, change_type, scenes) for change_type in types)
 
@@ -90,7 +99,9 @@ def _same_object(forward: Claim, backward: Claim, change_type: str, scenes: _Sce
         if not (first <= second or second <= first):
             return False
     opposite = {forward.relation, backward.relation} in ({"left", "right"}, {"front", "behind"})
-    return change_type == "move" or not (opposite and forward.landmark == backward.landmark)
+    return change_type in ("move", "swap") or not (
+        opposite and forward.landmark == backward.landmark
+    )
 
 
 def _fitting_ids(claim: Claim, before: AnnotatedScene, after: AnnotatedScene) -> set[int]:

@@ -39,8 +39,8 @@ def subsets_of(cases: Sequence[ScoredPair]) -> dict[str, list[int]]:
         ious = [cases[k].iou for k in subsets[group]]
         if len(ious) >= QUARTILES and None not in ious:
             ranked = np.array(subsets[group])[np.argsort(np.array(ious), kind="stable")]
-            for number, part in enumerate(np.array_split(ranked, QUARTILES), start=1):
-                subsets[quartile_name(group, number)] = sorted(part.tolist())
+            for number, quarter in enumerate(np.array_split(ranked, QUARTILES), start=1):
+                subsets[quartile_name(group, number)] = sorted(quarter.tolist())
     for part in sorted(dict.fromkeys(case.part for case in cases if case.part), key=_part_order):
         name = part if level_of(part) else f"tier={part}"  # a tier may be named like a type
         subsets[name] = [k for k, case in enumerate(cases) if case.part == part]

@@ -57,7 +57,7 @@ def test_verify_finds_a_sample_that_is_not_at_its_level(tmp_path):
 
 
 def test_a_level_that_cannot_be_planned_is_refused_before_a_folder_is_made(tmp_path):
-    with pytest.raises(UsageError, match="angle=60.*45 at most"):
+    with pytest.raises(UsageError, match=r"angle=60.*45 at most"):
         plan_dataset(tmp_path / "data", sweep="angle=20,60")  # a cube repeats every 90 degrees
     assert not (tmp_path / "data").exists()
 
