@@ -12,6 +12,7 @@ from clevr_change.core.scene import SceneObject
 from clevr_change.core.world import Shape
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.everyday import assemble
+from clevr_change.geometry.model_meshes import read_mesh
 
 Ints = NDArray[np.int64]
 
@@ -36,6 +37,9 @@ class Mesh:
 @cache
 def unit_mesh(shape: Shape) -> Mesh:
     """Returns the mesh of a built-in or a user's shape at unit size. It is built only once."""
+    if shape.model:
+        vertices, triangles = read_mesh(shape.model)
+        return Mesh(vertices, None, triangles)
     if shape.solid == "parts":
         return Mesh(*assemble(**json.loads(shape.mesh)))
     if shape.solid == "mesh":

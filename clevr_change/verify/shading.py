@@ -50,9 +50,12 @@ class Shading:
     def as_recorded(self) -> Light:
         """Returns the pixels' (2, 3, n) light with the colours and materials of the scene."""
         targets, scene = self._hits.targets, self._scene
-        albedos = self._lighting.albedos[:, targets]
-        light = np.array([albedos * self._diffuse, np.zeros_like(albedos)])
+        albedos = self._lighting.seen_albedos(self._hits)
+        matte = self._lighting.in_haze(albedos * self._diffuse, self._hits, self._rays)
+        light = np.array([matte, np.zeros_like(albedos)])
         for number in np.unique(targets[targets >= 0]).tolist():
+            if not scene.objects[number].solid.painted:
+                continue  # it stays matte, in its mean colour
             material = scene.world.materials[scene.objects[number].material]
             tinted, plain = self._response(material)
             light = np.where(targets == number, albedos * tinted + plain, light)
@@ -123,7 +126,8 @@ class Shading:
         origins = np.broadcast_to(self._hits.points[:, None], directions.shape)
         obstacles = self._lighting.obstacles
         hits = obstacles.first_hits(origins.reshape(3, -1), directions.reshape(3, -1))
-        light = self._lighting.matte_radiance(hits).reshape(directions.shape)
+        glossy = np.arange(len(hits.targets)) < mirrored[0].size
+        light = self._lighting.matte_radiance(hits, glossy).reshape(directions.shape)
         return np.array([part.mean(axis=1) for part in np.split(light, [1, 1 + _RAYS], axis=1)])
 
 
