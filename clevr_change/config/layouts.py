@@ -57,7 +57,8 @@ def light_scale(settings: Settings) -> float:
 def fitted_to_layout(settings: Settings, given: Collection[str]) -> Settings:
     """Returns dense settings with a floor, limits and an orbit that suit their `max_objects`.
 
-    The settings that are named in `given` stay as they are.
+    The settings that are named in `given` stay as they are. A preset's are meant for CLEVR's
+    floor, and are fitted too.
     """
 
     def default(**values: object) -> Settings:
@@ -75,7 +76,7 @@ def fitted_to_layout(settings: Settings, given: Collection[str]) -> Settings:
         )
     # The same share of an object as in CLEVR's studio, seen from further away.
     shrinking = min(_STUDIO_DISTANCE / distance, 1) ** 2
-    return default(min_pixels=max(round(_CLASSIC.min_pixels * shrinking), 1))
+    return default(min_pixels=max(round(settings.min_pixels * shrinking), 1))
 
 
 def layout_conflicts(s: Settings) -> Iterator[str]:

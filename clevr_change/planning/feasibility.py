@@ -43,6 +43,7 @@ _DENSE_WORK_PER_OBJECT = 20
 """What a dense try that fails is charged. It has mended and tried changes many times by then."""
 _DESCRIBING_WORK = 12  # what a try that gets as far as captions costs besides
 _MESH_BYTES_TO_DOUBLE_WORK = 150_000
+_MODEL_BYTES = 300_000  # about the simplified mesh of an imported model
 _FIRST_LOOK_WORK = 60
 _CASE_WORK = 10_000
 _EXTRA_WORK = 5000
@@ -193,7 +194,9 @@ def _work(settings: Settings, object_count: int, rejection: Rejection) -> float:
     if rejection is Rejection.ROOM:
         return min(work, 15 * _WORK_PER_OBJECT[rejection] * (settings.extent / 3) ** 2)
     shapes = settings.world.shapes.values()
-    mesh_bytes = sum(len(shape.mesh) for shape in shapes) / len(shapes)
+    mesh_bytes = sum(_MODEL_BYTES if shape.model else len(shape.mesh) for shape in shapes) / len(
+        shapes
+    )
     work *= math.sqrt(settings.max_changes) * (1 + mesh_bytes / _MESH_BYTES_TO_DOUBLE_WORK)
     return work + _DESCRIBING_WORK * (rejection is Rejection.TWINS)
 
@@ -208,8 +211,13 @@ def _require_visible_shapes(settings: Settings) -> None:
     for shape, size in itertools.product(world.shapes, world.sizes):
         item = SceneObject(1, shape, size, color, material, (0, 0, 0), 0, world)
         item = replace(item, position=(0, 0, item.lift))
-        pixels = find_visibility([item], camera, settings.judging_size).visible_pixels(1)
-        if pixels < settings.min_pixels:
+        # A flat model can be edge-on at one angle.
+        turned = (
+            replace(item, rotation=angle) for angle in (range(3) if item.solid.model else [0])
+        )
+        seen = (find_visibility([each], camera, settings.judging_size) for each in turned)
+        pixels = max(visibility.visible_pixels(1) for visibility in seen)
+        if pixels < item.solid.least_pixels(settings.min_pixels):
             raise UsageError(
                 f"A {size} {shape} shows {pixels} pixels in the middle of the floor, and would "
                 f"hardly ever be drawn. Lower min_pixels ({settings.min_pixels}), or enlarge it."

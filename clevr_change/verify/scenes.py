@@ -64,7 +64,8 @@ def rule_faults(record: Record, settings: Settings) -> Iterator[str]:
     for view, scene in scenes.items():
         visibility = find_visibility(scene.objects, scene.camera, settings.judging_size)
         for item in scene.objects:
-            if (pixels := visibility.visible_pixels(item.id)) < settings.min_pixels:
+            pixels = visibility.visible_pixels(item.id)
+            if pixels < item.solid.least_pixels(settings.min_pixels):
                 yield f"{view}: object {item.id} shows {pixels} pixels, fewer than min_pixels"
             elif item.id in changed and not visibility.shows_well(item.id, min_share):
                 yield f"{view}: the changed object is cut by the frame, or too hidden"
