@@ -79,6 +79,7 @@ bench: setup-dev
 	$(BIN)/python -m benchmarks.captions
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.dense
 	$(BIN)/python -m benchmarks.exports
 	$(BIN)/python -m benchmarks.evaluation
 	$(BIN)/python -m benchmarks.overhead

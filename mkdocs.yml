@@ -48,6 +48,7 @@ nav:
       - Render on GPUs or a cluster: how-to/render-at-scale.md
       - Render in a container: how-to/containers.md
       - Make a harder dataset: how-to/harder-datasets.md
+      - Make dense scenes: how-to/dense-scenes.md
       - Use your own world: how-to/own-world.md
       - Make a dataset of everyday objects: how-to/realistic.md
       - Add depth, normals and flow: how-to/passes.md

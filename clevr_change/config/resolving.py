@@ -56,7 +56,7 @@ def resolve(
     settings = replace(base, render=render, meshes=all_meshes, **_cast_like(values, base))
     settings = _with_room_for_changes(sweeps.spanning(settings, given), given)
     if settings.layout != base.layout == "classic":
-        settings = fitted_to_layout(settings, values)
+        settings = fitted_to_layout(settings, given)
     schemas.require(settings.to_json(), "settings", "Settings")
     if conflict := next(conflicts(settings), None):
         raise UsageError(f"{conflict}.")
