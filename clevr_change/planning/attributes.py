@@ -37,6 +37,8 @@ class AttributeSampler:
             color, material = _pick(self._colors[shape], draws[2]), _pick(self._materials, draws[3])
         rotation = round(draws[4] * math.tau, 4)
         item = SceneObject(object_id, shape, size, color, material, (0, 0, 0), rotation, world)
+        if others := world.shapes[shape].others:
+            item = replace(item, variant=int(rng.integers(len(others) + 1)))
         if not self._varies:
             return item
         size_factor = _log_uniform(1 / self._size_jitter, self._size_jitter, rng)

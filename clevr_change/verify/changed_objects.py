@@ -68,7 +68,9 @@ def find_doubts(
         return
     size = pixels.shape[1], pixels.shape[0]
     camera = Camera.at(scene.camera, *size)
-    changed = [item for item in scene.objects if item not in other]
+    # Nothing here predicts a model's own textures, so its pixels are left to the mask's check.
+    changed = [item for item in scene.objects if item not in other and item.solid.painted]
+    unpainted = [item.id for item in scene.objects if not item.solid.painted]
     for item in changed:
         window = visibility.silhouettes[item.id].window
         if patch := Patch.inside(pixels, window, visibility.ids[window] == item.id):
@@ -76,9 +78,8 @@ def find_doubts(
             without = replace(scene, objects=tuple(o for o in scene.objects if o is not item))
             cause = f"does not show {_object_text(item)}, where its record has it"
             yield from _presence_doubts(patch, shading, without, camera, cause)
-            if item.solid.painted:
-                yield from _color_doubts(patch, shading, item)
-                yield from _material_doubts(patch, shading, item)
+            yield from _color_doubts(patch, shading, item)
+            yield from _material_doubts(patch, shading, item)
 
     present = {(item.id, item.position) for item in scene.objects}
     absent = [item for item in other if (item.id, item.position) not in present]
@@ -86,6 +87,8 @@ def find_doubts(
         stale = find_visibility(other, scene.camera, size)
         window = stale.silhouettes[item.id].window
         vacated = (stale.ids[window] == item.id) & (visibility.ids[window] != item.id)
+        if unpainted:
+            vacated &= ~np.isin(visibility.ids[window], unpainted)
         if patch := Patch.inside(pixels, window, vacated):
             shading = Shading(scene, camera, patch.rows, patch.columns)
             cause = f"shows {_object_text(item)}, where its record does not have it"
