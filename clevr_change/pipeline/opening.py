@@ -5,7 +5,6 @@ from dataclasses import replace
 from clevr_change.captions.misleading import warn_of_misleading
 from clevr_change.config.benchmarks import usual_count
 from clevr_change.config.parts import parts
-from clevr_change.config.qualities import quality_params
 from clevr_change.config.request import RequestedSettings, templates_folder
 from clevr_change.config.resolving import resolve, with_recipe_for
 from clevr_change.config.settings import Settings
@@ -178,7 +177,7 @@ def _continuing_settings(
     if settings.same_dataset(stored):
         return stored
     # Earlier releases let --quality drop the file's [render] table. Their folders go on as begun.
-    without_table = replace(settings, render=quality_params(settings.quality, settings.recipe))
+    without_table = replace(settings, render=settings.quality_params(settings.recipe))
     if request.file_over_quality and stored == without_table:
         notice(f"{folder.root} was begun without the file's [render] table, and goes on without.")
         return stored

@@ -38,7 +38,7 @@ def stored_figures(shapes: Mapping[str, Mapping[str, list[Json]]]) -> dict[str, 
 
 
 def _link_stored(stored: Settings, target: Path) -> dict[str, Json]:
-    """Links to the intact models of a dataset from `target`, and returns their figures by source."""
+    """Links to a dataset's intact models from `target`, and returns their figures by source."""
     intact = set()
     for _, model in stored.world.models:
         if all(map(is_intact, files := (model.copy_file, model.mesh_file))):

@@ -142,7 +142,7 @@ def _size_faults(listed: Sequence[Listed], sizes: Collection[float]) -> Iterator
     if most.row.size > least.row.size * max(room, 1):
         yield (
             f"{most.file} has the size {most.row.size:g} and {least.file} {least.row.size:g}. One "
-            f"may be at most {room:.3g} times the other, or a small object would look like a large one"
+            f"may be at most {room:.3g} times the other, or small would look like large"
         )
 
 
