@@ -89,7 +89,9 @@ def _described_objects(description: Description, objects: Sequence[CaptionObject
     material, shape = description.material, description.shape
     return [
         index
-        for index, ((its_size, its_color, its_material, its_shape), *_) in enumerate(objects)
+        for index, ((its_size, its_color, its_material, its_shape), _, _, _, _) in enumerate(
+            objects
+        )
         if (color is None or its_color in (color, UNNAMED))
         and (size is None or its_size in (size, UNNAMED))
         and (material is None or its_material in (material, UNNAMED))
@@ -191,6 +193,8 @@ def hides_landmark(claim: Claim, change: ObservedChange) -> bool:
     That is a fault in a label. A model that recognises such a landmark is still right.
     """
     phrases = [each.landmark for each in named_objects(claim) if each.landmark]
+    if not phrases:
+        return False
     landmarks = [k for phrase in phrases for k in _described_objects(phrase, change.objects)]
     shares = (view.visibility[k] for view in change.views if view.visibility for k in landmarks)
     return min(shares, default=1) < _LEAST_VISIBILITY

@@ -18,7 +18,7 @@ Directions = Mapping[str, Sequence[float]]
 
 MAX_OBJECTS = 100
 
-# On the flat floor of a dense scene, objects may stand in line. This is a large sphere's radius.
+# A flat floor may hold a dense scene, whose objects stand in line. This is a large sphere's radius.
 _OPEN_CLEARANCE = 0.7
 _NEAREST = 0.1  # nothing closer to a camera is drawn
 # At the origin of a CLEVR picture, which is 480 pixels wide.

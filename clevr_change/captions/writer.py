@@ -73,8 +73,9 @@ class Writer:
 
     def _clauses(self, change: ObservedChange) -> list[str]:
         """Returns distinct sentences that tell one object's change, in random order."""
-        for side in change.sides:
-            if not plain_selections(side) and not next(anchors(side), None):
+        twins = [side for side in change.sides if not plain_selections(side)]
+        for side in twins:
+            if not next(anchors(side), None):
                 raise CaptionError(
                     f"No phrase singles out the {side.objects[side.target]} ({side.type}): another "
                     "object looks the same, and no relation to a third tells them apart from every "
@@ -82,7 +83,6 @@ class Writer:
                 )
         if change.partner is not None:
             # Only the target gets a relation that it does not need, so a twin has to be the target.
-            twins = [side for side in change.sides if not plain_selections(side)]
             change = self.rng.choice(twins or change.sides)
         plain, relational = plain_selections(change), list(anchors(change))
         if plain and not self.tone.detail[1]:  # a relation only where nothing shorter will do

@@ -47,6 +47,11 @@ def _has_relations(record: Record) -> bool:
     return record.views["before"].scene.world.relations
 
 
+def _named(claim: Claim) -> list[Claim]:
+    """Returns a claim for each object that a caption names as changed."""
+    return [each for clause in clauses_of(claim) for each in named_objects(clause)]
+
+
 def plan_settings(manifest: Manifest) -> list[Settings]:
     """Returns the settings of each plan of a subset or a merge, and none for any other dataset."""
     return [plan.settings for plan in manifest.plans]
@@ -180,7 +185,6 @@ class Captioner:
                 claim = self.language.parse(caption)
                 verdict = judge_all(claim, changes, RELATION_MARGIN, ignored)
                 pairs = list(itertools.product(clauses_of(claim), changes))
-                named = [each for clause in clauses_of(claim) for each in named_objects(clause)]
                 if not verdict.ok:
                     yield f"{kind} caption {caption!r} is {verdict.reason}: {verdict.explanation}"
                 elif any(
@@ -200,9 +204,9 @@ class Captioner:
                         f"{kind} caption {caption!r} has more than {limit} words for one change, "
                         "which is the templates' max_words"
                     )
-                elif not _has_relations(record) and any(each.relation for each in named):
+                elif not _has_relations(record) and any(each.relation for each in _named(claim)):
                     yield f"{kind} caption {caption!r} has a relation, though the camera goes round"
-                elif not _has_relations(record) and any(each.direction for each in named):
+                elif not _has_relations(record) and any(c.direction for c in clauses_of(claim)):
                     yield f"{kind} caption {caption!r} has a direction, though the camera orbits"
 
     def _longest_clause(self, caption: str, claim: Claim) -> int:
