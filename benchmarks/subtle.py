@@ -1,9 +1,9 @@
 """Whether the smallest changes that settings allow stand out from the renderer's noise.
 
 The objects are the least favourable: as small and as dark as the jitter allows, on the far half of
-the floor, in every colour and material. Moves go straight away from the camera. Each object gets the
-smallest change that the planner would accept for it. A picture makes one type of change to all the
-objects, and has another noise seed than the unchanged one, as in a pair.
+the floor, in every colour and material. Moves go straight away from the camera. Each object gets
+the smallest change that the planner would accept for it. A picture makes one type of change to all
+the objects, and has another noise seed than the unchanged one, as in a pair.
 """
 
 import itertools

@@ -1,6 +1,8 @@
 """What the change types of a dataset need of its world and of each of its scenes."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
 
 from clevr_change.config.settings import Settings
 from clevr_change.errors import UsageError
@@ -20,7 +22,18 @@ def other_types(settings: Settings, types: Sequence[str]) -> list[str]:
     if not is_choosy(settings, settings.changes):
         return []
     others = [name for name in settings.changes if name not in types]
+    if len(types) > 1:  # several changes leave few scenes as it is
+        others = [name for name in others if is_choosy(settings, [name])]
     return sorted(others, key=lambda name: name != "rotation")  # the likeliest to fail comes first
+
+
+@lru_cache(maxsize=16)
+def for_other_types(settings: Settings) -> Settings:
+    """Returns the settings under which a scene has to allow the `other_types`.
+
+    They leave the affected pixels free, since hardly a scene meets a narrow band with every type.
+    """
+    return replace(settings, min_changed_pixels=0, max_changed_pixels=0)
 
 
 def is_choosy(settings: Settings, types: Iterable[str]) -> bool:
