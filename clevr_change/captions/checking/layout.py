@@ -69,7 +69,7 @@ class Layout:
         self._scenes = {BEFORE: before, AFTER: after}
         self._changes = [change for change in changes if change.objects]
         self.landmarks: dict[tuple[str, str], list[Track]] = {}
-        """What each landmark was found to mean in a picture, since that is asked for each object."""
+        """What each landmark was found to mean in a picture, as that is asked for each object."""
 
     @cached_property
     def tracks(self) -> list[Track]:

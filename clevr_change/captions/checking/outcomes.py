@@ -60,8 +60,9 @@ def _degree_fault(
 
 
 def end_places(told: ToldChange) -> tuple[Place, ...]:
-    """Returns the places at which a move is said to end. Other types of change have none."""
-    return tuple(p for p in told.object.places if p.time == AFTER) if told.type == "move" else ()
+    """Returns the places at which a move or a swap is said to leave the object."""
+    moves = told.type in ("move", "swap")
+    return tuple(place for place in told.object.places if moves and place.time == AFTER)
 
 
 def move_fault(told: ToldChange, track: Track, layout: Layout) -> Fault | None:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from clevr_change.captions.checking.layout import Layout, Track
-from clevr_change.captions.checking.objects import Meant, meant_by
+from clevr_change.captions.checking.objects import Meant
 from clevr_change.captions.checking.outcomes import move_fault
 from clevr_change.captions.checking.places import has_attributes, landmarks_of
-from clevr_change.captions.checking.singling import VAGUE, object_fault
+from clevr_change.captions.checking.singling import VAGUE, object_fault, objects_meant
 from clevr_change.captions.judge import Fault
 from clevr_change.captions.reading.told import AFTER, BEFORE, FORMER_SPOT, ToldChange
 
@@ -16,32 +16,27 @@ Faults = tuple[Fault | None, Fault | None]
 
 def swap_faults(told: ToldChange, meant: Meant, tracks: Sequence[Track], layout: Layout) -> Faults:
     """Returns the faults of a told change, with the swap's two `tracks` in the order that fits."""
-    partner = told.partner and meant_by(told.partner, BEFORE, layout)
-    found: list[Faults] = []
-    for one, other in (tracks, tracks[::-1]):
-        if not told.partner or not partner:
-            half: Fault = "incomplete", f"It tells only a part of the {one.change}."
-            found.append(
-                (
-                    object_fault(told, meant, one, layout),
-                    _half_fault(told, one, other, layout) or half,
-                )
-            )
-        elif (
-            one in meant.likeliest
-            and other in partner.likeliest
-            and _are_just(tracks, meant, partner)
-        ):
-            return None, None  # "the two cubes", "the cube and the other cube"
-        else:
-            second = ToldChange("swap", told.words, told.partner)
-            found.append(
-                (
-                    object_fault(told, meant, one, layout),
-                    object_fault(second, partner, other, layout),
-                )
-            )
-    return min(found, key=_rank)
+    orders = (tracks, tracks[::-1])
+    if told.partner is None:
+        half: Fault = "incomplete", f"It tells only a part of the {tracks[0].change}."
+        found = [
+            (object_fault(told, meant, one, layout), _half_fault(told, one, other, layout) or half)
+            for one, other in orders
+        ]
+        return min(found, key=_rank)
+    second = ToldChange("swap", told.words, told.partner)
+    partner = objects_meant(second, layout)
+
+    def faults(one: Track, other: Track) -> Faults:
+        """Returns the faults if the first phrase means `one`, and the partner means `other`."""
+        misplaced = _half_fault(told, one, other, layout) or _half_fault(second, other, one, layout)
+        fit = one in meant.likeliest and other in partner.likeliest
+        if fit and _are_just(tracks, meant, partner):  # "the two cubes"
+            return None, misplaced
+        own = object_fault(told, meant, one, layout)
+        return own, misplaced or object_fault(second, partner, other, layout)
+
+    return min((faults(*order) for order in orders), key=_rank)
 
 
 def halves_told(

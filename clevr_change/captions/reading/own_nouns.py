@@ -13,7 +13,7 @@ def further_nouns(
     """Returns each further noun with the shapes that it can mean, given each shape's own `nouns`.
 
     They are the ends of a noun, as "truck" is of "milk truck", and the `synonyms` of any of these.
-    A synonym is left out if it is another shape's noun, or the end of one.
+    A shape whose noun ends so comes before one for which it is a synonym.
     """
     ends: dict[Spelling, list[str]] = {}
     for shape, spellings in nouns.items():
@@ -25,8 +25,7 @@ def further_nouns(
     further = {spelling: list(shapes) for spelling, shapes in ends.items()}
     for spelling, shapes in ends.items():
         for synonym in synonyms(" ".join(spelling)):
-            if synonym not in ends:
-                further.setdefault(synonym, []).extend(shapes)
+            further.setdefault(synonym, []).extend(shapes)
     return further
 
 

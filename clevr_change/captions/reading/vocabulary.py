@@ -108,6 +108,7 @@ class Vocabulary:
         for (attribute, value), synonyms in words.items():
             if attribute in ATTRIBUTES:
                 self._add_own(own, attribute, value, synonyms)
+        self._as_nouns: dict[str, Sense] = {}
         self.has_own_shapes = not set(self.values["shape"]) <= set(studio.SHAPES)
         if self.has_own_shapes:
             self._add_further_nouns(own, words)
@@ -175,11 +176,14 @@ class Vocabulary:
         own_shapes = {shape: each for shape, each in nouns.items() if shape not in studio.SHAPES}
         for spelling, shapes in further_nouns(own_shapes, _synonyms).items():
             named = [shape for shape, each in nouns.items() if spelling in each]
-            if not named and not _may_be_a_noun(spelling, own):
-                continue
             known = own[spelling].sense.attributes.get("shape", ()) if spelling in own else ()
             meant = (*named, *shapes, *(shape for shape in known if shape in nouns))
+            if not named and len(set(shapes)) > 1:  # so that none of them is the likeliest
+                meant = (" ".join(spelling), *meant)
             sense = Sense({"shape": tuple(dict.fromkeys(meant))})
+            if not named and not _may_be_a_noun(spelling, own):
+                self._as_nouns[" ".join(spelling)] = sense
+                continue
             for plural in plurals(spelling, _with_s(spelling[-1])):
                 if plural not in own or own[plural].form == "plural":
                     own[plural] = Entry("shape", "", "plural", sense)
@@ -188,6 +192,10 @@ class Vocabulary:
     def as_value(self, noun: str) -> Sense | None:
         """Returns what a shape's noun such as "orange" means as an adjective, if it can be one."""
         return self._as_values.get(noun)
+
+    def as_noun(self, word: str) -> Sense | None:
+        """Returns the shape that a word of another use can name, as "camera" an antique camera."""
+        return self._as_nouns.get(word)
 
     def tag(self, text: str) -> list[Word]:
         """Returns the words of a text. Each is the longest entry that starts there."""

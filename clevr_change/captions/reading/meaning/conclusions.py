@@ -120,7 +120,7 @@ def _event(base: ToldChange, name: str, entity: Entity, later: Sequence[ValueFac
     described = [fact for fact in later if fact.force < Force.STATED and not fact.sense.faint]
     attributes = {**common_values(described), **base.object.attributes}
     hints = {n: v for fact in described for n, v in fact.sense.hints.items() if n != "size"}
-    places = tuple(entity.places) if name == "move" else base.object.places
+    places = tuple(entity.places) if name in ("move", "swap") else base.object.places
     phrase = ObjectPhrase(attributes, {**hints, **base.object.hints}, places)
     directions = tuple(entity.directions) if name == "move" else ()
     turns = tuple(entity.turns) if name == "rotation" else ()

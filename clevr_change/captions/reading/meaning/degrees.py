@@ -56,8 +56,10 @@ def _fact(statement: Statement, k: int, degree: str) -> DegreeFact | None:
     models = [j for j, p in enumerate(clause.phrases) if p.tag == "object" and p.role == "like"]
     if any(not any(p.tag == "time" for p in clause.phrases[j + 1 : j + 2]) for j in models):
         return None  # "larger than the ball"
-    if statement.indefinite or clause.has("still", "remain", "time.both"):
+    if statement.indefinite or statement.position > k or clause.has("still", "remain", "time.both"):
         return None
+    if clause.has("seem", "appear") and statement.mention and statement.mention.article == "they":
+        return None  # "they look bigger" is what the camera does
     is_timed = timeline.stated is not None or statement.contrasted
     # "The red one is larger" may set it apart from another that was just named.
     may_describe = not is_timed and (time is not None or statement.entity.mention.elliptic)
@@ -97,7 +99,12 @@ def with_degrees(
         if degree in COMPARATIVES
     ]
     found = list(_with_tints(found, base, entity))
-    facts = [fact for fact in facts if not any(_is_side_effect(fact, *each) for each in found)]
+    explained = [fact for fact in facts if any(_is_side_effect(fact, *each) for each in found)]
+    tints = {change.comparative: force for change, force in found}  # "it turned a darker red"
+    facts = [f for f in facts if f not in explained and f.force > tints.get(f.degree, Force.NONE)]
+    found = [
+        (c, force) for c, force in found if not any(_only_announces(c, f.degree) for f in explained)
+    ]
     if not facts:
         return found
     firmest = {

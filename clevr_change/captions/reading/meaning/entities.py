@@ -66,7 +66,7 @@ class Entity:
     directions: list[Place] = field(default_factory=list)
     degrees: list[DegreeFact] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
-    partners: list[ObjectPhrase] = field(default_factory=list)
+    partners: list["Entity"] = field(default_factory=list)
     """The objects with which it is said to have traded places."""
     events: dict[str, Force] = field(default_factory=dict)
     """The types of change that are told of it."""
@@ -154,7 +154,7 @@ class Entity:
         """Notes which way or how far it turned."""
         self._keep(self.turns, turn)
 
-    def trade_with(self, partner: ObjectPhrase) -> None:
+    def trade_with(self, partner: "Entity") -> None:
         """Notes an object with which it traded places."""
         self._keep(self.partners, partner)
 

@@ -33,7 +33,7 @@ def note_events(statement: Statement) -> set[str]:
         types -= {"size"}
     if clause.has("trade_places.swap"):  # which `note_swap` reads
         types, changing = types - {"move"}, False
-    for change_type in types:
+    for change_type in sorted(types):
         entity.tell(change_type)
     if changing and not types and not clause.has("lose"):
         entity.tell(UNSPECIFIED)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from clevr_change.captions.claims import UNSPECIFIED
-from clevr_change.captions.reading.meaning import doubts, ellipsis, remarks
+from clevr_change.captions.reading.meaning import doubts, ellipsis, remarks, swaps
 from clevr_change.captions.reading.meaning.degrees import note_degrees
 from clevr_change.captions.reading.meaning.denials import Denials, denied_types
 from clevr_change.captions.reading.meaning.entities import Force
@@ -15,7 +15,6 @@ from clevr_change.captions.reading.meaning.reference import Entities
 from clevr_change.captions.reading.meaning.sightings import Sightings
 from clevr_change.captions.reading.meaning.statements import TYPE_OF_ASPECT, Statement
 from clevr_change.captions.reading.meaning.succession import Succession, is_in_its_place
-from clevr_change.captions.reading.meaning.swaps import note_swap
 from clevr_change.captions.reading.meaning.themes import Theme, Themes
 from clevr_change.captions.reading.meaning.timing import Timeline
 from clevr_change.captions.reading.meaning.turns import note_turn
@@ -100,7 +99,8 @@ class Interpreter:
             statements = [self._read_statement(clause, themes, k) for k in range(len(themes))]
             if len(statements) == 1:
                 self._succession.read(statements[0], others, focus)
-            note_swap(clause, themes, others, self.entities)
+            listed = focus if swaps.ends_in_a_subject(self._previous, clause) else None
+            swaps.note_swap(clause, themes, others, listed, self.entities)
             self._placeholders.read(clause, themes)
 
     def _note_changes_in_passing(self, clause: Clause, themes: Sequence[Theme]) -> None:

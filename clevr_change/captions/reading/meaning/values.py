@@ -81,7 +81,7 @@ def _only_names_the_color(entity: Entity, sense: Sense, force: Force) -> bool:
     if sense.attributes.keys() != {"color"} or set(TINTS.values()).isdisjoint(sense.degrees):
         return False
     old = entity.states()[0].get("color")
-    return not old.isdisjoint(sense.attributes["color"]) if old else force < Force.STATED
+    return not old.isdisjoint(sense.attributes["color"]) if old else force < Force.IMPLIED
 
 
 def _is_beside_the_point(statement: Statement, phrase: Phrase) -> bool:

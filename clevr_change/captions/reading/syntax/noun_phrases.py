@@ -52,6 +52,8 @@ def noun_phrase(words: Sequence[Word], at: int) -> Found | None:
         return _objects(before, words[head]._replace(end=words[end - 1].end)), end
     # In "red in both" and "the same in both", the adjective is not one of the time.
     is_predicate = tag == "time" and any(word.tag in ("value", "same", "number") for word in before)
+    if is_predicate and before[0].tag == "the":  # but it is in "the darker second image"
+        is_predicate = any(word.sense.attributes or not word.sense.degrees for word in before[1:])
     if tag in _ABSTRACT and not is_predicate:
         return _abstract(before, words[head]), head + 1
     if tag == "unknown" and before and before[0].tag in _ARTICLES and before[0].tag != "that":

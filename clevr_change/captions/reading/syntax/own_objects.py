@@ -1,6 +1,7 @@
 """Settles the words around a world's own nouns: "the orange fox model", "green and white"."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from clevr_change.captions.reading.vocabulary import Sense, Vocabulary, Word
 
@@ -15,19 +16,41 @@ def with_own_objects_settled(words: Sequence[Word], vocabulary: Vocabulary) -> l
     """Returns the words of a line, with one noun for each object, and one value for its colours."""
     settled: list[Word] = []
     for k, word in enumerate(words):
-        last, following = settled[-1] if settled else None, words[k + 1 : k + 2]
-        names_shape = bool(following) and _is_noun(following[0])
-        if word.tag == "shape" and (sense := vocabulary.as_value(word.text)):  # "orange", "glass"
-            is_before_value = bool(following) and following[0].tag == "value"
-            is_predicate = last is not None and last.tag in _BEFORE_A_VALUE
-            if names_shape or is_before_value or is_predicate:
-                word = word._replace(tag="value", sense=sense)
-        elif word.tag == "shape" and names_shape and word.form != "plural":  # "a toy duck"
-            word = word._replace(tag="filler", sense=Sense()) if not _is_noun(word) else word
-        elif last and _is_noun(last) and word.text.removesuffix("s") in _KINDS_OF_MODEL:
-            word = word._replace(tag="shape", meaning="any")
-        settled.append(word)
+        last = settled[-1] if settled else None
+        settled.append(_settled(word, last, words[k + 1 : k + _REACH], vocabulary))
     return _with_colors_mixed(settled) if vocabulary.has_unnamed else settled
+
+
+def _settled(word: Word, last: Word | None, rest: Sequence[Word], vocabulary: Vocabulary) -> Word:
+    """Returns a word with the meaning that it has between the `last` and the `rest`."""
+    if word.tag == "shape" and (sense := vocabulary.as_value(word.text)):  # "orange", "glass"
+        is_value = _leads_to_noun(rest) or (last is not None and last.tag in _BEFORE_A_VALUE)
+        return word._replace(tag="value", sense=sense) if is_value else word
+    if word.tag in ("scenery", "picture") and (sense := vocabulary.as_noun(word.text)):
+        said = takewhile(lambda each: each.tag not in ("link", "mark"), rest)
+        is_object = any(
+            w.tag in ("absent", "replace") or w.meaning in ("add", "drop") for w in said
+        )
+        is_object |= last is not None and last.tag == "value" and bool(last.sense.attributes)
+        return word._replace(tag="shape", meaning="", sense=sense) if is_object else word
+    if last and _is_noun(last):
+        is_model = word.text.removesuffix("s") in _KINDS_OF_MODEL
+        return word._replace(tag="shape", meaning="any") if is_model else word
+    is_adjective = word.tag == "unknown" and _leads_to_noun(rest)  # "a furry fox"
+    is_adjective &= not last or last.tag not in ("have", "be", "someone", "it")
+    is_vague = word.tag == "shape" and not _is_noun(word) and word.form != "plural"
+    if is_adjective or (is_vague and any(map(_is_noun, rest[:1]))):  # "a toy duck"
+        return word._replace(tag="filler", meaning="", sense=Sense())
+    return word
+
+
+def _leads_to_noun(words: Sequence[Word]) -> bool:
+    """Tells whether the words are adjectives, if any, and then the noun of a particular shape."""
+    for k, word in enumerate(words):
+        joins = word.text in _JOINING and any(each.tag == "value" for each in words[k + 1 : k + 2])
+        if not (joins or word.tag in ("value", "unknown", "filler") or word.text == "toy"):
+            return _is_noun(word)
+    return False
 
 
 def _is_noun(word: Word) -> bool:

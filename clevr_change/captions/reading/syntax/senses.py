@@ -144,7 +144,7 @@ def _follows_a_turn(rest: Sequence[Word]) -> bool:
         goal = [word for word in rest[1:] if word.tag not in ("the", "its", "a", "at", "nearly")]
         goal = list(dropwhile(_says_how_far, goal))
         return rest[0].text != "into" and _has(goal[:1], "act", "show", "hidden", *_AFTER_A_TURN)
-    if _has(rest[:1], "a", "at", "from"):
+    if _has(rest[:1], "a", "at", "from") and rest[0].text != "over":
         return _has(rest[:4], "angle", "time", "now") or not _has(rest, "value", "shape", "unknown")
     return _has(rest[:1], *_AFTER_A_TURN) and not _has(rest[1:3], "value")
 
@@ -155,6 +155,7 @@ def _rotate(words: list[Word], k: int) -> None:
     is_of_the_view = _has(around.before, "picture", "everything") or (
         _has(around.after[:1], "of") and _has(around.after, "picture")
     )
+    is_of_the_view |= not around.before and _has(around.listed, "scenery.camera")
     if is_of_the_view and not around.has("shape", "it", "one", "not", "no", "nothing"):
         _retag(words, k, "scenery.camera")
     elif words[k].text.startswith("rotation"):
@@ -163,7 +164,7 @@ def _rotate(words: list[Word], k: int) -> None:
             "spin",
             "angle",
         )
-        if is_kept or around.last in ("its", "different"):
+        if is_kept or around.last in ("its", "different") or (k and words[k - 1].text == "'s"):
             _retag(words, k, "aspect.rotation")
     elif around.last == "a" and not words[k].form:  # "a slight twist"
         _retag(words, k, "noun.rotation")
@@ -183,7 +184,7 @@ def _angle(words: list[Word], k: int) -> None:
 
 
 def _swap(words: list[Word], k: int) -> None:
-    """Makes "swapped" a trade of places, unless the object is swapped for another or for a value."""
+    """Makes "swapped" a trade of places, unless it is for another object or for a value."""
     around = _around(words, k)
     aspects = {word.meaning for word in around.listed if word.tag == "aspect"}
     rest = [word for word in _after_name(around.after) if word.tag != "filler"]
@@ -198,6 +199,8 @@ def _swap(words: list[Word], k: int) -> None:
         is_trade = is_plural or is_label or is_noun
     if is_trade:
         _retag(words, k, "trade_places.swap")
+        if [word.text for word in around.after[:3]] == ["with", "that", "of"]:
+            _retag(words, k + 2, "filler")
         if _has(around.after[:1], "relation.between"):
             _retag(words, k + 1, "of")
 
@@ -218,9 +221,12 @@ def _amount(size: str, shade: str) -> Callable[[list[Word], int], None]:
 
 
 def _grow(words: list[Word], k: int) -> None:
-    """Makes "grew" mean "became" in "grew darker" and "grew smaller"."""
-    rest = list(dropwhile(_says_how_far, _around(words, k).after))
-    if rest and rest[0].tag == "value" and rest[0].sense.degrees:
+    """Makes "grew" mean "became" in "grew darker". A distance that grows is no object's size."""
+    around = _around(words, k)
+    rest = list(dropwhile(_says_how_far, around.after))
+    if _has(around.before, "aspect.move", "aspect.layout", "aspect.count", "there"):
+        _retag(words, k, "act")
+    elif rest and rest[0].tag == "value" and rest[0].sense.degrees:
         _retag(words, k, "become")
 
 
