@@ -1,6 +1,7 @@
 """The table of the factors that a sweep can vary."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from clevr_change.config.bounds import BOUND_SETTINGS
 from clevr_change.core.changes import MAX_CHANGES
@@ -28,8 +29,15 @@ class Factor:
     """How far a sample may be from its level, where no value can be hit exactly."""
     margin_share: float = 0.0
     """The same, as a share of the level."""
+    exact_for: tuple[str, ...] = ()
+    """The change types that need no margin, since they come in any amount."""
     aliases: tuple[str, ...] = ()
     """Other names that users may type for it."""
+
+    def for_types(self, types: Iterable[str]) -> "Factor":
+        """Returns the factor with no margin if these change types need none, and else itself."""
+        is_exact = set(types) <= set(self.exact_for)
+        return replace(self, margin=0.0, margin_share=0.0) if is_exact else self
 
     def band(self, level: float) -> tuple[float, float]:
         """Returns the least and the greatest value that a sample of this level may have."""
@@ -98,6 +106,7 @@ FACTORS = {
             (1, 200),
             types=("shade", "color"),
             margin_share=0.05,
+            exact_for=("shade",),
             aliases=("colour_difference", "delta_e", "\N{GREEK SMALL LETTER DELTA}e", "shade"),
         ),
         Factor(

@@ -19,7 +19,6 @@ from clevr_change.errors import UsageError
 
 MAX_LEVELS = 20
 _CLASSIC_ROOM = 12  # spots, beyond which the classic layout seldom finds room
-_WIDER_SHADE_JITTERS = (2.0, 3.0, 4.0)
 _MAGNITUDE = "magnitude"
 _EXAMPLE = "objects=5,10,20,40"
 _NUMBER = re.compile(r"[0-9]+\.?[0-9]*|\.[0-9]+")
@@ -46,6 +45,7 @@ class Sweep(NamedTuple):
 def levels(settings: Settings) -> dict[str, Settings]:
     """Returns the settings of each level of the sweep, by the level's name, such as `objects=5`."""
     factor, values = Sweep.stored(settings.sweep)
+    factor = factor.for_types(settings.changes)
     return {
         str(Sweep(factor, (level,))): replace(settings, sweep="", **factor.settings(level, level))
         for level in values
@@ -72,7 +72,7 @@ def as_text(given: str | Mapping[str, Any]) -> str:
 
 def graded_types(given: str | Mapping[str, Any]) -> tuple[str, ...]:
     """Returns the change types whose magnitude a sweep grades, from the setting as it was typed."""
-    name = re.sub(r"[\s-]+", "_", re.split("[=:]", as_text(given))[0].strip().lower())
+    name = _halves(text)[0] if (text := as_text(given)) else ""
     return next((f.types for f in FACTORS.values() if name in (f.name, *f.aliases)), ())
 
 
@@ -89,7 +89,10 @@ def spanning(settings: Settings, given: Collection[str]) -> Settings:
         raise UsageError(
             f"{settings.benchmark} is frozen, and cannot be swept. Leave out the preset or sweep."
         )
-    factor, values = sweep = _parse(settings)
+    name, numbers = _halves(settings.sweep)
+    factor = _factor(name, settings)
+    settings = _with_graded_types(settings, factor, given)
+    factor, values = sweep = _checked_levels(numbers, factor.for_types(settings.changes))
     span = factor.settings(values[0], values[-1])
     for name, value in span.items():
         if name in given and getattr(settings, name) != value:
@@ -97,14 +100,6 @@ def spanning(settings: Settings, given: Collection[str]) -> Settings:
                 f"sweep sets {name} for each level of {factor.name}, so it cannot also be "
                 f"{getattr(settings, name)!r}. Leave out {name}, or sweep another factor."
             )
-    if factor.types and (others := [t for t in settings.changes if t not in factor.types]):
-        if "changes" in given:
-            raise UsageError(
-                f"sweep: {factor.name} grades changes of the type {' or '.join(factor.types)}, and "
-                f"changes also has {', '.join(others)}. Leave changes out, or sweep pixels, which "
-                "every type has."
-            )
-        span["changes"] = {factor.types[0]: 1}
     spanned = replace(settings, **span)
     # Settings that span the levels already may be those of a folder, which keeps its floor.
     if _crowd(spanned) != _crowd(settings):
@@ -133,22 +128,28 @@ def _with_room(settings: Settings, fixed: Collection[str]) -> Settings:
 
 
 def _with_one_jitter(settings: Settings, given: Collection[str]) -> Settings:
-    """Returns the settings with as much variety of size or shade as any level needs.
+    """Returns a sweep over the size ratio with as much variety of size as any level needs.
 
     Each level would otherwise imply its own, and the scenes would differ along with the factor.
     """
-    if "size_jitter" not in given and settings.sweep.startswith("size_ratio="):
-        implied = (
-            jitter.size_jitter(replace(own, size_jitter=1)) for own in levels(settings).values()
+    if "size_jitter" in given or not settings.sweep.startswith("size_ratio="):
+        return settings
+    implied = (jitter.size_jitter(replace(own, size_jitter=1)) for own in levels(settings).values())
+    return replace(settings, size_jitter=float(max(settings.size_jitter, *implied)))
+
+
+def _with_graded_types(settings: Settings, factor: Factor, given: Collection[str]) -> Settings:
+    """Returns the settings with only change types that have the factor, or refuses given ones."""
+    others = [name for name in settings.changes if name not in factor.types]
+    if not (factor.types and others):
+        return settings
+    if "changes" in given:
+        raise UsageError(
+            f"sweep: {factor.name} grades changes of the type {' or '.join(factor.types)}, and "
+            f"changes also has {', '.join(others)}. Leave changes out, or sweep pixels, which "
+            "every type has."
         )
-        settings = replace(settings, size_jitter=float(max(settings.size_jitter, *implied)))
-    if "shade_jitter" not in given and settings.sweep.startswith("color_difference="):
-        largest = settings.max_color_difference * ("shade" in settings.changes)
-        for factor in (settings.shade_jitter, *_WIDER_SHADE_JITTERS):
-            settings = replace(settings, shade_jitter=max(factor, settings.shade_jitter))
-            if jitter.longest_shade_step(settings) >= largest:
-                break
-    return settings
+    return replace(settings, changes={factor.types[0]: 1})
 
 
 def level_conflicts(
@@ -160,16 +161,20 @@ def level_conflicts(
             yield from (f"sweep: at the level {name}, {conflict}" for conflict in conflicts(own))
 
 
-def _parse(settings: Settings) -> Sweep:
-    """Reads and checks the setting `sweep` as a user typed it."""
-    name, *lists = re.split("[=:]", settings.sweep)
+def _halves(text: str) -> tuple[str, str]:
+    """Returns the factor's name, in its standard spelling, and the text of the levels."""
+    name, *lists = re.split("[=:]", text)
     if len(lists) != 1:
         raise UsageError(
             f"sweep takes one factor and its levels, such as {_EXAMPLE}. It was "
-            f"{settings.sweep[:60]!r}. The factors are {', '.join(FACTORS)}."
+            f"{text[:60]!r}. The factors are {', '.join(FACTORS)}."
         )
-    factor = _factor(re.sub(r"[\s-]+", "_", name.strip().lower()), settings)
-    words = re.findall(r"[^\s,;\[\]()]+", lists[0])
+    return re.sub(r"[\s-]+", "_", name.strip().lower()), lists[0]
+
+
+def _checked_levels(text: str, factor: Factor) -> Sweep:
+    """Returns the sweep of a factor over the levels that a user typed, or refuses them."""
+    words = re.findall(r"[^\s,;\[\]()]+", text)
     found = (level for word in words for level in _levels_in(word, factor))
     values = sorted(itertools.islice(found, MAX_LEVELS + 1))
     if not 2 <= len(values) <= MAX_LEVELS:

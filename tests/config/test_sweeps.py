@@ -19,7 +19,7 @@ EXAMPLES = {
     "distance": "distance=0.5,1,2",
     "angle": "angle=15,30,45",
     "size_ratio": "size_ratio=1.15,1.3,2",
-    "color_difference": "color_difference=10,20",
+    "color_difference": "color_difference=8,16",
     "pixels": "pixels=800,1600",
 }
 
@@ -81,11 +81,16 @@ def test_every_level_gets_what_the_hardest_needs():
     assert settings_of(sweep="objects=5,11").layout == "classic"
 
 
-def test_sizes_and_shades_vary_alike_at_every_level():
+def test_sizes_vary_alike_at_every_level():
     sized = parts(settings_of(sweep="size_ratio=1.1,2"))  # alone, 2 would need no jitter
     assert {jitter.size_jitter(part.settings) for part in sized} == {1.25}
-    slight, strong = (settings_of(sweep=f"color_difference=5,{top}") for top in (10, 20))
-    assert slight.shade_jitter < strong.shade_jitter == parts(strong)[0].settings.shade_jitter
+
+
+def test_only_named_colours_need_a_margin():
+    for changes, band in {"shade": (16, 16), "color": (57, 63)}.items():
+        levels = "12,16" if changes == "shade" else "40,60"
+        own = parts(settings_of(sweep=f"magnitude={levels}", changes=changes))[-1].settings
+        assert (own.min_color_difference, own.max_color_difference) == band
 
 
 def test_a_layout_that_the_user_chose_stays_when_the_folder_is_opened(tmp_path):
@@ -99,7 +104,7 @@ def test_a_layout_that_the_user_chose_stays_when_the_folder_is_opened(tmp_path):
     ("options", "stored", "types"),
     [
         ({"sweep": "angle=20,40"}, "angle=20,40", ["rotation"]),
-        ({"sweep": "colour difference=10,20"}, "color_difference=10,20", ["shade"]),
+        ({"sweep": "colour difference=8,16"}, "color_difference=8,16", ["shade"]),
         ({"sweep": "distance=0.5,1", "preset": "subtle"}, "distance=0.5,1", ["move"]),
         ({"sweep": "magnitude=1,2", "changes": "move"}, "distance=1,2", ["move"]),
         ({"sweep": "magnitude=1.2,1.3", "changes": "resize"}, "size_ratio=1.2,1.3", ["size"]),
@@ -128,7 +133,7 @@ def test_a_magnitude_goes_with_its_types(options, stored, types):
         ({"sweep": "distance=-1,1"}, "one is '-1'"),
         ({"sweep": "angle=2,20"}, "at the level angle=2, .* noise"),
         ({"sweep": "size_ratio=1.2,1.7"}, "at the level size_ratio=1.7, no size change"),
-        ({"sweep": "color_difference=5,20", "shade_jitter": 1.5}, "raise shade_jitter"),
+        ({"sweep": "color_difference=10,40"}, "at the level color_difference=40, no shade"),
         ({"sweep": "iou=0.5,0.52"}, "0.5 and 0.52 overlap"),
         ({"sweep": "objects=4,8", "max_objects": 9}, "Leave out max_objects"),
         ({"sweep": "changes=1,2", "max_changes": 4}, "Leave out max_changes"),
