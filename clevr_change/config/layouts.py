@@ -166,7 +166,7 @@ def _floor_in_frame(settings: Settings, extent: float) -> float:
         front, right = (a * x + b * y) / radius, (b * x - a * y) / radius
         half_width = _HALF_WIDTH * (distance - front * radius / distance)
         down = front * z / distance
-        return max(abs(right) + _BORDER, (abs(down) + _BORDER) * width / height) <= half_width
+        return bool(max(abs(right) + _BORDER, (abs(down) + _BORDER) * width / height) <= half_width)
 
     spots = [extent * ((2 * k + 1) / _GRID - 1) for k in range(_GRID)]
     framed = sum(in_frame(a, b) and in_frame(a, -b) for a in spots for b in spots[_GRID // 2 :])

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -24,6 +24,7 @@ from clevr_change.planning.dense import DensePlacer, shows_enough
 from clevr_change.planning.difficulty import draw_camera_for_iou, refit_camera
 from clevr_change.planning.placement import Placer
 from clevr_change.planning.proposals import ChangeDraft, Changes, Objects, propose
+from clevr_change.planning.rounds import Candidates, next_candidates, whole_candidates
 from clevr_change.planning.schedule import IouGoal
 from clevr_change.planning.suitability import is_choosy, other_types
 from clevr_change.planning.views import Cameras
@@ -32,7 +33,6 @@ Scenes = dict[str, Scene]
 """The scene of each view."""
 
 _CROWDING = "max_objects, min_gap or direction_margin, or raise extent"
-_DENSE_ROUNDS, _DENSE_CANDIDATES = 24, 48
 
 
 class Rejection(Enum):
@@ -100,8 +100,7 @@ def _change(
     scenes = {view: replace(scene, objects=objects) for view, scene in spec.empty_scenes.items()}
     targets: list[SceneObject] = [objects[k] for k in np.argsort(spec.rng.random(len(objects)))]
     # With a goal, the distractor's camera is not final until the change is known.
-    early_views, late_views = (VIEWS[:1], VIEWS[1:]) if goal else (VIEWS[:2], VIEWS[2:])
-    for view in early_views:
+    for view in VIEWS[:1] if goal else VIEWS[:2]:
         if not (visibility := _visibility_if_all_show(scenes[view], settings)):
             return Rejection.HIDDEN
         targets = [item for item in targets if visibility.shows_well(item.id, min_share)]
@@ -111,7 +110,49 @@ def _change(
         rejection = Rejection.UNSUITED
     cameras = [scene.camera for scene in scenes.values()]
     draft = ChangeDraft(objects, objects, targets, spec.placer, spec.attributes, spec.rng, cameras)
-    for changes, after in _candidates(spec, draft):
+    if settings.layout != "dense":
+        return _first_sound(spec, propose(spec.types, draft), scenes, goal, rejection)
+    outcome = _first_sound(spec, whole_candidates(spec.types, draft), scenes, goal, rejection)
+    if isinstance(outcome, Rejection) and outcome is not Rejection.IOU:
+        return _one_at_a_time(spec, draft, scenes, goal, outcome)
+    return outcome
+
+
+def _one_at_a_time(
+    spec: SampleSpec, draft: ChangeDraft, scenes: Scenes, goal: IouGoal | None, rejection: Rejection
+) -> tuple[Changes, Scenes] | Rejection:
+    """Finds each change in turn, and keeps those that are sound while it looks for the next.
+
+    That is slower than to propose them together, but also succeeds where most objects have twins.
+    """
+    made: Changes = ()
+    for count, name in enumerate(spec.types, start=1):
+        so_far, candidates = (
+            replace(spec, types=spec.types[:count]),
+            next_candidates(name, draft, made),
+        )
+        outcome = _first_sound(so_far, candidates, scenes, goal, rejection)
+        if isinstance(outcome, Rejection):
+            return outcome
+        made, scenes = outcome
+        draft = replace(draft, objects=scenes["after"].objects)
+    return made, scenes
+
+
+def _first_sound(
+    spec: SampleSpec,
+    candidates: Candidates,
+    scenes: Scenes,
+    goal: IouGoal | None,
+    rejection: Rejection,
+) -> tuple[Changes, Scenes] | Rejection:
+    """Returns the first candidate's changes that keep every rule, with their scenes.
+
+    Failing that, it returns why the last one failed, or `rejection` if there is no candidate.
+    """
+    settings, objects, scenes = spec.settings, scenes["before"].objects, dict(scenes)
+    late_views = VIEWS[1:] if goal else VIEWS[2:]
+    for changes, after in candidates:
         steady = tuple(item for item in objects if item in after)
         scenes["after"] = replace(scenes["after"], objects=after)
         if goal:
@@ -132,24 +173,6 @@ def _change(
         else:
             return changes, scenes
     return rejection
-
-
-def _candidates(spec: SampleSpec, draft: ChangeDraft) -> Iterator[tuple[Changes, Objects]]:
-    """Returns the changes to try on a scene, each with the objects after them.
-
-    A dense scene gets further rounds of them, with its targets in another order. To draw it again
-    would cost more, and would make the before scene depend on the types of change.
-    """
-    if spec.settings.layout != "dense":
-        return propose(spec.types, draft)
-    targets = draft.targets
-    if not spec.settings.relations:  # then no phrase fits an object that has a twin
-        counts = Counter(item.attributes for item in draft.before)
-        targets = [item for item in targets if counts[item.attributes] == 1] or targets
-    orders = (spec.rng.permutation(len(targets)) for _ in range(_DENSE_ROUNDS))
-    drafts = (replace(draft, targets=[targets[k] for k in order]) for order in orders)
-    rounds = (propose(spec.types, each) for each in drafts)
-    return itertools.islice(itertools.chain.from_iterable(rounds), _DENSE_CANDIDATES)
 
 
 def _visibility_rejection(scene: Scene, steady: Objects, settings: Settings) -> Rejection | None:

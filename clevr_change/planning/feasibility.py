@@ -39,7 +39,7 @@ _WORK_PER_OBJECT = {
     Rejection.TWINS: 3.0,
 }
 """What a try with one change costs, by how far it got."""
-_DENSE_WORK_PER_OBJECT = 20
+_DENSE_WORK_PER_OBJECT = 35
 """What a dense try that fails is charged. It has mended and tried changes many times by then."""
 _DESCRIBING_WORK = 12  # what a try that gets as far as captions costs besides
 _MESH_BYTES_TO_DOUBLE_WORK = 150_000
@@ -208,8 +208,9 @@ def _require_visible_shapes(settings: Settings) -> None:
     """
     world, camera = settings.world, home_camera(settings)
     color, material = world.values("color")[0], world.values("material")[0]
-    for shape, size in itertools.product(world.shapes, world.sizes):
-        item = SceneObject(1, shape, size, color, material, (0, 0, 0), 0, world)
+    kinds = [(name, k) for name, shape in world.shapes.items() for k in range(len(shape.variants))]
+    for (shape, variant), size in itertools.product(kinds, world.sizes):
+        item = SceneObject(1, shape, size, color, material, (0, 0, 0), 0, world, variant=variant)
         item = replace(item, position=(0, 0, item.lift))
         # A flat model can be edge-on at one angle.
         turned = (

@@ -26,10 +26,12 @@ def fatal_faults(scenes: Scenes) -> Iterator[str]:
             yield f"two objects share an id in the {view} scene"
         if math.hypot(*scene.camera[:2]) < 1e-3:
             yield f"the {view} camera is straight above the origin"
-        known = {name: scene.world.values(name) for name in TABLES}
         for item, name in itertools.product(scene.objects, TABLES):
-            if getattr(item, name) not in known[name]:
+            if getattr(item, name) not in scene.world.allowed(name, item.shape):
                 yield f"{view} object {item.id} has the unknown {name} {getattr(item, name)!r}"
+        for item in (item for item in scene.objects if item.shape in scene.world.shapes):
+            if item.variant > len(scene.world.shapes[item.shape].others):
+                yield f"{view} object {item.id} has the unknown variant {item.variant}"
 
 
 def rule_faults(record: Record, settings: Settings) -> Iterator[str]:

@@ -151,6 +151,7 @@ def test_a_label_with_a_lookalike_in_line_with_its_landmark_is_refused():
         {"config": EXAMPLE, "min_objects": 30, "max_objects": 40},
         {"changes": ["size", "rotation", "swap", "shade"], "min_changes": 4},
         {"preset": "realistic", "layout": "dense", "min_objects": 30, "max_objects": 30},
+        {"colors": ["red", "blue", "green"], "sizes": ["small"], "min_changes": 4},
         {"min_objects": 5, "max_objects": 5},
         {"preset": "subtle", "layout": "dense", "min_objects": 30, "max_objects": 40},
     ],
