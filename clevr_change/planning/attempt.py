@@ -26,7 +26,7 @@ from clevr_change.planning.placement import Placer
 from clevr_change.planning.proposals import ChangeDraft, Changes, Objects, propose
 from clevr_change.planning.rounds import Candidates, next_candidates, whole_candidates
 from clevr_change.planning.schedule import IouGoal
-from clevr_change.planning.suitability import is_choosy, other_types
+from clevr_change.planning.suitability import for_other_types, is_choosy, other_types
 from clevr_change.planning.views import Cameras
 
 Scenes = dict[str, Scene]
@@ -87,7 +87,8 @@ def attempt(spec: SampleSpec, goal: IouGoal | None) -> tuple[Changes, Scenes] | 
         return Rejection.ROOM
     if isinstance(outcome := _change(spec, objects, goal), Rejection):
         return outcome
-    others = (replace(spec, types=[name]) for name in other_types(spec.settings, spec.types))
+    names = other_types(spec.settings, spec.types)
+    others = (replace(spec, settings=for_other_types(spec.settings), types=[n]) for n in names)
     unsuited = any(isinstance(_change(other, objects, goal), Rejection) for other in others)
     return Rejection.UNSUITED if unsuited else outcome
 
