@@ -109,8 +109,12 @@ def allowed_colors(settings: Settings, index: int) -> dict[str, Sequence[str]]:
 
 def object_kinds(settings: Settings, index: int) -> int:
     """Returns the number of combinations of attributes that the sample with that index may have."""
-    pairs = sum(map(len, allowed_colors(settings, index).values()))
-    return pairs * len(settings.world.sizes) * len(settings.world.materials)
+    world = settings.world
+    looks = (
+        len(colors) * len(world.materials) if world.shapes[shape].painted else 1
+        for shape, colors in allowed_colors(settings, index).items()
+    )
+    return sum(looks) * len(world.sizes)
 
 
 class IouGoal(NamedTuple):
