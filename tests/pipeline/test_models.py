@@ -96,7 +96,7 @@ def box_errors(folder):
     """How far each visible object's planned box is from that of its mask, in pixels."""
     for index, record in enumerate(records(folder)):
         for view in VIEWS:
-            mask = pixels(mask_path(folder, view, index))
+            mask = pixels(mask_path(folder, index, view))
             for item in record[view]["objects"]:
                 boxes = item["visible_bbox"], box_of(mask == item["id"])
                 sides = [[x, y, x + w, y + h] for x, y, w, h in filter(None, boxes)]
@@ -183,15 +183,15 @@ def draw(scenes, size, folder):
 
 
 def test_the_dataset_needs_no_original(data, tmp_path):
-    picture = pixels(image_path(data, "after", 1))
-    image_path(data, "after", 1).write_bytes(b"damaged")
+    picture = pixels(image_path(data, 1, "after"))
+    image_path(data, 1, "after").write_bytes(b"damaged")
     clevr_change.render_dataset(data, scenes=3, repair=True, device="cpu", workers=1)
-    assert np.array_equal(pixels(image_path(data, "after", 1)), picture)
+    assert np.array_equal(pixels(image_path(data, 1, "after")), picture)
     cli("subset", data, tmp_path / "part", "--count", 1)
     shutil.rmtree(data)
     part = tmp_path / "part"
     again = clevr_change.render_scene(record_path(part, 0), tmp_path / "a.png", device="cpu")
-    assert np.array_equal(pixels(again), pixels(image_path(part, "before", 0)))
+    assert np.array_equal(pixels(again), pixels(image_path(part, 0, "before")))
 
 
 def test_the_same_command_continues_and_imports_nothing_again(made, data, tmp_path, no_import):
@@ -236,7 +236,8 @@ def test_changes_that_no_model_allows_are_left_out(tmp_path, capsys):
     model = Gltf(blob(8, lobes=0), texture=data_uri(png()))
     model.tree["nodes"][0]["scale"] = [1 / 1.4, 1, 1]
     model.save(tmp_path / "m" / "ball.glb")
-    clevr_change.plan_dataset(tmp_path / "data", objects=tmp_path / "m", scenes=4, max_objects=4)
+    clevr_change.plan_dataset(tmp_path / "data", objects=tmp_path / "m", scenes=4)
+    assert settings_of(tmp_path / "data").max_objects == 3
     assert list(settings_of(tmp_path / "data").changes) == ["add", "drop", "move", "size"]
     assert "leave out rotation, since every model is round" in capsys.readouterr().err
 

@@ -107,7 +107,7 @@ class Gltf:
         return self
 
     def save(self, path, buffer=None):
-        """Writes a GLB or a glTF file, by the suffix. `buffer` is a URI to name in place of data."""
+        """Writes a GLB or a glTF file, by the suffix. `buffer` is a URI in place of the data."""
         path.parent.mkdir(parents=True, exist_ok=True)
         tree = self.tree | {"buffers": [{"byteLength": len(self.binary)}]}
         if path.suffix.lower() == ".gltf":

@@ -85,8 +85,9 @@ def with_models(request: RequestedSettings, stored: Settings | None) -> Requeste
     elif stored and "changes" not in values:
         values["changes"] = stored.changes
     if not stored:
+        values |= _fewer_objects(preset, values, world)
         nouns = ", ".join(entry["words"][0] for entry in list(shapes.values())[:20])
-        notice(f"{len(listed):,} models: {nouns}{', ...' * (len(shapes) > 20)}")
+        notice(f"Models ({len(listed):,}): {nouns}{', ...' * (len(shapes) > 20)}")
     return replace(request, values=values, meshes=folders)
 
 
@@ -205,3 +206,19 @@ def _usual_changes(preset: Mapping[str, Any], world: World) -> dict[str, int]:
     for name in (name for name in changes if name in reasons):
         notice(f"The changes leave out {name}, since {reasons[name]}.")
     return {name: weight for name, weight in changes.items() if name not in reasons}
+
+
+def _fewer_objects(preset: Mapping[str, Any], given: Collection[str], world: World) -> Json:
+    """Returns a lower `max_objects` if the world has so few kinds that most would have a twin.
+
+    Nothing is lowered that the user gave, or that the rest of the settings may rely on.
+    """
+    paints = len(world.colors) * len(world.materials)
+    kinds = len(world.sizes) * sum(paints if s.painted else 1 for s in world.shapes.values())
+    most = min(kinds + 2, max(3 * kinds // 2, Settings.min_objects))
+    settled = {"min_objects", "max_objects", "max_changes", "layout", "sweep"}.intersection(given)
+    least, usual = (preset.get(k, getattr(Settings, k)) for k in ("min_objects", "max_objects"))
+    if settled or not least <= most < usual:
+        return {}
+    notice(f"A scene has at most {most} objects, since captions have only {kinds} kinds to name.")
+    return {"max_objects": most}
