@@ -116,16 +116,16 @@ class DensePlacer(Placer):
 
     def _too_hidden(self, objects: Sequence[SceneObject]) -> list[SceneObject]:
         """Returns the objects of which some camera sees too little, by their true outlines."""
-        settings = self._settings
+        settings = self.settings
         seen = [find_visibility(objects, camera, settings.judging_size) for camera in self._cameras]
         return [o for o in objects if not all(shows_enough(v, o, settings) for v in seen)]
 
-    def _clear_spots(
+    def clear_spots(
         self, item: SceneObject, spots: Iterable[Spot], others: Sequence[SceneObject]
     ) -> Iterator[Spot]:
         """Yields those of the spots that are clear of the others on the floor and in every view."""
         radius, lift = reach(item), item.lift
-        for x, y in super()._clear_spots(item, spots, others):
+        for x, y in super().clear_spots(item, spots, others):
             if all(view.frames(x, y, radius, lift) for view in self._views):
                 boxes = [view.box(item, x, y) for view in self._views]
                 if not any(_overlap_much(boxes, self._boxes_of(other)) for other in others):

@@ -25,7 +25,7 @@ class Placer:
     """
 
     def __init__(self, settings: Settings, cameras: dict[str, Vector]) -> None:
-        self._settings = settings
+        self.settings = settings
         axes = directions(cameras["before"])
         self._axes = axes["left"][:2], axes["front"][:2]
         self._frustums = {
@@ -45,13 +45,13 @@ class Placer:
         The spot is not wholly outside the frame of any of the `views`, and it is at least
         `min_move` from `away_from`.
         """
-        settings, lift, bound = self._settings, item.lift, math.hypot(reach(item), item.scale)
+        settings, lift, bound = self.settings, item.lift, math.hypot(reach(item), item.scale)
         # One of the first few spots nearly always does, but a seed's later draws follow them all.
         drawn = rng.uniform(-settings.extent, settings.extent, (_SPOTS_PER_TRY, 2)).round(4)
         # The spots become Python numbers one by one, as they are needed.
         spots = zip(drawn[:, 0].data, drawn[:, 1].data, strict=True)
         planes = [plane for view in views for plane in self._frustums[view]]
-        for x, y in self._clear_spots(item, spots, others):
+        for x, y in self.clear_spots(item, spots, others):
             if away_from and np.hypot(x - away_from[0], y - away_from[1]) < settings.min_move:
                 continue
             # A spot wholly outside a picture would fail the visibility test later, at more cost.
@@ -64,16 +64,16 @@ class Placer:
     ) -> SceneObject | None:
         """Returns the object on the given spot, or None if it is too close to the others there."""
         x, y, _ = spot
-        fits = any(self._clear_spots(item, [(x, y)], others))
+        fits = any(self.clear_spots(item, [(x, y)], others))
         return replace(item, position=(x, y, round(item.lift, 6))) if fits else None
 
-    def _clear_spots(
+    def clear_spots(
         self, item: SceneObject, spots: Iterable[Spot], others: Sequence[SceneObject]
     ) -> Iterator[Spot]:
         """Yields those of the spots where the object is far enough from the others."""
         (left_x, left_y), (front_x, front_y) = self._axes
         scale, radius = item.scale, reach(item)
-        gap, margin = self._settings.min_gap, self._settings.direction_margin
+        gap, margin = self.settings.min_gap, self.settings.direction_margin
         below, taken = -margin, []
         for other in others:
             x, y, _ = other.position
