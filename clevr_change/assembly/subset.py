@@ -18,7 +18,6 @@ from clevr_change.split import SPLIT_NAMES, parse_split_name
 from clevr_change.split.by_part import assign_by_part
 from clevr_change.split.choice import whole_number
 from clevr_change.storage.folder import MAX_SAMPLES, Folder
-from clevr_change.storage.sample_parts import read_sample_parts
 
 
 def subset_dataset(
@@ -30,6 +29,7 @@ def subset_dataset(
     iou: str | Sequence[float] | None = None,
     count: int | None = None,
     seed: int | None = None,
+    parts: str | Iterable[str | float] | None = None,
 ) -> Path:
     """Copies some of a dataset's samples into a new, verified dataset. Nothing is rendered.
 
@@ -47,6 +47,8 @@ def subset_dataset(
         count: Keeps this many of the samples that pass the filters, with their mix of types,
             splits and difficulty, and of a sweep's levels or a benchmark's tiers.
         seed: The seed with which `count` samples are drawn (0).
+        parts: Keeps the samples of these levels of a sweep or tiers of a benchmark, as a list or
+            with commas, such as `"dense,subtle"`, `"objects=5"` or `[5, 10]`.
 
     Returns:
         The new dataset's folder.
@@ -63,6 +65,8 @@ def subset_dataset(
         ['add', 'no_change', 'drop', 'no_change']
     """
     options = _checked_options(split, types, iou, count, seed)
+    if parts is not None:
+        options["parts"] = _part_names(parts)
     target = Folder.at(to)
     require_free(target, [Folder.existing(folder)])
     with ExitStack() as held:
@@ -111,6 +115,12 @@ def _names(given: str | Iterable[str]) -> list[str]:
     )
 
 
+def _part_names(given: str | Iterable[str | float]) -> list[str]:
+    """Returns the tiers or levels that a user names, each once and in lower case."""
+    names = _names(given if isinstance(given, str) else map(str, given))
+    return sorted({name.strip().lower() for name in names})
+
+
 def _iou_range(given: str | Sequence[float]) -> list[float]:
     """Returns the lowest and the highest IoU, from a pair of numbers or a text like `0-0.3`."""
     with suppress(TypeError, ValueError):
@@ -130,6 +140,8 @@ def _filtered(source: Source, options: Json) -> list[int]:
             raise UsageError(f"--split: {root} has no sample in {' or '.join(options['split'])}.")
     else:
         labels.require_split()
+    if "parts" in options:
+        samples = _of_parts(source, samples, options["parts"])
     if "types" in options:
         wanted, present = set(options["types"]), sorted({source.types[k] for k in samples})
         samples = [k for k in samples if wanted & {source.types[k], *labels.change_types[k]}]
@@ -147,6 +159,20 @@ def _filtered(source: Source, options: Json) -> list[int]:
     return samples
 
 
+def _of_parts(source: Source, samples: Sequence[int], names: Sequence[str]) -> list[int]:
+    """Returns the samples of the named levels or tiers, each of which has to have some."""
+    if not (part_of := source.labels.part_of):
+        raise UsageError(f"--parts: {source.folder.root} is neither a sweep nor a benchmark.")
+    present = [name for name in dict.fromkeys(part_of[k] for k in samples) if name]
+    spellings = {name: (name, name.rpartition("=")[2]) for name in present}  # objects=5, or 5
+    for name in names or [""]:
+        if not any(name in each for each in spellings.values()):
+            raise UsageError(
+                f"--parts: no sample has {name!r}. Those to choose from: {', '.join(present)}."
+            )
+    return [k for k in samples if set(names).intersection(spellings.get(part_of[k], ()))]
+
+
 def _drawn(source: Source, samples: Sequence[int], count: int, seed: int) -> list[int]:
     """Returns `count` of the samples, with the same mix of parts, types, splits and difficulty."""
     if count > len(samples):
@@ -157,6 +183,6 @@ def _drawn(source: Source, samples: Sequence[int], count: int, seed: int) -> lis
     # The draw is even along this order: split by split, and in each from hard to easy.
     order = {index: 2 * source.assigned[index] + source.ious[index] for index in samples}
     share = Fraction(count, len(samples))
-    parts = read_sample_parts(source.folder, source.labels.manifest)
+    parts = source.labels.part_of
     sides = assign_by_part(parts, types, order, (share, 1 - share), seed, {}, exact=True)
     return [index for index in samples if sides[index] == 0]

@@ -57,6 +57,7 @@ def split(folder: str, **values: Any) -> None:
 @option("--to", required=True, metavar="FOLDER", help="A new or empty folder for the subset.")
 @option("--split", metavar="LIST", help="Keep the samples of these splits, such as val,test.")
 @option("--types", metavar="LIST", help="Keep those with such a change, such as add,drop.")
+@option("--parts", metavar="LIST", help="Keep those of these tiers or levels, such as dense.")
 @option("--iou", metavar="RANGE", help="Keep those whose change pair has this IoU, such as 0-0.3.")
 @option("--count", type=int, help="Keep this many, with the same mix of types and difficulty.")
 @option("--seed", type=int, help="Seed with which --count draws. Default: 0.")

@@ -110,6 +110,9 @@ class ChangeBoxes(NamedTuple):
     type: str
     bbox_before: Box | None
     bbox_after: Box | None
+    partner_bbox_before: Box | None = None
+    partner_bbox_after: Box | None = None
+    """The boxes of a swap's second object. No other type has any."""
 
     @classmethod
     def from_json(cls, change_type: str, entry: Mapping[str, Any]) -> "ChangeBoxes":
@@ -120,9 +123,18 @@ class ChangeBoxes(NamedTuple):
         """Returns the box in the `before` or the `after` view. The distractor has none."""
         return {"before": self.bbox_before, "after": self.bbox_after}.get(view)
 
+    def partner_in_view(self, view: str) -> Box | None:
+        """Returns the box of a swap's second object in the `before` or the `after` view."""
+        return {"before": self.partner_bbox_before, "after": self.partner_bbox_after}.get(view)
+
+    def all_in_view(self, view: str) -> list[Box]:
+        """Returns the box of each of the change's objects that the view has."""
+        return [box for box in (self.in_view(view), self.partner_in_view(view)) if box]
+
     def to_json(self) -> Json:
-        """Returns the entry for `changes.json`."""
-        return {key: as_lists(value) for key, value in self._asdict().items()}
+        """Returns the entry for `changes.json`. Only a swap's has the keys of a partner."""
+        kept = (key for key in self._fields if getattr(self, key) or "partner" not in key)
+        return {key: as_lists(getattr(self, key)) for key in kept}
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,11 +189,15 @@ class Record:
     @property
     def boxes(self) -> tuple[ChangeBoxes, ...]:
         """The boxes of each of its changes."""
-        before, after = self.views["before"], self.views["after"]
-        return tuple(
-            ChangeBoxes(each.type, before.box_of(each.object), after.box_of(each.object_ids[-1]))
-            for each in self.changes
-        )
+        return tuple(map(self._boxes_of, self.changes))
+
+    def _boxes_of(self, change: Change) -> ChangeBoxes:
+        """Returns the boxes of one change. After a replacement, the box is the new object's."""
+        before, after = self.views["before"].box_of, self.views["after"].box_of
+        first, last = change.object, change.object_ids[-1]
+        if change.type == "swap":
+            return ChangeBoxes("swap", before(first), after(first), before(last), after(last))
+        return ChangeBoxes(change.type, before(first), after(last))
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], world: World = CLEVR) -> "Record":

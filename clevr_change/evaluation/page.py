@@ -14,7 +14,7 @@ from clevr_change.evaluation.results import Evaluation
 from clevr_change.evaluation.subsets import GROUPS, QUARTILES, quartile_name
 from clevr_change.evaluation.summary import opening_tables
 from clevr_change.evaluation.truth import GroundTruth
-from clevr_change.reader.pair import Pair
+from clevr_change.reader.pair import Pair, changed_boxes
 from clevr_change.reader.source import LabelSource
 from clevr_change.report.charts import svg
 from clevr_change.report.templating import render_page
@@ -108,6 +108,5 @@ def _pictures(source: LabelSource | None, pair: Pair | None) -> list[Picture]:
                 return []
             size = manifest.settings.width, manifest.settings.height
             pixels, _ = sketch(record.views[view.name].scene, manifest.settings)
-        boxes = [tuple(box) for box in view.boxes if box]
-        pictures.append(Picture(view.name, size, photo(pixels), None, boxes))
+        pictures.append(Picture(view.name, size, photo(pixels), None, changed_boxes(view)))
     return pictures

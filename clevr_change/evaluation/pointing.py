@@ -12,7 +12,7 @@ from clevr_change.evaluation.ids import list_first_few
 from clevr_change.evaluation.measures import Measure, NotRun
 from clevr_change.evaluation.truth import ScoredPair
 from clevr_change.geometry.visibility import Box
-from clevr_change.reader.pair import picture_size
+from clevr_change.reader.pair import changed_boxes, picture_size
 
 _MAX_CELLS = 4096 * 4096
 
@@ -28,7 +28,7 @@ def pointing_measures(cases: Sequence[ScoredPair], folder: Path) -> dict[str, Me
     targets: list[tuple[int, Path, list[Box]]] = []
     for position, case in enumerate(cases):
         for side in ("before", "after"):
-            if case.pair and (boxes := list(filter(None, getattr(case.pair, side).boxes))):
+            if case.pair and (boxes := changed_boxes(getattr(case.pair, side))):
                 targets.append((position, folder / f"{case.pair.sample:06d}_{side}.npy", boxes))
     if not targets or not (first := cases[0].pair):
         raise NotRun("The scored pairs have no boxes.")

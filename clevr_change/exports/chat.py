@@ -5,6 +5,7 @@ from pathlib import Path
 
 from clevr_change.core.scene import Json
 from clevr_change.exports.job import Example, ExportJob
+from clevr_change.exports.provenance import grading_columns
 from clevr_change.reader.pair import labels_of
 from clevr_change.storage.atomic import encode_json
 
@@ -18,7 +19,7 @@ def write(job: ExportJob, target: Path) -> None:
             for example in examples:
                 pair = example.pair
                 images = [job.image_path(pair, pair.before), job.image_path(pair, pair.after)]
-                labels = labels_of(pair) | job.direction(pair)
+                labels = labels_of(pair) | grading_columns(pair) | job.direction(pair)
                 # As text, since no loader can infer the type of a box that is null throughout.
                 boxes = json.dumps({key: labels.pop(key) for key in _NESTED_KEYS if key in labels})
                 row = {"messages": messages_of(example), "images": images, **labels, "boxes": boxes}

@@ -18,6 +18,7 @@ def write(job: ExportJob, target: Path) -> None:
     `metadata.json` and `synonyms.json` go beside them.
     """
     world, most_objects = job.settings().world, 0
+    keys: set[str] = set()
     for split, pairs in job.splits():
         info = {"split": split, "version": "1.0", "generator": f"clevr-change {__version__}"}
         with ExitStack() as stack:
@@ -30,9 +31,11 @@ def write(job: ExportJob, target: Path) -> None:
                     for view, append in appenders.items():
                         scene = job.record(pair).views[view].to_json()
                         most_objects = max(most_objects, len(scene["objects"]))
-                        append("scenes", {"split": split} | scene)
+                        keys.update(*scene["objects"])
+                        part = {"part": pair.part} if pair.part else {}
+                        append("scenes", {"split": split} | part | scene)
     synonyms = clevr_metadata.synonyms(world, job.source.captioner.templates)
     (target / "metadata.json").write_bytes(encode_json(clevr_metadata.metadata(world), indent=2))
     (target / "synonyms.json").write_bytes(encode_json(synonyms, indent=2))
-    for sentence in clevr_metadata.limits_broken(world, most_objects):
+    for sentence in clevr_metadata.limits_broken(world, most_objects, keys):
         notice(f"Warning about CLEVR's question generator: {sentence}")

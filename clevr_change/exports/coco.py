@@ -9,7 +9,7 @@ import numpy as np
 
 from clevr_change._version import __version__
 from clevr_change.core.record import Record
-from clevr_change.core.scene import VIEWS, Json
+from clevr_change.core.scene import VIEWS, Json, SceneObject
 from clevr_change.core.world import CLEVR
 from clevr_change.exports.job import ExportJob
 from clevr_change.exports.streaming import stream_json
@@ -43,7 +43,8 @@ def write(job: ExportJob, target: Path) -> None:
                     height, width = np.asarray(view.mask).shape
                     image = {"id": image_id, "file_name": job.image_path(pair, view)}
                     image |= {"width": width, "height": height}
-                    append("images", image | {"sample": pair.sample, "view": view.name})
+                    image |= {"sample": pair.sample, "view": view.name}
+                    append("images", image | ({"part": pair.part} if pair.part else {}))
                     for instance in _instances(record, pair, view, rle, categories):
                         ids = {"id": next(annotation_ids), "image_id": image_id}
                         append("annotations", ids | instance)
@@ -70,5 +71,12 @@ def _instances(
                 "object_id": item.id,
                 "whole_bbox": record.views[view.name].box_of(item.id),
                 "changed": item.id in changed,
-                "attributes": {name: getattr(item, name) for name in ("size", "color", "material")},
+                "attributes": _attributes(item),
             }
+
+
+def _attributes(item: SceneObject) -> Json:
+    """Returns an object's attributes, with None for an unnamed one, and any factor other than 1."""
+    named = {name: getattr(item, name) or None for name in ("size", "color", "material")}
+    factors = {"size_factor": item.size_factor, "shade": item.shade}
+    return named | {name: factor for name, factor in factors.items() if factor != 1}

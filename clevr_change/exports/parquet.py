@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from clevr_change.core.changes import Magnitude
 from clevr_change.core.scene import Json
 from clevr_change.exports import parquet_files
 from clevr_change.exports.job import ExportJob
@@ -14,8 +15,18 @@ from clevr_change.reader.pair import Pair
 
 _FILE_BYTES = 450_000_000
 _MULTI_CHANGE_NOTE = (
-    "`type` can also be `replace`, or `2_changes` and so on. `changes` lists each change with its\n"
+    "`type` can also be {types}, or `2_changes` and so on. `changes` lists each change with its\n"
     "boxes; with more than one, `before_box` and `after_box` are null.\n"
+)
+_SWAP_NOTE = (
+    "They are null for a swap too. Its entry in `changes` has the boxes of one object, and those\n"
+    "of the other as `partner_before_box` and `partner_after_box`.\n"
+)
+_PART_NOTE = "`part` is the pair's level in a sweep, or its tier in a benchmark.\n"
+_MAGNITUDES_NOTE = (
+    "`magnitudes` says how large each change is: `distance` in scene units, `angle` in degrees,\n"
+    "`size_ratio`, `color_difference` (CIEDE2000), and the `pixels` that it affects at a width of\n"
+    "480. A measure that does not apply is null.\n"
 )
 
 
@@ -52,8 +63,15 @@ def _schema(arrow: Any, job: ExportJob) -> Any:
         columns["reverse_captions"] = arrow.list_(text)
         columns |= {"before_scene": text, "after_scene": text}
     if job.source.multi_change:
-        change = arrow.struct({"type": text, "before_box": box, "after_box": box})
-        columns["changes"] = arrow.list_(change)
+        change = {"type": text, "before_box": box, "after_box": box}
+        if job.source.has_swaps:
+            change |= {"partner_before_box": box, "partner_after_box": box}
+        columns["changes"] = arrow.list_(arrow.struct(change))
+    if job.source.part_of:
+        columns["part"] = text
+    if job.source.stores_magnitudes:
+        measures = dict.fromkeys(Magnitude._fields, arrow.float64()) | {"pixels": arrow.int32()}
+        columns["magnitudes"] = arrow.list_(arrow.struct(measures))
     if job.source.context:
         columns["ignored"] = arrow.list_(text)
     if job.options.order != "forward":
@@ -72,9 +90,17 @@ def _row(job: ExportJob, pair: Pair) -> tuple[Json, Iterable[bytes]]:
 def _description(job: ExportJob, counts: dict[str, int]) -> str:
     """Returns what the card says of the rows. `counts` has the number of pairs in each split."""
     sizes = ", ".join(f"{count:,} in `{split}`" for split, count in counts.items())
+    source = job.source
+    types = source.manifest.settings.extra_types if source.manifest else ()
+    notes = {
+        _MULTI_CHANGE_NOTE.format(types=", ".join(f"`{t}`" for t in types)): source.multi_change,
+        _SWAP_NOTE: source.has_swaps,
+        _PART_NOTE: bool(source.part_of),
+        _MAGNITUDES_NOTE: source.stores_magnitudes,
+    }
     return f"""Each row is a pair of pictures: {sizes}.
 
 `type` is `color`, `material`, `add`, `drop` or `move`, or `no_change` where no object changed.
 A box is the changed object's `[x, y, width, height]`, or null where it is absent. A low `iou` means
 a large camera shift. Where present, masks hold object ids, and scenes are CLEVR scenes as JSON.
-{_MULTI_CHANGE_NOTE * job.source.multi_change}"""
+{"".join(note for note, applies in notes.items() if applies)}"""

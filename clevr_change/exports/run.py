@@ -19,6 +19,7 @@ from clevr_change.exports import (
     vlmevalkit,
     webdataset,
 )
+from clevr_change.exports.credits import credits_section
 from clevr_change.exports.job import ExportJob
 from clevr_change.exports.options import read_options
 from clevr_change.plumbing.reading import PathLike, user_path
@@ -153,6 +154,7 @@ def _write_atomically(job: ExportJob, format: str, path: Path) -> None:
             draft, old = work / "new", work / "old"
             permissions.make_shared_folder(draft, job.folder.root)
             FORMATS[format](job, draft)
+            _add_credits(job, draft)
             listings.write_listing(draft, format, job.folder, job.source.context, job.options)
             permissions.share(draft, job.folder.root)
             _require_replaceable(path, format)
@@ -163,6 +165,12 @@ def _write_atomically(job: ExportJob, format: str, path: Path) -> None:
             finally:
                 if old.exists() and not path.exists():
                     old.rename(path)
+
+
+def _add_credits(job: ExportJob, draft: Path) -> None:
+    """Writes `CREDITS.md` if the pictures show a user's files, and no dataset card credits them."""
+    if not (draft / "README.md").exists() and (text := credits_section(*job.source.plan_settings)):
+        (draft / "CREDITS.md").write_text(text.lstrip(), encoding="utf-8")
 
 
 def _require_replaceable(path: Path, format: str) -> None:

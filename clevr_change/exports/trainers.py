@@ -11,6 +11,7 @@ from clevr_change.core.scene import Json
 from clevr_change.exports import parquet_files
 from clevr_change.exports.chat import messages_of
 from clevr_change.exports.job import Example, ExportJob
+from clevr_change.exports.provenance import grading_columns
 from clevr_change.plumbing.extras import import_extra
 from clevr_change.storage.atomic import encode_json
 
@@ -116,4 +117,4 @@ def _rows(
         row = columns(job, example, position)
         row["images"] = [parquet_files.image_cell(png) for png in images]
         row |= {"id": pair.id, "sample": pair.sample, "type": pair.type, "reversed": pair.reversed}
-        yield row, images
+        yield row | grading_columns(pair), images

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from clevr_change.captions.language import CaptionLanguage
 from clevr_change.config.settings import Settings
 from clevr_change.core.changes import pair_type
-from clevr_change.core.record import ChangeBoxes, as_lists
+from clevr_change.core.record import Box, ChangeBoxes, as_lists
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
 from clevr_change.reader.source import LabelSource, PairChanges
@@ -75,14 +75,29 @@ class View:
     def box(self) -> list[int] | None:
         """The changed object's `[x, y, width, height]` in pixels, or None if it is absent.
 
-        It is None too unless exactly one object changed: see `boxes`.
+        It is None too unless exactly one object changed: see `boxes` and `partner_boxes`.
         """
+        if any(self.partner_boxes):
+            return None
         # Objects come before the camera and the lights, which have no box.
         return self.boxes[0] if sum(k is not None for k in self._changes) == 1 else None
 
     @property
     def boxes(self) -> list[list[int] | None]:
-        """The box of each of the pair's `changes`, or None where this picture lacks the object."""
+        """The box of each of the pair's `changes`, or None where this picture lacks the object.
+
+        For a swap, it is the box of the same one of its two objects in both pictures.
+        """
+        return [entry and as_lists(entry.in_view(self.name)) for entry in self._box_entries]
+
+    @property
+    def partner_boxes(self) -> list[list[int] | None]:
+        """The box of the second object of each of the pair's `changes`. Only a swap has one."""
+        return [entry and as_lists(entry.partner_in_view(self.name)) for entry in self._box_entries]
+
+    @property
+    def _box_entries(self) -> list[ChangeBoxes | None]:
+        """The boxes of each of the pair's changes in both pictures. None for camera and lights."""
         if not self._changes:
             return []
         if record := self._source.record(self._index):
@@ -90,8 +105,7 @@ class View:
         else:
             entry = self._source.table(names.BOXES).get(str(self._index), {})
             entries = (ChangeBoxes.from_json("", entry),)
-        boxes = [None if k is None else entries[k].in_view(self.name) for k in self._changes]
-        return [as_lists(box) for box in boxes]
+        return [None if k is None else entries[k] for k in self._changes]
 
     @property
     def scene(self) -> Json | None:
@@ -148,7 +162,8 @@ class Pair:
     """The type of its change, in the direction shown.
 
     It is `color`, `material`, `add`, `drop`, `move` or `no_change`. Harder datasets also have
-    `replace`, and `2_changes` and so on. Contexts also have `camera` and `lighting`.
+    `replace`, `size`, `rotation`, `swap`, `shade`, and `2_changes` and so on. Contexts also have
+    `camera` and `lighting`.
     """
     iou: float | None
     """The mean IoU of the unchanged objects' boxes, or None if the folder lacks it. Low is hard."""
@@ -163,6 +178,21 @@ class Pair:
     def changes(self) -> list[str]:
         """The type of each change, in the order of each view's `boxes`."""
         return list(self._changes.types)
+
+    @property
+    def magnitudes(self) -> list[dict[str, float] | None]:
+        """How large each of its `changes` is, which is the same in both directions.
+
+        Each has `pixels`, and those of `distance`, `angle`, `size_ratio` and `color_difference`
+        that apply. It is None for the camera and the lights, and if the dataset has no records.
+        """
+        found = (self._source.magnitude(self.sample, k) for k in self._changes.positions)
+        return [magnitude.to_json() if magnitude else None for magnitude in found]
+
+    @property
+    def part(self) -> str | None:
+        """The name of its level in a sweep or its tier in a benchmark, or None if it has none."""
+        return self._source.part_of.get(self.sample) or None
 
     @property
     def ignored(self) -> list[str]:
@@ -210,7 +240,7 @@ class Pair:
         pen = ImageDraw.Draw(sheet)
         for left, view in ((0, self.before), (width + 4, self.after)):
             sheet.paste(Image.fromarray(view.image), (left, 0))
-            for x, y, w, h in filter(None, view.boxes):
+            for x, y, w, h in changed_boxes(view):
                 pen.rectangle((left + x - 1, y - 1, left + x + w, y + h), outline="red")
         pen.text((2, height + 3), text, fill="black", font=font)
         sheet.save(buffer := io.BytesIO(), "PNG")
@@ -239,6 +269,11 @@ def is_distractor(pair: Pair) -> bool:
     return "distractor" in (pair.before.name, pair.after.name)
 
 
+def changed_boxes(view: View) -> list[Box]:
+    """Returns the box of every changed object that a view has, with both of a swap's."""
+    return [box for entry in view._box_entries if entry for box in entry.all_in_view(view.name)]
+
+
 def language_of(pair: Pair) -> CaptionLanguage:
     """Returns the language of a pair's dataset and context. The dataset needs records."""
     return pair._source.captioner.language
@@ -260,6 +295,19 @@ def labels_of(pair: Pair) -> Json:
     if pair._source.multi_change:
         rows = zip(pair.changes, pair.before.boxes, pair.after.boxes, strict=True)
         labels["changes"] = [{"type": t, "before_box": a, "after_box": b} for t, a, b in rows]
+    if pair._source.has_swaps:
+        partners = pair.before.partner_boxes, pair.after.partner_boxes
+        for change, before, after in zip(labels["changes"], *partners, strict=True):
+            change |= {"partner_before_box": before, "partner_after_box": after}
     if pair._source.context:
         labels["ignored"] = pair.ignored
-    return labels
+    return labels | grading_of(pair)
+
+
+def grading_of(pair: Pair) -> Json:
+    """Returns a pair's `part` and its `magnitudes`, each only if its dataset stores such.
+
+    In a merge, a pair without a part has the empty text, so that a column has one type.
+    """
+    labels: Json = {"part": pair.part or ""} if pair._source.part_of else {}
+    return labels | ({"magnitudes": pair.magnitudes} if pair._source.stores_magnitudes else {})

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from clevr_change.captions.contexts import Context
 from clevr_change.captions.prose import Prose
-from clevr_change.core.changes import reverse_of
+from clevr_change.config.settings import Settings
+from clevr_change.core.changes import Magnitude, reverse_of
 from clevr_change.core.record import Record
 from clevr_change.core.scene import Json
 from clevr_change.errors import ClevrChangeError
+from clevr_change.geometry.magnitudes import measure
 from clevr_change.planning.schedule import planned_types
 from clevr_change.plumbing.reading import PathLike
 from clevr_change.split import SPLIT_NAMES, parse_split_name
@@ -24,6 +26,7 @@ from clevr_change.storage.origins import read_origins
 from clevr_change.storage.passes import Arrays, pass_stamp, read_pass
 from clevr_change.storage.pictures import Pixels, read_png, require_scene
 from clevr_change.storage.records import read_record
+from clevr_change.storage.sample_parts import read_sample_parts
 
 
 class PairChanges(NamedTuple):
@@ -100,6 +103,17 @@ class LabelSource:
         shown = [objects[position] for position in order] + conditions
         return PairChanges(shown, [*order, *[None] * len(conditions)], [c.type for c in ignored])
 
+    def magnitude(self, index: int, position: int | None) -> Magnitude | None:
+        """Returns the magnitude of the change at that position in a record, stored or measured now.
+
+        It returns None without a position or a record.
+        """
+        if position is None or not (self.manifest and (record := self.record(index))):
+            return None
+        change = record.changes[position]
+        size = self.manifest.settings.judging_size
+        return change.magnitude or measure(change, record.scenes, size)
+
     def iou(self, index: int, distractor: bool) -> float | None:
         """Returns the IoU of one of a sample's pairs, if the folder has it."""
         return self.ious["distractor" if distractor else "change"].get(index)
@@ -145,6 +159,27 @@ class LabelSource:
     def multi_change(self) -> bool:
         """Whether a pair may have more than one change to describe."""
         return bool(self.context or (self.manifest and self.manifest.settings.multi_change))
+
+    @property
+    def plan_settings(self) -> list[Settings]:
+        """The settings of each plan that the samples come from. The release has none."""
+        plans = (self.manifest.plans or [self.manifest]) if self.manifest else []
+        return [plan.settings for plan in plans]
+
+    @property
+    def has_swaps(self) -> bool:
+        """Whether a change may have a second object, with boxes of its own."""
+        return any("swap" in settings.changes for settings in self.plan_settings)
+
+    @property
+    def stores_magnitudes(self) -> bool:
+        """Whether any record stores how large its changes are."""
+        return any(settings.records_magnitudes for settings in self.plan_settings)
+
+    @cached_property
+    def part_of(self) -> dict[int, str]:
+        """The name of each sample's level or tier, by index. It is empty if no sample has one."""
+        return read_sample_parts(self.folder, self.manifest)
 
     @cached_property
     def split_of(self) -> dict[int, str]:

@@ -21,6 +21,13 @@ DIFFICULTIES = ("hard", "fairly hard", "fairly easy", "easy")
 _MAX_SAMPLES = 120
 _MAX_BYTES = 12_000_000
 _MAX_CAPTIONS, _MAX_CAPTION_LENGTH = 10, 800
+_MEASURES = {
+    "distance": "{:.2f} units",
+    "angle": "{:.0f}\N{DEGREE SIGN}",
+    "size_ratio": "size ratio {:.2f}",
+    "color_difference": "\N{GREEK CAPITAL LETTER DELTA}E {:.1f}",
+    "pixels": "{:,} pixels",
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,10 @@ class Card:
     """Whether the pictures are sketches, because the sample is not rendered yet."""
     pictures: list[Picture]
     captions: dict[str, list[str]]
+    part: str
+    """Its level in a sweep or its tier in a benchmark, if it has one."""
+    magnitudes: list[str]
+    """A text for each change whose magnitude the record stores."""
 
 
 def build_cards(evidence: Evidence) -> list[Card]:
@@ -44,10 +55,10 @@ def build_cards(evidence: Evidence) -> list[Card]:
     ranked = sorted(evidence.ious, key=evidence.ious.__getitem__)
     level = {k: DIFFICULTIES[n * len(DIFFICULTIES) // len(ranked)] for n, k in enumerate(ranked)}
     rendered = set.intersection(*(evidence.folder.images(view).present() for view in VIEWS))
-    groups = defaultdict(list)
+    groups, parts = defaultdict(list), parts_of(evidence)
     for index, change_type in evidence.types.items():
         if index in rendered or evidence.ours:
-            groups[change_type, split.get(index), level.get(index)].append(index)
+            groups[parts.get(index), change_type, split.get(index), level.get(index)].append(index)
     # One sample from each group in turn, rendered ones first, so that every filter finds some.
     queues = [sorted(group, key=lambda k: k not in rendered) for group in groups.values()]
     order = (k for turn in itertools.zip_longest(*queues) for k in turn if k is not None)
@@ -55,6 +66,7 @@ def build_cards(evidence: Evidence) -> list[Card]:
     for index in itertools.islice(order, _MAX_SAMPLES):
         try:
             pictures, captions = _card_content(evidence, index, index in rendered)
+            magnitudes = _magnitude_texts(evidence, index)
         except NewerFormatError:
             raise
         except ClevrChangeError:
@@ -64,8 +76,27 @@ def build_cards(evidence: Evidence) -> list[Card]:
             break
         labels = evidence.types[index], split.get(index, ""), evidence.ious.get(index)
         difficulty, sketched = level.get(index, ""), index not in rendered
-        cards.append(Card(index, *labels, difficulty, sketched, pictures, captions))
+        grading = parts.get(index, ""), magnitudes
+        cards.append(Card(index, *labels, difficulty, sketched, pictures, captions, *grading))
     return sorted(cards, key=lambda card: card.index)
+
+
+def parts_of(evidence: Evidence) -> dict[int, str]:
+    """Returns the level or tier of each sample that has one, by index."""
+    parts = {index: each.labels.part for index, each in sorted(evidence.summaries.items())}
+    return {index: part for index, part in parts.items() if part}
+
+
+def _magnitude_texts(evidence: Evidence, index: int) -> list[str]:
+    """Returns a text such as `move: 0.31 units, 2,120 pixels` for each stored magnitude."""
+    if not (evidence.manifest and index in evidence.summaries):
+        return []
+    texts = []
+    for change in read_record(evidence.folder, evidence.manifest, index).changes:
+        if change.magnitude:
+            measures = (_MEASURES[k].format(v) for k, v in change.magnitude.to_json().items())
+            texts.append(f"{change.type}: {', '.join(measures)}")
+    return texts
 
 
 def _card_content(
@@ -92,7 +123,7 @@ def _card_content(
             pixels, mask = read_png(folder.images(view)[index])[0], folder.masks(view)[index]
             size = pixels.shape[1], pixels.shape[0]
             ids = read_png(mask)[0] if mask.exists() else None
-        view_boxes = [box for change in boxes if (box := change.in_view(view))]
+        view_boxes = [box for change in boxes for box in change.all_in_view(view)]
         pictures.append(Picture(view, size, photo(pixels), mask_overlay(ids), view_boxes))
     shown = {kind: texts[:_MAX_CAPTIONS] for kind, texts in captions.items() if texts}
     return pictures, {kind: [c[:_MAX_CAPTION_LENGTH] for c in shown[kind]] for kind in shown}

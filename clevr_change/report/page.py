@@ -9,7 +9,7 @@ from clevr_change.core.scene import Json
 from clevr_change.errors import UsageError
 from clevr_change.plumbing.reading import PathLike, user_path
 from clevr_change.report import charts
-from clevr_change.report.gallery import DIFFICULTIES, build_cards
+from clevr_change.report.gallery import DIFFICULTIES, build_cards, parts_of
 from clevr_change.report.templating import render_page
 from clevr_change.report.thumbnails import data_uri
 from clevr_change.split import SPLIT_NAMES
@@ -61,6 +61,7 @@ def write_page(folder: Folder, examination: Examination, path: Path | None = Non
     With no `path`, that is `report.html` in the dataset.
     """
     verification, evidence = examination
+    parts = list(dict.fromkeys(parts_of(evidence).values()))
     page = render_page(
         Path(__file__).with_name("report.html"),
         name=folder.root.resolve().name,
@@ -78,6 +79,7 @@ def write_page(folder: Folder, examination: Examination, path: Path | None = Non
             "type": table_types(evidence.types.values()),
             "split": SPLIT_NAMES,
             "difficulty": DIFFICULTIES,
+            **({"part": parts} if parts else {}),
         },
     )
     path = path or page_path(folder)
