@@ -54,7 +54,7 @@ def _counts_by_type(evidence: Evidence) -> Json:
             changes = [change for k in samples for change in labels[k].boxes]
         else:
             return None
-        return sum(bool(change.bbox_before) + bool(change.bbox_after) for change in changes)
+        return sum(len(each.all_in_view(view)) for each in changes for view in ("before", "after"))
 
     count = captions("distractor", names.NO_CHANGE_CAPTIONS, evidence.types)
     rows = {"distractor": {"pairs": len(evidence.types), "captions": count, "boxes": 0}}
