@@ -16,7 +16,7 @@ BOUND_SETTINGS = {
 }
 """The settings that bound each field of `Magnitude`. A setting of 0 sets no limit."""
 
-FAINTEST = {"distance": 0.1, "angle": 5.0, "size_ratio": 1.05, "color_difference": 8.0}
+FAINTEST = {"distance": 0.1, "angle": 5.0, "size_ratio": 1.05, "color_difference": 8.5}
 """The smallest changes that settings may ask for. `benchmarks/subtle.py` sets them beside the
 renderer's noise."""
 _OUTLINE_SHIFT = 4.5

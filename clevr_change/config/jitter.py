@@ -19,7 +19,8 @@ _USUAL_LEAST = {"size_ratio": 1.15, "color_difference": 10.0}
 _LONGEST_STEP = 0.8  # as a share of the whole range: few objects have room for a longer one
 _SIZE_GAP = 1.25  # the smallest object of one size is this many times the largest of the next
 _NAME_MARGIN = 2  # a shade is this many times as far from any other colour as from its own
-_FARTHEST_SHADE = 11  # Delta E from the named colour: any further, and brown looks orange
+_DARKEST, _LIGHTEST = 11, 6.5
+"""Delta E from the named colour. Any further, and yellow looks olive, and brown orange."""
 _SHADE_STEPS, _BISECTIONS = 50, 24
 
 
@@ -127,7 +128,7 @@ def _last_shade(world: World, name: str, limit: float) -> float:
         shade = round(math.pow(limit, step / _SHADE_STEPS), 4)
         shaded = [channel * shade for channel in rgb]
         rival = min((color_difference(shaded, other) for other in others), default=math.inf)
-        farthest = min(_FARTHEST_SHADE, rival / _NAME_MARGIN)
+        farthest = min(_LIGHTEST if limit > 1 else _DARKEST, rival / _NAME_MARGIN)
         if max(shaded) > 1 or color_difference(shaded, rgb) > farthest:
             break
         last = shade
