@@ -45,7 +45,7 @@ def synonyms(world: World, templates: Templates) -> Json:
     return words
 
 
-def limits_broken(world: World, most_objects: int, keys: Collection[str]) -> Iterator[str]:
+def limits_broken(world: World, most_objects: int, keys: Collection[str] = ()) -> Iterator[str]:
     """Yields a sentence for each thing in a dataset that the generator cannot handle.
 
     `keys` has every key that an object of its scenes has.
