@@ -176,6 +176,15 @@ def test_every_fault_is_named_in_one_message_and_nothing_is_made(root, tmp_path)
     assert not (tmp_path / "out").exists()
 
 
+def test_a_missing_material_file_is_a_fault_only_where_it_may_name_textures(root, capsys):
+    text = "mtllib gone.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
+    (root / "sail.obj").write_text(text)
+    assert list(listed(root)) == ["sail.obj"]
+    assert "lacks the material file gone.mtl" in capsys.readouterr().err
+    (root / "sail.obj").write_text(f"vt 0 0\n{text}")
+    assert "sail.obj lacks the material file gone.mtl" in refusal(root)
+
+
 def huge_png(side):
     content = png()
     header = b"IHDR" + struct.pack(">II", side, side) + content[24:29]

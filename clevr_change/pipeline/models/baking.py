@@ -95,6 +95,10 @@ def _bake(source: Source, job: ImportJob, target: Path) -> Json:
     _, rough_radius = _bounds(np.concatenate([part.corners for part in parts]))
     shown = shown_triangles(surfaces, rough_radius)
     centre, radius = _bounds(shown)
+    if (
+        radius < 0.9 * rough_radius
+    ):  # much is cut away, so the rest is enlarged and needs finer cells
+        centre, radius = _bounds(shown := shown_triangles(surfaces, radius))
     parts = [replace(part, corners=(part.corners - centre) / radius) for part in parts]
     vertices, triangles = model_meshes.welded((shown - centre) / radius)
     if not len(triangles):

@@ -132,7 +132,7 @@ class _Document:
             is_file = uri and not uri.startswith("data:")
             require_image(content, uri if is_file else f"number {holder['source']}")
         sampler = tree["samplers"][texture["sampler"]] if "sampler" in texture else {}
-        keys = [key for key in ("magFilter", "minFilter", "wrapS", "wrapT") if key in sampler]
+        keys = [key for key in ("magFilter", "wrapS", "wrapT") if key in sampler]
         return Texture(content, {key: int(sampler[key]) for key in keys})
 
 

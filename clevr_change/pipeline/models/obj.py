@@ -11,6 +11,7 @@ from clevr_change.errors import UsageError
 from clevr_change.pipeline.models.references import References
 from clevr_change.pipeline.models.source import MAX_TRIANGLES, Source, require_triangles
 from clevr_change.pipeline.models.textures import MAX_TEXTURES, Texture, decoded, require_image
+from clevr_change.plumbing.terminal import notice
 from clevr_change.plumbing.text import decode_text
 
 _MAX_LINES = 20 * MAX_TRIANGLES
@@ -41,7 +42,7 @@ def read_obj(files: References, *, bare: bool) -> Source:
     first, *rest = re.split(r"\n[ \t]*+usemtl\b([^\n]*)", text)
     library = _Library(files)
     if rest and not bare:
-        library.open(_arguments(text, "mtllib"))
+        library.open(_arguments(text, "mtllib"), needed=bool(re.search(r"\n[ \t]*+vt\s", text)))
     lines = _GEOMETRY.findall(first)
     for name, part in zip(rest[::2], rest[1::2], strict=True):
         lines += [f"usemtl {library.use(name.strip())}", *_GEOMETRY.findall(part)]
@@ -73,8 +74,11 @@ class _Library:
         self.materials: dict[str, Json] = {}
         self.textures: list[Texture] = []
 
-    def open(self, lines: list[str]) -> None:
-        """Reads the files of the `mtllib` lines, or else the MTL file with the model's own name."""
+    def open(self, lines: list[str], *, needed: bool) -> None:
+        """Reads the files of the `mtllib` lines, or else the MTL file with the model's own name.
+
+        A missing one is a fault only if it is `needed`, as it is where it may name textures.
+        """
         files, kind = self._files, "material file"
         namesake = None
         with suppress(UsageError):
@@ -88,8 +92,10 @@ class _Library:
                 elif len(names := re.findall(r"\S.*?\.mtl(?!\S)", line, re.IGNORECASE)) > 1:
                     for name in names:
                         self._read(files.find(name, kind))
-                else:
+                elif namesake or needed:
                     self._read(namesake or files.find(line, kind))
+                else:
+                    notice(f"{files.model} lacks the {kind} {line[:200]}, and is read without.")
 
     def _read(self, path: Path) -> None:
         """Takes in the materials of one MTL file."""

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from clevr_change.core.models import LEAST_ALPHA
 from clevr_change.core.scene import Json
 from clevr_change.geometry.camera import Floats
+from clevr_change.geometry.meshes import Ints
 from clevr_change.geometry.model_parts import Part, areas
 
 Pixels = NDArray[np.uint8]
 
 _CELL = 0.012  # of the model's radius: about half a pixel of a large object
 _MAX_CELLS = 600_000
-_CLAMP, _MIRROR = 33071, 33648
+_CLAMP, _MIRROR, _NEAREST = 33071, 33648, 9728
 _GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 
 
@@ -88,10 +89,9 @@ class Surface:
             uv = weights @ part.uvs[layer][faces] if layer < len(part.uvs) else rgba[..., :2] * 0
             u, v = np.moveaxis(uv * moved.get("scale", (1, 1)), -1, 0)
             cos, sin = np.cos(moved.get("rotation", 0)), np.sin(moved.get("rotation", 0))
-            (left, top), (pixels, sampler) = moved.get("offset", (0, 0)), self._texture
-            rows = _texels(cos * v - sin * u + top, pixels.shape[0], sampler.get("wrapT"))
-            columns = _texels(cos * u + sin * v + left, pixels.shape[1], sampler.get("wrapS"))
-            rgba *= (pixels[rows, columns] / 255) ** (2.2, 2.2, 2.2, 1)
+            left, top = moved.get("offset", (0, 0))
+            texels = _sampled(*self._texture, cos * u + sin * v + left, cos * v - sin * u + top)
+            rgba *= texels ** (2.2, 2.2, 2.2, 1)
         return rgba
 
 
@@ -104,7 +104,7 @@ def shown_triangles(surfaces: Sequence[Surface], radius: float) -> Floats:
     return np.concatenate([each for surface in surfaces for each in surface.shown_triangles(cell)])
 
 
-def _cuts(corners: Floats, cell: float) -> NDArray[np.int64]:
+def _cuts(corners: Floats, cell: float) -> Ints:
     """Returns into how many steps the edges of (n, 3, 3) triangles have to be cut."""
     longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
     return np.asarray(np.ceil(longest / cell).clip(1), dtype=np.int64)
@@ -120,10 +120,23 @@ def _cells(cuts: int) -> Floats:
     return np.concatenate([1 - steps.sum(axis=2, keepdims=True), steps], axis=2)
 
 
-def _texels(places: Floats, size: int, wrap: int | None) -> NDArray[np.int64]:
-    """Returns the rows or columns of a texture at those coordinates, which may lie beyond it."""
+def _sampled(pixels: Pixels, sampler: Json, u: Floats, v: Floats) -> Floats:
+    """Returns a texture's (..., 4) values from 0 to 1, filtered and wrapped as Cycles does it."""
+    sharp = sampler.get("magFilter") == _NEAREST
+    rows = _neighbours(v, pixels.shape[0], sampler.get("wrapT"), sharp)
+    columns = _neighbours(u, pixels.shape[1], sampler.get("wrapS"), sharp)
+    shares = (pixels[y, x] * (a * b)[..., None] for y, a in rows for x, b in columns)
+    return np.asarray(sum(shares) / 255)
+
+
+def _neighbours(
+    places: Floats, size: int, wrap: int | None, sharp: bool
+) -> list[tuple[Ints, Floats]]:
+    """Returns the rows or columns of a texture that count at some places, and their shares."""
+    exact = np.floor(places * size) if sharp else places * size - 0.5
+    first, share = np.floor(exact).astype(np.int64), exact % 1
+    both = np.array([first, first + 1])
     if wrap == _MIRROR:
-        places = 1 - np.abs(places % 2 - 1)
-    elif wrap != _CLAMP:
-        places = places % 1
-    return np.asarray((places * size).clip(0, size - 1), dtype=np.int64)
+        both = np.minimum(both % (2 * size), (-1 - both) % (2 * size))
+    both = both.clip(0, size - 1) if wrap == _CLAMP else both % size
+    return [(both[0], 1 - share), (both[1], share)]
