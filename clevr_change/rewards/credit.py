@@ -54,6 +54,8 @@ def _credit(account: Account, judgement: Judgement) -> float:
         return 1.0
     right_type = not row.type_fault
     told = account.told
+    if told.type == "rotation" and not right_type:
+        return 0.0  # few shapes can show a turn, so naming one beside it costs a guesser nothing
     right_value = right_type and bool(told.new or told.comparative or told.partner)
     right_value &= not row.value_fault
     return _PART * (right_type + (not row.object_fault) + right_value)

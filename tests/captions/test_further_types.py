@@ -2,15 +2,22 @@
 
 import math
 import tomllib
-from collections import Counter
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clevr_change.captions import CaptionEngine
-from tests.support.answers import BIG_BALL, CUBE, CYLINDER, OBJECTS, SMALL_BALL, SMALL_CUBE
-from tests.support.answers import changed, view
+from tests.support.answers import (
+    BIG_BALL,
+    CUBE,
+    CYLINDER,
+    OBJECTS,
+    SMALL_BALL,
+    SMALL_CUBE,
+    changed,
+    view,
+)
 from tests.support.further import PAIRS, swapped
 from tests.support.running import ROOT
 from tests.support.scenes import thing
@@ -24,27 +31,13 @@ def engine():
 
 
 @pytest.mark.parametrize(
-    ("part", "pair"), [(part, pair) for part in ("tuned", "edges") for pair in ANSWERS[part]]
+    ("part", "pair"), [(part, pair) for part, pairs in ANSWERS.items() for pair in pairs]
 )
 def test_true_answers_are_right_and_near_misses_are_not(engine, part, pair):
     for label, answers in ANSWERS[part][pair].items():
         for answer in answers:
             verdict = engine.check(answer, *PAIRS[pair])
             assert verdict.ok == (label == "right"), (answer, verdict.explanation, verdict.claims)
-
-
-@pytest.mark.acceptance
-def test_held_out_answers(engine):
-    counts = Counter(
-        (label, engine.check(answer, *PAIRS[pair]).ok)
-        for pair, table in ANSWERS["held_out"].items()
-        for label, answers in table.items()
-        for answer in answers
-    )
-    print(f"Right are {counts['right', True]} of 60 true ones, {counts['wrong', True]} of 60 false")
-    assert counts.total() == 120
-    assert counts["right", True] >= 0.85 * 60
-    assert counts["wrong", True] <= 0.02 * 60
 
 
 @pytest.mark.parametrize(

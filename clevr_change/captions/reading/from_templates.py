@@ -47,7 +47,7 @@ def _told(clause: Claim, words: str) -> ToldChange:
         directions=(Place(clause.direction, only_a_way=True),) if clause.direction else (),
         any_one=any_one,
         comparative=clause.comparative,
-        partner=clause.partner and _phrase(clause.partner),
+        partner=_phrase(clause.partner) if clause.partner else None,
     )
 
 

@@ -150,7 +150,7 @@ class ToldChange:
             result=_description(self.new) if len(self.new) > bool(values) else None,
             comparative=self.comparative,
             direction=next(ways, None),
-            partner=self.partner and ToldChange(self.type, "", self.partner).claim(),
+            partner=ToldChange(self.type, "", self.partner).claim() if self.partner else None,
             words=self.words,
         )
 

@@ -26,7 +26,7 @@ _SEEN_FROM = {"larger": "front", "smaller": "behind"}
 def note_degrees(statement: Statement) -> None:
     """Notes each comparative of the clause, and each verb like "grew", on the entity."""
     clause, entity = statement.clause, statement.entity
-    if clause.negated or _is_of_the_picture(statement):
+    if clause.negated or clause.marked("no", "value") or _is_of_the_picture(statement):
         return
     for k, phrase in enumerate(clause.phrases):
         for degree in phrase.sense.degrees:
@@ -45,6 +45,8 @@ def _fact(statement: Statement, k: int, degree: str) -> DegreeFact | None:
     """Returns what the comparative at position `k` says of how the object changed, if anything."""
     clause, phrase, timeline = statement.clause, statement.clause.phrases[k], statement.timeline
     later = clause.phrases[k + 1 :]
+    if clause.has("no_longer") and not clause.has(*_CHANGING):
+        return None
     if phrase.role in ("with", "like") or any(p.is_a("unknown", "act") for p in later[:1]):
         return None  # "with darker faces"
     if phrase.role in ("from", "instead_of") or any(p.tag == "arrow" for p in later):
@@ -64,11 +66,7 @@ def _fact(statement: Statement, k: int, degree: str) -> DegreeFact | None:
     # "The red one is larger" may set it apart from another that was just named.
     may_describe = not is_timed and (time is not None or statement.entity.mention.elliptic)
     is_plain = is_timed and not clause.has("seem", "appear")
-    degree = (
-        OPPOSITE_DEGREES[degree]
-        if time == BEFORE and (is_timed or not clause.has("be.past"))
-        else degree
-    )
+    degree = OPPOSITE_DEGREES[degree] if time == BEFORE else degree
     return DegreeFact(degree, Force.FAINT if may_describe else Force.IMPLIED, is_plain)
 
 

@@ -99,7 +99,11 @@ def _force(entity: Entity, change: ToldChange, force: Force, remarked: bool) -> 
         is_some_object = (mention.article == "a" or mention.new) and (is_typed or mention.other)
         return force if entity.specific or is_some_object else min(force, Force.FAINT)
     if change.comparative and not change.new:  # "everything is darker" is what the light does
-        return force if is_typed and entity.specific and not remarked else Force.NONE
+        return (
+            force
+            if is_typed and (entity.specific or mention.other) and not remarked
+            else Force.NONE
+        )
     if mention.other and force == Force.STATED and not remarked:  # "all else changed too"
         return force
     if not is_typed or change.type == "size":

@@ -8,6 +8,7 @@ from clevr_change.captions.reading.syntax.folding import append, revised
 from clevr_change.captions.reading.syntax.noun_phrases import STARTS, noun_phrase, tag_at
 from clevr_change.captions.reading.syntax.phrases import Found, Mention, Phrase
 from clevr_change.captions.reading.syntax.place_phrases import place_phrase
+from clevr_change.captions.reading.told import Place
 from clevr_change.captions.reading.vocabulary import Sense, Word
 
 _GOVERNORS = frozenset(["from", "to", "arrow", "of", "with", "at", "like", "as", "instead_of"])
@@ -112,6 +113,10 @@ def _next_phrases(words: Sequence[Word], at: int) -> Found:
     phrase = Phrase.of(word)
     if word.tag in ("vacate", "resize"):
         return _verb_with_complement(phrase), at + 1
+    if word.tag == "shifted":  # "left of where it was" is "now further left"
+        way = replace(phrase, tag="place", meaning="", text="", role="toward")
+        way.places = (Place(word.meaning, only_a_way=True),)
+        return [replace(phrase, tag="now", meaning=""), way], at + 1
     if word.tag in _PRONOUNS:
         phrase = _pronoun(phrase, word.tag)
     elif word.tag == "number" and following not in ("link", "arrow", "mark"):
