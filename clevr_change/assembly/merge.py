@@ -134,6 +134,11 @@ def _note_differences(sources: Sequence[Source]) -> None:
             f"The sources were rendered with Blender {' and '.join(sorted(set().union(*known)))}, "
             "whose pixels differ slightly. A model may tell the sources by that."
         )
+    if len({(s.held_out_floors, s.held_out_environments) for s in every}) > 1:
+        notice(
+            "Warning: the sources do not hold out the same floors and maps, so training can show "
+            "some that one of them keeps for its test split."
+        )
     if any(settings.held_out != every[0].held_out for settings in every):
         notice(
             "Warning: the sources do not hold out the same colours, so training can show "

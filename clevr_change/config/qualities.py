@@ -82,15 +82,14 @@ On a GPU, a render call costs more than its samples. So these take one call for 
 
 
 TEXTURED_QUALITIES = QUALITIES | {
-    "fast": RenderParams(4, "balanced", object_samples=8, margin=0.04, clip=True),
-    "standard": RenderParams(
-        8, "balanced", object_samples=16, metal_samples=16, margin=0.04, clip=True
-    ),
+    "fast": RenderParams(4, "balanced", object_samples=8, margin=0.04),
+    "standard": RenderParams(8, "balanced", object_samples=16, metal_samples=16, margin=0.04),
     "high": RenderParams(64, "high", "none", object_samples=64, metal_samples=128, margin=0.15),
 }
 """The qualities on a CPU for scenes with a floor texture or an environment map.
 
-Such a floor has detail and noise all over, so it gets more samples, and is never coarse.
+Such a floor has detail and noise all over, so it gets more samples, and is never coarse. Nothing is
+clipped: the noise on a pale floor reaches past white, and cutting it off would darken the floor.
 """
 
 

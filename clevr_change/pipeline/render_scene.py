@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from clevr_change import schemas
+from clevr_change.config.qualities import quality_params
 from clevr_change.config.request import read_request
 from clevr_change.config.resolving import resolve
 from clevr_change.config.settings import Settings
@@ -77,6 +78,9 @@ def render_scene(
     scene, size = scene_files.read_scene(chosen, source, settings.world)
     if size and width is None and height is None:
         settings = resolve({"width": size[0], "height": size[1]}, settings)
+    if not (scene.in_studio or settings.textured):  # a scene that came without its dataset
+        usual = quality_params(settings.quality, settings.recipe, textured=True)
+        settings = resolve(request.values, replace(settings, render=usual))
     hardware = devices.find_hardware(device)
     notice(
         f"Rendering ({settings.quality}, {settings.width}x{settings.height}) on {hardware} "
