@@ -63,9 +63,16 @@ class ChangeInventor:
         turnable = "rotation" in self.settings.changes and self._can_turn(item)
         return item.value("size"), item.value("color") == UNNAMED, matte, turnable
 
-    def of_type(self, name: str, change: ObservedChange) -> ObservedChange | None:
-        """Returns a random change of the named type to the same object, or None if it has none."""
+    def of_type(
+        self, name: str, change: ObservedChange, way: str | None = None
+    ) -> ObservedChange | None:
+        """Returns a random change of the named type to the same object, or None if it has none.
+
+        It goes that `way`, if one is given.
+        """
         item, change = change.objects[change.target], replace(change, type=name)
+        if way:
+            return self.going(way, change)
         if name == "swap":
             return next(self._swaps_of(change), None)
         if self._is_graded(name) or (name == "size" and self._is_slight_this_time()):
@@ -83,6 +90,18 @@ class ChangeInventor:
         if name == "rotation" and not self._can_turn(item):
             return None
         return replace(change, afterwards=None if name == "drop" else item)
+
+    def like_invented(self, change: ObservedChange) -> ObservedChange:
+        """Returns a true change in the form of the invented ones, so that it is worded like them.
+
+        A diagonal move goes one of its two ways. A swap's target is the object that all options
+        keep, which is the twin if there is one.
+        """
+        if change.type == "swap":
+            twins = [side for side in change.sides if not plain_selections(side)]
+            return self._rng.choice(twins or change.sides)
+        way = self.way_of(change)
+        return (way and self.going(way, change)) or change
 
     def way_of(self, change: ObservedChange) -> str | None:
         """Returns one of the `OPPOSITES` that a change goes, if it could as well go the other."""
@@ -124,8 +143,7 @@ class ChangeInventor:
     def other_objects(self, change: ObservedChange) -> Iterator[ObservedChange]:
         """Yields the same change to each other object that can have the same outcome."""
         if change.type == "swap":
-            twins = [side for side in change.sides if not plain_selections(side)]
-            yield from self._swaps_of(self._rng.choice(twins or change.sides))
+            yield from self._swaps_of(change)
             return
         attribute, outcome, way = attribute_of(change.type), change.afterwards, self.way_of(change)
         has_values = attribute and attribute != "size" and len(self._world.values(attribute)) > 2
@@ -138,7 +156,7 @@ class ChangeInventor:
                 for result in self.altered(item, attribute):
                     if result.value(attribute) == outcome.value(attribute):
                         yield replace(other, afterwards=result)
-            elif variant := self.going(way, other) if way else self.of_type(change.type, other):
+            elif variant := self.of_type(change.type, other, way):
                 yield variant
 
     def targets(self, change: ObservedChange) -> Iterator[ObservedChange]:
@@ -185,9 +203,10 @@ class ChangeInventor:
             """Yields the change with each partner, whether or not the planner would take it."""
             for index in self._unchanged(change):
                 yield replace(change, partner=index, changed_indices=others | {index})
-            if plain_selections(change):
-                for absent in self._absent_objects():
-                    yield ObservedChange("swap", (item, absent), 0, partner=1)
+            views = tuple(map(_with_hidden_object, change.views))
+            for absent in self._absent_objects():
+                objects = (*change.objects, absent)
+                yield replace(change, objects=objects, views=views, partner=len(change.objects))
 
         for swap in candidates():
             other = swap.objects[swap.sides[1].target]
@@ -258,6 +277,12 @@ class ChangeInventor:
         size, color, material, shape = item.attributes
         plain = SceneObject(0, shape, size, color, material, (0, 0, 0), 0, self._world)
         return replace(plain, shade=item.shade)
+
+
+def _with_hidden_object(view: Viewpoint) -> Viewpoint:
+    """Returns a viewpoint for one more object, which does not show and so is no landmark."""
+    columns, visibility = (each and (*each, 0.0) for each in (view.columns, view.visibility))
+    return view._replace(columns=columns, visibility=visibility)
 
 
 def _in_place_of(item: CaptionObject, other: CaptionObject) -> CaptionObject:

@@ -6,10 +6,9 @@ or the type. Each is drawn as the planner would have drawn the true one, and all
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
-from typing import NamedTuple
 
 from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.clauses import judge_all
@@ -18,20 +17,10 @@ from clevr_change.captions.templates import Templates
 from clevr_change.captions.tones import Tone
 from clevr_change.captions.writer import Writer
 from clevr_change.errors import CaptionError
-from clevr_change.exports.invented_changes import OPPOSITES, ChangeInventor, Kind
+from clevr_change.exports.invented_changes import OPPOSITES, ChangeInventor
+from clevr_change.exports.true_changes import Outline, TrueChanges
 from clevr_change.reader.pair import Pair
 from clevr_change.reader.source import LabelSource
-
-TypeCounts = Mapping[Kind, Counter[str]]
-"""For each kind of object, how often each type of change is true of it among the questions."""
-
-
-class Outline(NamedTuple):
-    """A change's type and the kind of its object."""
-
-    type: str
-    kind: Kind
-
 
 _FALSE = ("wrong_type", "wrong_object", "no_such_object", "wrong_value")
 """The checker's reasons for a sentence that is false, and not just vague, partial or ignored."""
@@ -50,18 +39,6 @@ def one_wording(templates: Templates) -> Templates:
     )
     # A word limit would shorten some options, and not others.
     return replace(templates, written=written, limits={"captions_per_change": 1, "max_words": 999})
-
-
-def outlines(source: LabelSource, pair: Pair) -> list[Outline]:
-    """Returns the outline of each of a pair's changes."""
-    if not source.stores_magnitudes:  # the first six types suit any object, so no record is read
-        return [Outline(name, ()) for name in pair.changes]
-    record = source.record(pair.sample)
-    assert record and source.manifest
-    views = pair.before.name, pair.after.name
-    inventor = ChangeInventor(source.manifest.settings_of(record.origin), record, views, Random(0))
-    told, _ = source.captioner.language.changes(*(record.views[view] for view in views))
-    return [Outline(change.type, inventor.kind(change)) for change in told]
 
 
 class OptionWriter:
@@ -105,25 +82,23 @@ class OptionWriter:
             self._checked[option] = {strict.reason, free.reason}
         return self._checked[option]
 
-    def around_truth(self, count: int, type_counts: TypeCounts) -> list[str]:
+    def around_truth(self, count: int, truths: TrueChanges) -> list[str]:
         """Returns the true option and then false ones, `count` in all, or none if that fails."""
-        return self._around(list(map(self._one_way, self._real)), count, type_counts)
+        return self._around(list(map(self._inventor.like_invented, self._real)), count, truths)
 
-    def all_false(
-        self, count: int, wanted: Sequence[Outline], type_counts: TypeCounts
-    ) -> list[str]:
+    def all_false(self, count: int, wanted: Sequence[Outline], truths: TrueChanges) -> list[str]:
         """Returns false options for a pair with nothing to tell, or none if that fails.
 
         They are those that it would get if changes with the `wanted` outlines had happened.
         """
         for _ in range(_IMAGINED_CHANGES):
-            options = self._around(self._imagined(wanted), count, type_counts)
+            options = self._around(self._imagined(wanted), count, truths)
             if options and self._is_false(options[0]):
                 return options
         return []
 
     def _around(
-        self, changes: Sequence[ObservedChange], count: int, type_counts: TypeCounts
+        self, changes: Sequence[ObservedChange], count: int, truths: TrueChanges
     ) -> list[str]:
         """Returns a sentence for the changes, and then false ones that vary one of its clauses."""
         changes = self._inventor.shuffled(changes)
@@ -132,7 +107,7 @@ class OptionWriter:
             return []
         joiner = "".join(self._wording.written.joiners[:1])
         for position in self._inventor.shuffled(range(len(changes))):
-            for variants in self._ways_to_vary(changes[position], type_counts):
+            for variants in self._ways_to_vary(changes[position], truths):
                 options = [joiner.join(clauses)]
                 for clause in filter(None, map(self._clause, filter(self._is_asked, variants))):
                     option = joiner.join([*clauses[:position], clause, *clauses[position + 1 :]])
@@ -143,18 +118,19 @@ class OptionWriter:
         return []
 
     def _ways_to_vary(
-        self, change: ObservedChange, type_counts: TypeCounts
+        self, change: ObservedChange, truths: TrueChanges
     ) -> Iterator[Iterator[ObservedChange]]:
         """Yields groups of changes that differ from this one in one part, in the order to try."""
         inventor = self._inventor
-        counts = type_counts.get(inventor.kind(change), Counter())
+        counts = truths.counts[inventor.kind(change)]
         types = self._rival_types(counts)
         # A common type is varied less often, so that each type on offer is true equally often.
         rarest = min((counts[name] for name in types), default=0)
         share = _TYPE_SHARE * rarest / counts[change.type] if change.type in types else 0
         if self._rng.random() < share:
             others = inventor.shuffled([name for name in types if name != change.type])
-            yield filter(None, (inventor.of_type(name, change) for name in others))
+            ways = ((name, truths.draw_way(name, self._rng)) for name in others)
+            yield filter(None, (inventor.of_type(name, change, way) for name, way in ways))
         elif self._rng.random() < 0.5:
             way = inventor.way_of(change)
             yield self._both_ways(way, change) if way else inventor.other_values(change)
@@ -189,20 +165,15 @@ class OptionWriter:
         inventor = self._inventor
         changes: list[ObservedChange] = []
         taken: frozenset[int] = frozenset()
-        for name, kind in wanted:
+        for name, kind, way in wanted:
             blank = ObservedChange(name, objects, views=(viewpoint,), changed_indices=taken)
             targets = (each for each in inventor.targets(blank) if inventor.kind(each) == kind)
-            drawn = filter(None, (inventor.of_type(name, each) for each in targets))
+            drawn = filter(None, (inventor.of_type(name, each, way) for each in targets))
             if not (change := next(filter(self._clause, filter(self._is_asked, drawn)), None)):
                 return []
             changes.append(change)
             taken |= change.changed_indices
         return [replace(c, changed_indices=taken) if c.changed_indices else c for c in changes]
-
-    def _one_way(self, change: ObservedChange) -> ObservedChange:
-        """Returns a diagonal move as one that goes one of its two ways, and any other as it is."""
-        way = self._inventor.way_of(change)
-        return (way and self._inventor.going(way, change)) or change
 
     def _is_asked(self, change: ObservedChange) -> bool:
         """Tells whether the context would have this change told. If not, its text rules it out."""
