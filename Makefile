@@ -85,3 +85,4 @@ bench: setup-dev
 	$(BIN)/python -m benchmarks.overhead
 	$(BIN)/python -m benchmarks.small_objects
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.realistic

@@ -96,6 +96,8 @@ class Manifest:
     def with_quality(self, settings: Settings) -> "Manifest":
         """Returns a copy in which every sample has the `QUALITY_SETTINGS` of these settings."""
         own = replace(self.settings, **{name: getattr(settings, name) for name in QUALITY_SETTINGS})
+        if own.floors:  # in a merge, the quality may have been chosen for the studio's floor
+            own = replace(own, render=replace(own.render, coarse_floor=False))
         return replace(
             self, settings=own, plans=tuple(p.with_quality(settings) for p in self.plans)
         )
