@@ -49,8 +49,6 @@ def _camera_and_lights(scene: SceneLike) -> tuple[Vector | None, dict[str, Any]]
     }
     if data.get("environment"):
         lights["environment"] = Environment.from_json(data["environment"])
-    if environment := data.get("environment"):
-        lights["environment"] = environment
     return vector(data["camera"]["position"]) if data.get("camera") else None, lights
 
 
