@@ -8,7 +8,8 @@ import numpy as np
 from clevr_change.config.settings import judging_size
 from clevr_change.core.changes import DECIMALS, Change, Magnitude
 from clevr_change.core.colors import color_difference
-from clevr_change.core.scene import Scene, SceneObject
+from clevr_change.core.scene import Scene, SceneObject, Vector
+from clevr_change.geometry.camera import Camera
 from clevr_change.geometry.symmetry import apparent_turn
 from clevr_change.geometry.visibility import find_visibility
 
@@ -41,6 +42,16 @@ def differences(old: SceneObject, new: SceneObject) -> dict[str, float]:
     if (old.color, old.shade) != (new.color, new.shade) and old.solid.painted:
         found["color_difference"] = color_difference(old.rgb, new.rgb)
     return found
+
+
+def picture_step(start: Vector, end: Vector, camera: Vector) -> dict[str, float]:
+    """Returns how far a move goes in each direction of the picture, as a share of its width.
+
+    The directions are named as on the floor, so `front` is down and `behind` is up.
+    """
+    (first, second), _ = Camera.at(camera, 1, 1).project(np.array([start, end]))
+    right, down = (second - first).tolist()
+    return {"left": -right, "right": right, "front": down, "behind": -down}
 
 
 def with_change(change: Change, scene: Scene, other: Scene) -> Sequence[SceneObject]:

@@ -11,7 +11,7 @@ from clevr_change.config.bounds import bounds, least_outline_change
 from clevr_change.config.settings import Settings
 from clevr_change.core.changes import Change
 from clevr_change.core.scene import RELATIONS, Scene, SceneObject, Vector, directions, offset
-from clevr_change.geometry.magnitudes import measure
+from clevr_change.geometry.magnitudes import measure, picture_step
 from clevr_change.geometry.symmetry import pivots
 from clevr_change.geometry.visibility import find_visibility
 
@@ -26,7 +26,8 @@ def shows_clearly(
     for change in changes:
         old, new = change.old, change.new
         path = (old, new) if isinstance(old, tuple) and isinstance(new, tuple) else None
-        if path and settings.move_directions and not heads_one_way(*path, cameras):
+        directed = path if settings.move_directions else None
+        if directed and not any(heads(way, *directed, cameras) for way in RELATIONS):
             return False
         may_be_slight = change.type in ("size", "rotation") or (path and settings.max_move)
         if may_be_slight and not _outline_changes(change, scenes, settings):
@@ -38,10 +39,19 @@ def shows_clearly(
     return True
 
 
-def heads_one_way(start: Vector, end: Vector, cameras: Iterable[Vector]) -> bool:
-    """Tells whether all the cameras see a move go clearly left, right, forwards or backwards."""
-    least, views = _ON_COURSE * math.dist(start, end), list(map(directions, cameras))
-    return any(all(offset(end, start, axes[way]) >= least for axes in views) for way in RELATIONS)
+def heads(way: str, start: Vector, end: Vector, cameras: Iterable[Vector]) -> bool:
+    """Tells whether all the cameras see a move go clearly that way, which is one of `RELATIONS`.
+
+    It has to do so on the floor and in the picture. The picture shortens depth, so a move that goes
+    mostly forwards on the floor can go mostly sideways there.
+    """
+    for camera in cameras:
+        if offset(end, start, directions(camera)[way]) < _ON_COURSE * math.dist(start, end):
+            return False
+        step = picture_step(start, end, camera)
+        if step[way] < _ON_COURSE * math.hypot(step["left"], step["front"]):
+            return False
+    return True
 
 
 def _outline_changes(change: Change, scenes: Mapping[str, Scene], settings: Settings) -> bool:

@@ -11,22 +11,27 @@ from dataclasses import replace
 from clevr_change.config import jitter
 from clevr_change.config.bounds import bounds
 from clevr_change.core.changes import Change
-from clevr_change.core.scene import VIEWS, SceneObject
+from clevr_change.core.scene import RELATIONS, VIEWS, SceneObject
 from clevr_change.geometry.symmetry import widest_turn
-from clevr_change.planning.clarity import heads_one_way
+from clevr_change.planning.clarity import heads
 from clevr_change.planning.drafts import ChangeDraft, Proposals
 
 _STEPS_DRAWN, _STEPS_PROPOSED = 400, 12
 
 
 def steps(draft: ChangeDraft) -> Proposals:
-    """Proposes a few moves of random targets, each by a distance within the bounds."""
+    """Proposes a few moves of random targets, each by a distance within the bounds.
+
+    If captions tell the direction, all go the same random way. Sideways moves show more easily, and
+    would otherwise be most of the answers.
+    """
     settings, found = draft.settings, 0
     _, low, high = bounds(settings, "distance")
     high = min(high, 2 * math.sqrt(2) * settings.extent)
     if not draft.targets or low > high:
         return
     obstacles = draft.obstacles()
+    way = RELATIONS[draft.rng.integers(len(RELATIONS))] if settings.move_directions else None
     for which, length, heading in draft.rng.random((_STEPS_DRAWN, 3)).tolist():
         target, distance = (
             draft.targets[int(which * len(draft.targets))],
@@ -37,7 +42,7 @@ def steps(draft: ChangeDraft) -> Proposals:
         spot = round(x + step[0], 6), round(y + step[1], 6), z
         if max(abs(spot[0]), abs(spot[1])) > settings.extent:
             continue
-        if settings.move_directions and not heads_one_way(start, spot, draft.cameras):
+        if way and not heads(way, start, spot, draft.cameras):
             continue
         if moved := draft.placer.put(target, spot, [o for o in obstacles if o is not target]):
             yield Change("move", moved.id, start, moved.position), draft.with_object(target, moved)

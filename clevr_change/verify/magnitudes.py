@@ -15,7 +15,7 @@ from clevr_change.core.changes import DECIMALS, Change, Magnitude
 from clevr_change.core.record import Record
 from clevr_change.core.scene import RELATIONS, Scene, SceneObject, directions, offset
 from clevr_change.core.world import UNNAMED
-from clevr_change.geometry.magnitudes import measure, with_change
+from clevr_change.geometry.magnitudes import measure, picture_step, with_change
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.verify.views import SLACK
 
@@ -44,7 +44,7 @@ def magnitude_faults(record: Record, settings: Settings) -> Iterator[str]:
         if change.type == "shade" and _object_of(change, record).mirrors:
             yield f"{what} is that of a mirror, on which it does not stand out from the noise"
         if settings.move_directions and len(_headings(change, record)) > 1:
-            yield f"{what} does not go the same way from every camera"
+            yield f"{what} does not go the same way from every camera, and in every picture"
 
 
 def _object_of(change: Change, record: Record) -> SceneObject:
@@ -53,12 +53,18 @@ def _object_of(change: Change, record: Record) -> SceneObject:
 
 
 def _headings(change: Change, record: Record) -> set[str]:
-    """Returns the direction in which each view sees a move go furthest. Other types have none."""
+    """Returns the directions in which a move goes furthest, on the floor and in each picture.
+
+    Other types of change have none.
+    """
     start, end = change.old, change.new
     if not (isinstance(start, tuple) and isinstance(end, tuple)):
         return set()
-    views = (directions(scene.camera) for scene in record.scenes.values())
-    return {max((offset(end, start, axes[way]), way) for way in RELATIONS)[1] for axes in views}
+    cameras = [scene.camera for scene in record.scenes.values()]
+    steps = [picture_step(start, end, camera) for camera in cameras]
+    for axes in map(directions, cameras):
+        steps.append({way: offset(end, start, axes[way]) for way in RELATIONS})
+    return {max(step, key=step.__getitem__) for step in steps}
 
 
 def _agree(stored: Magnitude, true: Magnitude) -> bool:

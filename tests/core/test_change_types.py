@@ -13,11 +13,12 @@ from tests.support.files import load
 def test_a_type_is_proposed_checked_told_and_detected(name):
     assert name in PROPOSERS, "Add it to PROPOSERS in clevr_change/planning/proposals.py."
     assert name in CHANGE_CHECKS, "Add it to CHANGE_CHECKS in clevr_change/verify/changes.py."
-    file = "changes.json" if name in CLASSIC_TYPES else "several.json"
-    assert load(DEFAULT_TEMPLATES / file).get(name), f"Add its sentences to templates/{file}."
-    rules = load(DEFAULT_TEMPLATES / "contexts" / "objects.json")["detect"]["rules"]
-    detected = {change for rule in rules for change in rule["changes"]}
-    assert name in detected, "Add it to a rule in templates/contexts/objects.json."
+    files = ["changes.json"] if name in CLASSIC_TYPES else ["several.json", "more_changes.json"]
+    told = {key.partition("_")[0] for file in files for key in load(DEFAULT_TEMPLATES / file)}
+    assert name in told, f"Add its sentences to templates/{files[-1]}."
+    detect = load(DEFAULT_TEMPLATES / "contexts" / "objects.json")["detect"]
+    detected = {change for rule in detect["rules"] for change in rule["changes"]}
+    assert name in detected | detect["if_used"].keys(), "Add it to templates/contexts/objects.json."
     assert reverse_of(name) in CHANGE_TYPES
     assert reverse_of(reverse_of(name)) == name
 
