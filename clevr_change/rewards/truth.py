@@ -74,7 +74,11 @@ def truth_text(language: CaptionLanguage, before: SceneLike, after: SceneLike) -
             "camera": list(scene["camera"]["position"]),
         }
         if language.context:
-            truth[name] |= {key: scene[key] for key in ("lights", "light_factors") if key in scene}
+            truth[name] |= {
+                key: scene[key]
+                for key in ("lights", "light_factors", "environment")
+                if key in scene
+            }
     if world := _world_of(language):
         truth["world"] = world
     return json.dumps(truth, separators=(",", ":"), ensure_ascii=False)
