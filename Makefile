@@ -80,9 +80,11 @@ bench: setup-dev
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.dense
+	$(BIN)/python -m benchmarks.shortcuts
 	$(BIN)/python -m benchmarks.exports
 	$(BIN)/python -m benchmarks.evaluation
 	$(BIN)/python -m benchmarks.overhead
 	$(BIN)/python -m benchmarks.small_objects
+	$(BIN)/python -m benchmarks.subtle
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.realistic

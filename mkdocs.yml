@@ -49,6 +49,7 @@ nav:
       - Render in a container: how-to/containers.md
       - Make a harder dataset: how-to/harder-datasets.md
       - Make dense scenes: how-to/dense-scenes.md
+      - Make subtle changes: how-to/subtle-changes.md
       - Use your own world: how-to/own-world.md
       - Make a dataset of everyday objects: how-to/realistic.md
       - Add depth, normals and flow: how-to/passes.md
