@@ -155,12 +155,12 @@ def test_a_mug_whose_handle_stays_hidden_does_not_turn():
 
 
 def test_objects_with_their_own_materials_have_no_colour_to_name_or_change():
-    settings = resolve({"changes": ["color", "material", "replace", "shade"], **FEW})
+    settings = resolve({"changes": {"color": 1, "material": 1, "replace": 4, "shade": 1}, **FEW})
     shapes = settings.world.shapes
     own = {"cube": shapes["cube"]._replace(painted=False)}
     vars(settings)["world"] = replace(settings.world, shapes=shapes | own, source="unpainted cube")
     replaced = set()
-    for sample in (plan_sample(settings, index) for index in range(24)):
+    for sample in (plan_sample(settings, index) for index in range(42)):
         for item in (*sample.scenes["before"].objects, *sample.scenes["after"].objects):
             unnamed = (item.color, item.material, item.shade) == (UNNAMED, UNNAMED, 1)
             assert unnamed == (item.shape == "cube")
