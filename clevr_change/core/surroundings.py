@@ -25,6 +25,12 @@ BOUNCE: dict[str, float] = _DATA["bounce"]
 """The floor as objects see it: a gray for `matte` and one for `mirrored` light, with only a
 `texture_share` of its own look. Otherwise a gray metal cube on a wooden floor would be brown.
 """
+STREAKS: dict[str, float] = _DATA["streaks"]
+"""The light and dark streaks in the mirrored floor, without which upright metal would look matte.
+
+Its gray is multiplied by `1 + depth * clip(sharpness * sin(count * azimuth + drift * x), -1, 1)`,
+where the azimuth is that of the way back along the ray, and x is the place on the floor.
+"""
 HAZE: dict[str, float] = _DATA["haze"]
 """The distances from the origin at which the floor's fading has its `start` and its `end`, and the
 backdrop beyond: its `radius`, and the `sky_height` at which it has paled to the gray `sky`.

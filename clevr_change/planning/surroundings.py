@@ -12,6 +12,7 @@ import numpy as np
 
 from clevr_change.config.floor_colors import floor_colors, lost_shapes
 from clevr_change.config.settings import Settings
+from clevr_change.core import studio
 from clevr_change.core.scene import VIEWS, Scene
 from clevr_change.core.surroundings import (
     FLOOR_KINDS,
@@ -24,6 +25,7 @@ from clevr_change.planning.schedule import planned_split
 from clevr_change.plumbing.seeds import stream
 
 _SIZE_RANGE = 1.2  # the factor by which a texture is larger or smaller at random
+_FRONTAL = 60  # degrees: light from nearer to the studio's camera would hide each object's shadow
 
 
 def with_surroundings(
@@ -77,12 +79,21 @@ def _draw_environments(settings: Settings, index: int) -> dict[str, Environment]
         file = settings.environments[name].get("file", "")
         return Environment(name, round(azimuth % math.tau, 4), factors, file)
 
-    before = draw(rng.uniform(0, math.tau))
+    before = draw(_draw_azimuth(rng))
     if not settings.light_jitter_per_view:
         return dict.fromkeys(VIEWS, before)
     # A caption may say that the light changed, so that has to show even if the map is the same.
-    turns = np.radians(rng.uniform(LEAST_LIGHT_TURN, 360 - LEAST_LIGHT_TURN, 2)).tolist()
-    return dict(zip(VIEWS, [before, *(draw(before.azimuth + t) for t in turns)], strict=True))
+    return {"before": before} | {view: draw(_draw_azimuth(rng, before)) for view in VIEWS[1:]}
+
+
+def _draw_azimuth(rng: np.random.Generator, unlike: Environment | None = None) -> float:
+    """Returns a random side for a map's main light, well away from any that it is `unlike`."""
+    x, y, _ = studio.CAMERA["position"]
+    while True:
+        azimuth = math.atan2(y, x) + math.radians(rng.uniform(_FRONTAL, 360 - _FRONTAL))
+        turn = abs(math.remainder(azimuth - unlike.azimuth, math.tau)) if unlike else math.pi
+        if turn >= math.radians(LEAST_LIGHT_TURN):
+            return azimuth
 
 
 def _draw_name(settings: Settings, index: int, setting: str, rng: np.random.Generator) -> str:

@@ -26,7 +26,7 @@ _BRIGHTEST_SIDE = 1.2  # the most that any surface gets from the sky, as a share
 _MOST_CAST, _MOST_SATURATION = 0.08, 0.4
 # A soft lamp above the map's main light gives every object a shadow, and an even sky fills it.
 _LAMP_SHARE, _EVEN_SHARE = 0.35, 0.08
-_LAMP_ELEVATION, _LAMP_RADIUS = math.radians(52), math.radians(8)
+_LAMP_ELEVATION, _LAMP_RADIUS = math.radians(48), math.radians(8)
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 

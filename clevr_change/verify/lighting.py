@@ -11,7 +11,7 @@ import numpy as np
 
 from clevr_change.core import studio
 from clevr_change.core.scene import Scene
-from clevr_change.core.surroundings import BOUNCE, EXPOSURE, HAZE, SKY
+from clevr_change.core.surroundings import BOUNCE, EXPOSURE, HAZE, SKY, STREAKS
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.meshes import reach
 from clevr_change.geometry.rays import NOTHING, ON_FLOOR, Hits, RayCaster
@@ -96,16 +96,21 @@ class Lighting:
         falloff[lamp[shadowed], point[shadowed]] = 0
         return Beams(directions, self._intensities * falloff, self._radii / distances)
 
-    def matte_radiance(self, hits: Hits, mirrored: Mask | bool = False) -> Floats:
+    def matte_radiance(self, hits: Hits, rays: Floats, mirrored: Mask) -> Floats:
         """Returns the (3, n) light that leaves the hit points, taking each surface as diffuse.
 
-        `mirrored` has (n,) flags for the rays that come from a glossy reflection.
+        `mirrored` has (n,) flags for those of the (3, n) `rays` that come from a glossy reflection.
         """
         direct = self.beams(hits).irradiance.sum(axis=1) / math.pi
         bounced = self._glow * ((1 - hits.normals[2]) / 2).clip(_LEAST_GLOW)
         albedos = self.albedos[:, hits.targets]
         if not self._scene.in_studio:
-            gray = np.where(mirrored, BOUNCE["mirrored"], BOUNCE["matte"])
+            phase = (
+                STREAKS["count"] * np.arctan2(-rays[1], -rays[0])
+                + STREAKS["drift"] * hits.points[0]
+            )
+            streaks = 1 + STREAKS["depth"] * (STREAKS["sharpness"] * np.sin(phase)).clip(-1, 1)
+            gray = np.where(mirrored, BOUNCE["mirrored"] * streaks, BOUNCE["matte"])
             floor = gray + BOUNCE["texture_share"] * (albedos - gray)
             albedos = np.where(hits.targets == ON_FLOOR, floor, albedos)
         light = albedos * (direct + bounced + self._sky * (1 + hits.normals[2]) / 2)

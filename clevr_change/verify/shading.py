@@ -127,7 +127,8 @@ class Shading:
         obstacles = self._lighting.obstacles
         hits = obstacles.first_hits(origins.reshape(3, -1), directions.reshape(3, -1))
         glossy = np.arange(len(hits.targets)) < mirrored[0].size
-        light = self._lighting.matte_radiance(hits, glossy).reshape(directions.shape)
+        light = self._lighting.matte_radiance(hits, directions.reshape(3, -1), glossy)
+        light = light.reshape(directions.shape)
         return np.array([part.mean(axis=1) for part in np.split(light, [1, 1 + _RAYS], axis=1)])
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from clevr_change.core import studio
 from clevr_change.core.scene import Scene
-from clevr_change.core.surroundings import BOUNCE, HAZE, SKY, Environment, FloorTexture
+from clevr_change.core.surroundings import BOUNCE, HAZE, SKY, STREAKS, Environment, FloorTexture
 from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.floor import QuadMesh, backdrop, plane
 from clevr_change.rendering import daylight
@@ -113,9 +113,9 @@ class Surroundings:
 
         The haze goes on up the backdrop and pales there, so that the horizon is no edge.
         """
-        position = nodes.add("NewGeometry").outputs["Position"]
-        ray = nodes.add("LightPath").outputs
-        seen, grays = ray["Is Camera Ray"], {3: BOUNCE["matte"], 4: BOUNCE["mirrored"]}
+        geometry, ray = nodes.add("NewGeometry").outputs, nodes.add("LightPath").outputs
+        position, seen = geometry["Position"], ray["Is Camera Ray"]
+        grays = {3: BOUNCE["matte"], 4: _streaked_gray(nodes, geometry)}
         self._placing = nodes.add("Mapping", {0: position}, vector_type="TEXTURE")
         self._texture = nodes.add("TexImage", {0: self._placing})
         share = nodes.add("MapRange", {0: seen, 3: BOUNCE["texture_share"]})
@@ -172,6 +172,17 @@ class _Nodes:
     def ramp(self, value: Any, start: float, end: float) -> Any:
         """Adds and returns a node that goes smoothly from 0 at `start` to 1 at `end`."""
         return self.add("MapRange", {0: value, 1: start, 2: end}, interpolation_type="SMOOTHSTEP")
+
+
+def _streaked_gray(nodes: _Nodes, geometry: Any) -> Any:
+    """Adds and returns a node that gives the floor's gray in a reflection, with its `STREAKS`."""
+    back, place = (nodes.add("SeparateXYZ", {0: geometry[n]}) for n in ("Incoming", "Position"))
+    azimuth = nodes.add("Math", {0: back.outputs["Y"], 1: back}, operation="ARCTAN2")
+    drift = nodes.add("Math", {0: place, 1: STREAKS["drift"]}, operation="MULTIPLY")
+    phase = nodes.add("Math", {0: azimuth, 1: STREAKS["count"], 2: drift}, operation="MULTIPLY_ADD")
+    wave, edge = nodes.add("Math", {0: phase}, operation="SINE"), 1 / STREAKS["sharpness"]
+    dark, light = (BOUNCE["mirrored"] * (1 + sign * STREAKS["depth"]) for sign in (-1, 1))
+    return nodes.add("MapRange", {0: wave, 1: -edge, 2: edge, 3: dark, 4: light})
 
 
 @lru_cache(maxsize=128)
