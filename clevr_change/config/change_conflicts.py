@@ -42,7 +42,7 @@ def _bound_conflicts(s: Settings) -> Iterator[str]:
                 )
         _, low, high = bounds(s, measure)
         if low > high:
-            yield f"{least} ({low:g}) is above {most} ({high:g}). Set both"
+            yield f"{least} ({low:g}) is above {most} ({high:g})"
     if 0 < s.max_changed_pixels < s.min_pixels:
         yield (
             f"max_changed_pixels ({s.max_changed_pixels}) is below min_pixels ({s.min_pixels}), "

@@ -207,7 +207,7 @@ def test_swaps_raise_the_number_of_objects():
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        ({"max_move": 0.5}, r"min_move \(1\) is above max_move \(0.5\)"),
+        ({"min_move": 1, "max_move": 0.5}, r"min_move \(1\) is above max_move \(0.5\)"),
         ({"min_turn": 30, "max_turn": 25}, "min_turn .* is above max_turn"),
         ({"max_size_ratio": 1.01}, "at least 1.05: .* noise"),
         ({"changes": ["shade"], "min_color_difference": 2}, "at least 8.5: .* noise"),
