@@ -11,6 +11,7 @@ from clevr_change.config import sweeps
 from clevr_change.config.change_conflicts import fewest_objects
 from clevr_change.config.conflicts import conflicts
 from clevr_change.config.layouts import fitted_to_layout
+from clevr_change.config.lower_bounds import under_given_maxima
 from clevr_change.config.presets import PRESETS
 from clevr_change.config.qualities import RenderParams, quality_params
 from clevr_change.config.settings import Settings, usual_height
@@ -55,6 +56,7 @@ def resolve(
     all_meshes = {**base.meshes, **(meshes or {})}
     settings = replace(base, render=render, meshes=all_meshes, **_cast_like(values, base))
     settings = _with_room_for_changes(sweeps.spanning(settings, given), given)
+    settings = under_given_maxima(settings, given)
     if settings.layout != base.layout == "classic":
         settings = fitted_to_layout(settings, given)
     schemas.require(settings.to_json(), "settings", "Settings")
