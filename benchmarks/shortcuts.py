@@ -2,9 +2,9 @@
 
     python -m benchmarks.shortcuts [SAMPLES OF THE TWIN]
 
-`verify` can only train them on the benchmark's own few samples. An `add` always leaves one object more,
-so the count of objects has to hint at the type. The status is 1 if any classifier's interval lies
-above what that hint explains.
+`verify` can only train them on the benchmark's own few samples. An `add` always leaves one object
+more, so the count of objects has to hint at the type. The status is 1 if any classifier's interval
+lies above what that hint explains.
 """
 
 import sys

@@ -18,7 +18,13 @@ from clevr_change.errors import UsageError
 from clevr_change.geometry.visibility import find_visibility
 from clevr_change.planning.attempt import Rejection
 from clevr_change.planning.sampler import PlannedSample, failure_text, plan_sample, tries_at
-from clevr_change.planning.schedule import IouGoal, iou_goal, object_kinds, planned_split
+from clevr_change.planning.schedule import (
+    IouGoal,
+    iou_goal,
+    object_counts,
+    object_kinds,
+    planned_split,
+)
 from clevr_change.planning.suitability import require_turnable_shape
 from clevr_change.plumbing.terminal import Progress
 
@@ -69,7 +75,8 @@ class _Trial:
 
     def __init__(self, settings: Settings, case: _Case, progress: Progress) -> None:
         tries = _DENSE_PROBE_TRIES if settings.layout == "dense" else _PROBE_TRIES
-        count, budget = case.object_count, tries * case.patience
+        allowed, budget = object_counts(settings, case.types), tries * case.patience
+        count = min(max(case.object_count, allowed[0]), allowed[-1])
         self._settings = replace(
             settings, min_objects=count, max_objects=count, bounded_counts=False
         )
@@ -145,7 +152,7 @@ def _cases(settings: Settings) -> list[_Case]:
         numbered = [(k, mix) for k, mix in numbered if mix[0] in _NEED_A_SPOT] or numbered[:1]
     hardest = [
         _Case(count, index, types, goal, _PATIENCE if goal else 1)
-        for count, (index, types) in itertools.product(_object_counts(settings), numbered)
+        for count, (index, types) in itertools.product(_extreme_counts(settings), numbered)
     ]
     for case in (*hardest, *_in_every_split(settings, mixes)):
         in_test = planned_split(settings, case.sample) == 2
@@ -172,11 +179,11 @@ def _in_every_split(settings: Settings, mixes: Sequence[tuple[str, ...]]) -> lis
         indices.append(next(k for k in itertools.count() if planned_split(settings, k) == 2))
     return [
         _Case(count, index, types, None, _PATIENCE)
-        for types, count, index in itertools.product(mixes, _object_counts(settings), indices)
+        for types, count, index in itertools.product(mixes, _extreme_counts(settings), indices)
     ]
 
 
-def _object_counts(settings: Settings) -> list[int]:
+def _extreme_counts(settings: Settings) -> list[int]:
     """Returns the most and the fewest objects of a scene, or the one number if they are equal."""
     return list(dict.fromkeys((settings.max_objects, settings.min_objects)))
 

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clevr_change import plan_dataset, verify_dataset
 from clevr_change.config.resolving import resolve
 from clevr_change.core.record import Record
 from clevr_change.errors import UsageError
@@ -87,3 +88,12 @@ def test_bounded_counts_are_all_those_that_keep_both_scenes_within_the_limits(ty
 def test_bounded_counts_need_room_for_an_add():
     with pytest.raises(UsageError, match=r"max_objects \(6\) has to be at least 1 above"):
         resolve({"min_objects": 6, "max_objects": 6, "bounded_counts": True})
+
+
+def test_a_plan_with_bounded_counts_is_tried_and_drawn_within_them(tmp_path):
+    """Four objects more than ten would not fit, and are never asked for."""
+    options = {"changes": ["add", "drop"], "max_changes": 4, "min_objects": 5, "max_objects": 10}
+    plan_dataset(tmp_path, scenes=8, seed=1, bounded_counts=True, **options)
+    counts = {len(record[view]["objects"]) for record in records(tmp_path) for view in SEEN[:3]}
+    assert counts <= set(range(5, 11))
+    assert verify_dataset(tmp_path).findings == ()
