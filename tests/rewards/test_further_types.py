@@ -16,7 +16,12 @@ from tests.support.answers import as_json, in_own_words, scenes_of
 TYPES = "size,rotation,swap,shade,move"
 WORLDS = {
     "subtle": {"preset": "subtle"},
-    "several": {"changes": f"{TYPES},color,replace", "max_changes": 3, "move_directions": True},
+    "several": {
+        "changes": f"{TYPES},color,replace",
+        "max_changes": 3,
+        "move_directions": True,
+        "max_objects": 6,
+    },
     "three sizes": {
         "changes": "size",
         "sizes": {"small": {}, "medium": {"scale": 0.5}, "large": {}},
@@ -67,7 +72,7 @@ def test_the_json_request_names_only_the_types_that_a_dataset_has():
         assert word not in plain
 
 
-@pytest.mark.parametrize("scenes", [20, pytest.param(400, marks=pytest.mark.acceptance)])
+@pytest.mark.parametrize("scenes", [60, pytest.param(400, marks=pytest.mark.acceptance)])
 @pytest.mark.parametrize(
     "settings", [{"preset": "subtle"}, {"changes": TYPES}], ids=["subtle", "plain"]
 )
@@ -77,7 +82,7 @@ def test_no_blind_answer_pays(tmp_path, settings, scenes):
     endings = ["grew", "shrank", "was rotated", "got darker", "got lighter", "moved"]
     endings += ["changed color", "changed size", "turned dark gold", "swapped places with the cube"]
     subjects = ["Something", "The cube"] + ["The large cube", "The ball", "The metal cube"] * (
-        scenes > 20
+        scenes > 60
     )
     answers = [*phrases(subjects, endings), "Two objects swapped places.", "Two objects moved."]
     swaps = [f"The {a} and the {b} swapped places" for a, b in itertools.combinations(SHAPES, 2)]
