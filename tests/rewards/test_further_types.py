@@ -20,7 +20,7 @@ WORLDS = {
         "changes": f"{TYPES},color,replace",
         "max_changes": 3,
         "move_directions": True,
-        "max_objects": 6,
+        "max_objects": 7,
     },
     "three sizes": {
         "changes": "size",
