@@ -36,6 +36,7 @@ def data_uri(content: bytes, subtype: str) -> str:
 def sketch(scene: Scene, settings: Settings) -> tuple[Pixels, Pixels | None]:
     """Draws a scene in flat colours without Blender, with metal striped.
 
+    A model that keeps its own materials has their mean colour, and an outline in case that is gray.
     Returns the RGB pixels, (height, width, 3), and the object ids, (height, width).
     """
     ids = find_visibility(scene.objects, scene.camera, settings.judging_size).ids
@@ -44,7 +45,10 @@ def sketch(scene: Scene, settings: Settings) -> tuple[Pixels, Pixels | None]:
         colors[:, item.id] = item.rgb
         colors[1, item.id] *= 0.45 if item.mirrors else 1
     rows, columns = np.indices(ids.shape)
-    return to_srgb(colors)[(rows + columns) // 5 % 2, ids], ids
+    pixels = to_srgb(colors)[(rows + columns) // 5 % 2, ids]
+    edges = np.any([ids != np.roll(ids, step, axis) for step in (-1, 1) for axis in (0, 1)], axis=0)
+    pixels[edges & np.isin(ids, [item.id for item in scene.objects if not item.solid.painted])] = 0
+    return pixels, ids
 
 
 def photo(pixels: Pixels) -> str:

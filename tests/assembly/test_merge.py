@@ -143,3 +143,9 @@ def test_swapped_words_and_another_blender_get_a_notice(pictured, tmp_path, caps
     printed = capsys.readouterr().err
     assert "'red' stands for blue" in printed
     assert "Blender 4.5 and 5.0" in printed
+
+
+def test_two_large_worlds_are_told_apart_by_their_names(five, tmp_path, unprobed):
+    other = plan_dataset(tmp_path / "everyday", scenes=1, seed=1, preset="realistic").folder
+    with pytest.raises(UsageError, match=r"shapes: \(.*\) and \(airplane, book, .*, vase\)\. A"):
+        merge_datasets([five, other], tmp_path / "both")

@@ -7,7 +7,10 @@ from itertools import pairwise
 import numpy as np
 from scipy import optimize, sparse, special
 
-_TYPE_WORDS = re.compile(r"changed to|has appeared|has disappeared|moved|was replaced|no change")
+_TYPE_WORDS = re.compile(
+    r"changed to|has appeared|has disappeared|moved|was replaced|no change"
+    r"|became \w+|was rotated|traded places"
+)
 
 
 def _features(options, position):
