@@ -20,7 +20,7 @@ from clevr_change.errors import ClevrChangeError
 from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.visibility import Visibility, find_visibility
 from clevr_change.storage.pictures import Pixels, Stamp, read_png, to_srgb
-from clevr_change.verify.changed_objects import find_doubts
+from clevr_change.verify.changed_objects import MATERIAL, Doubt, find_doubts
 from clevr_change.verify.floor_pixels import floor_mismatch
 from clevr_change.verify.model_masks import near_outlines
 
@@ -30,6 +30,7 @@ _NUDGE_PX = 0.03
 _COLOR_PIXELS = 30
 _OWN_COLOR_SHARE = 0.1
 _SAME_HUE = 0.97  # a cosine
+_MAP_LEEWAY = 1.25
 _DARKEST = 0.02  # what even a black object reflects
 
 
@@ -66,8 +67,19 @@ def check_image(
     if len(wrong) >= max(2, len(shares) / 2):
         raise ClevrChangeError(f"does not show objects {wrong} in their colours")
     for doubt in find_doubts(pixels, scene, visibility, other.objects):
-        if doubt.decisive:
+        if is_decisive(doubt, scene):
             raise ClevrChangeError(doubt.cause)
+
+
+def is_decisive(doubt: Doubt, scene: Scene) -> bool:
+    """Tells whether a doubt fails the picture, given how well the scene's light can be predicted.
+
+    An environment map is known only roughly here. That leaves an object's presence and its hue
+    plain to see, but not the highlights that tell its material.
+    """
+    if not scene.environment:
+        return doubt.decisive
+    return doubt.question != MATERIAL and doubt.ratio > _MAP_LEEWAY * doubt.question.limit
 
 
 def check_mask(path: Path, scene: Scene, visibility: Visibility, settings: Settings) -> None:
