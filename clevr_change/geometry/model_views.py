@@ -12,7 +12,7 @@ from clevr_change.geometry.visibility import box_of
 _PIXELS_PER_UNIT = 80  # a large object has about 45 in a picture of 480x320
 _SIDE = 3 * _PIXELS_PER_UNIT
 _VIEWS = 8
-_STRAY_SHARE, _AREA_SHARE = 0.002, 0.02
+_OTHER_SHARE = 0.01
 
 
 def silhouettes(vertices: Floats, triangles: Ints) -> Mask:
@@ -41,18 +41,13 @@ def typical_area(vertices: Floats, triangles: Ints) -> float:
 
 
 def agree(first: Mask, second: Mask) -> bool:
-    """Tells whether two meshes' `silhouettes` have the same boxes and outlines, within a pixel."""
-    from scipy.ndimage import binary_dilation
+    """Tells whether two meshes' `silhouettes` have the same boxes to a pixel, and hardly differ.
 
-    for one, other in zip(first, second, strict=True):
-        sides = [_sides(mask) for mask in (one, other)]
-        if np.abs(sides[0] - sides[1]).max() > 1:
-            return False
-    near = np.ones((1, 3, 3), dtype=bool)
-    strays = (first & ~binary_dilation(second, near)) | (second & ~binary_dilation(first, near))
-    area = int(first.sum())
-    same_area = abs(area - int(second.sum())) <= _AREA_SHARE * area
-    return same_area and np.count_nonzero(strays) <= _STRAY_SHARE * area
+    A lacy model, such as a plant, has so long an outline that only a fine mesh passes.
+    """
+    shifts = (np.abs(_sides(one) - _sides(other)) for one, other in zip(first, second, strict=True))
+    alike = np.count_nonzero(first != second) <= _OTHER_SHARE * np.count_nonzero(first)
+    return alike and all(shift.max() <= 1 for shift in shifts)
 
 
 def _sides(mask: Mask) -> Ints:

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from clevr_change.core.scene import Scene
 from clevr_change.storage.pictures import Pixels
 
-_WIDTH_PER_PIXEL = 800  # a simplified mesh was found true to a pixel at about this picture width
+_WIDTH_PER_PIXEL = 480
+"""The picture width at which a simplified mesh is true to a pixel, even for a near object."""
 
 
 def near_outlines(ids: Pixels, planned: Pixels, scene: Scene) -> NDArray[np.bool_]:

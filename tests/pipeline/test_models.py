@@ -30,6 +30,7 @@ from tests.support.models import (
     plain,
     png,
     save_awkward_models,
+    save_fine_models,
     save_obj,
 )
 from tests.support.running import ROOT, TINY, cli
@@ -93,14 +94,15 @@ def settings_for(made, folder, **options):
 
 
 def box_errors(folder):
-    """How far each visible object's planned box is from that of its mask, in pixels."""
+    """Each object's shape, and how far its planned box is from that of its mask, in pixels."""
     for index, record in enumerate(records(folder)):
         for view in VIEWS:
             mask = pixels(mask_path(folder, index, view))
             for item in record[view]["objects"]:
                 boxes = item["visible_bbox"], box_of(mask == item["id"])
                 sides = [[x, y, x + w, y + h] for x, y, w, h in filter(None, boxes)]
-                yield np.ptp(sides, axis=0).max() if len(sides) == 2 else 99 * len(sides)
+                error = np.ptp(sides, axis=0).max() if len(sides) == 2 else 99 * len(sides)
+                yield item["shape"], error
 
 
 def test_each_model_stands_centred_on_the_floor_at_unit_size(made):
@@ -116,6 +118,9 @@ def test_each_model_stands_centred_on_the_floor_at_unit_size(made):
         (1.2, 1.003),
         (1.5, 1.003),
     }
+    assert np.ptp(unit_mesh(shapes["bench"]).vertices, axis=0) == pytest.approx(
+        np.array([2, 1.2, 1.05]) / np.hypot(1, 0.6), abs=0.001
+    )
     inexact = {name for name, shape in shapes.items() if not shape.model.exact}
     assert inexact == {"boulder", "hoop", "wreath"}
     assert len(unit_mesh(shapes["boulder"]).triangles) <= 5000
@@ -242,20 +247,34 @@ def test_changes_that_no_model_allows_are_left_out(tmp_path, capsys):
     assert "leave out rotation, since every model is round" in capsys.readouterr().err
 
 
-@pytest.mark.acceptance
-@pytest.mark.parametrize("source", ["shared", "awkward"])
-def test_planned_boxes_are_within_2_px_of_the_masks(source, request, tmp_path):
-    if source == "shared":
-        objects = request.getfixturevalue("shared") / "assets"
-    else:
-        objects = save_awkward_models(tmp_path / "models", steps=353)
-    scenes = int(os.environ.get("SCENES", 60))
-    render = {"samples": 1, "denoiser": "none"}
-    folder = tmp_path / "data"
+def shares_within_2_px(objects, folder):
+    """Renders and verifies a dataset. Returns its objects' share, of `all` and of each shape."""
+    scenes, render = int(os.environ.get("SCENES", 60)), {"samples": 1, "denoiser": "none"}
     clevr_change.render_dataset(
-        folder, objects=objects, scenes=scenes, quality="draft", render=render
+        folder, objects=objects, scenes=scenes, render=render, quality="draft"
     )
-    assert len(settings_of(folder).world.shapes) == {"shared": 8, "awkward": 9}[source]
-    errors = np.array(list(box_errors(folder)))
-    print(f"\n{len(errors)} objects: {np.mean(errors <= 2):.2%} within 2 px, worst {errors.max()}")
-    assert np.mean(errors <= 2) >= 0.99
+    names, errors = map(np.array, zip(*box_errors(folder), strict=True))
+    shares = {name: np.mean(errors[names == name] <= 2) for name in np.unique(names).tolist()}
+    shares["all"] = np.mean(errors <= 2)
+    print(f"\n{len(errors)} objects, worst {errors.max()} px, within 2 px: {shares}")
+    return shares
+
+
+@pytest.mark.acceptance
+def test_boxes_of_the_shared_models_are_within_2_px_of_the_masks(shared, tmp_path):
+    shares = shares_within_2_px(shared / "assets", tmp_path)
+    assert (len(shares) - 1, shares["all"] >= 0.99) == (8, True)
+
+
+@pytest.mark.acceptance
+def test_boxes_of_awkward_models_are_within_2_px_of_the_masks(tmp_path):
+    objects = save_awkward_models(tmp_path / "models", steps=353)
+    shares = shares_within_2_px(objects, tmp_path / "data")
+    assert (len(shares) - 1, shares["all"] >= 0.99) == (9, True)
+
+
+@pytest.mark.acceptance
+def test_details_of_less_than_a_pixel_verify(tmp_path):
+    """The grass and the bush end in specks that a ray meets by chance, so their boxes can miss."""
+    shares = shares_within_2_px(save_fine_models(tmp_path / "models"), tmp_path / "data")
+    assert min(shares["fern"], shares["radio"]) >= 0.99

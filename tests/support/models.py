@@ -138,7 +138,10 @@ def save_obj(path, mesh=None, mtl=None, head=""):
 def save_awkward_models(folder, steps=55):
     """Writes a model of each kind that could spoil a mask. The boulder has 4 * steps² triangles."""
     ring = data_uri(ring_png())
-    Gltf(QUAD, {"alphaMode": "MASK"}, ring, TEXCOORD_0=QUAD_UV).save(folder / "wreath.glb")
+    wreath = Gltf(QUAD, {"alphaMode": "MASK"}, ring, TEXCOORD_0=QUAD_UV)
+    moved = {"KHR_texture_transform": {"offset": [-0.1, 0.2], "rotation": 0.3, "scale": [1, 0.8]}}
+    wreath.tree["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["extensions"] = moved
+    wreath.save(folder / "wreath.glb")
     Gltf(box(1, 0.6, 0.4), plain(alpha=0.05)).save(folder / "tank.glb")
     glass = {"KHR_materials_transmission": {"transmissionFactor": 1}}
     Gltf(blob(6), plain((0.9, 1, 1), extensions=glass)).save(folder / "crystal.glb")
@@ -150,9 +153,35 @@ def save_awkward_models(folder, steps=55):
     leg = table.add_mesh(box(0.05, 0.5, 0.05), plain())
     for x, z in ((-0.9, -0.5), (-0.9, 0.5), (0.9, -0.5), (0.9, 0.5)):
         table.add_node(mesh=leg, translation=[x, -0.5, z], scale=[math.copysign(1, x), 1, 1])
+    vertices, faces = box(1.1, 0.6, 0.7)  # a cartoon's outline, which must not hide the table
+    shell = table.add_mesh((vertices, faces[:, ::-1]), plain((0, 0, 0)))
+    table.add_node(mesh=shell, translation=[0, -0.48, 0])
     table.save(folder / "furniture" / "Bench.GLB")
     save_obj(folder / "rug.obj", (QUAD[0][:, [0, 2, 1]] * (1, 1, 0.6), QUAD[1]), "Kd 0.8 0.1 0.1")
     (folder / "leaf.png").write_bytes(ring_png(48))
     save_obj(folder / "hoop.obj", QUAD, "map_Kd leaf.png\nmap_d leaf.png")
     save_obj(folder / "brick.obj", box(1, 0.4, 0.5))
+    return folder
+
+
+def save_fine_models(folder):
+    """Writes models with details of less than a pixel: cut-out blades, loose leaves and wires."""
+    rng, (rows, columns) = np.random.default_rng(0), np.indices((512, 512)) / 512
+    pixels = np.full((512, 512, 4), (60, 160, 40, 0), dtype=np.uint8)
+    for foot, lean in rng.uniform((0.3, -0.3), (0.7, 0.3), (25, 2)):
+        pixels[np.abs(columns - foot - lean * (1 - rows) ** 2) < 0.008 * rows, 3] = 255
+    grass = Gltf(QUAD, {"alphaMode": "BLEND"}, data_uri(png(pixels=pixels)), TEXCOORD_0=QUAD_UV)
+    grass.add_node(mesh=0, rotation=[0, 0.7071068, 0, 0.7071068]).save(folder / "grass.glb")
+    leaves = rng.normal(0, 0.3, (15_000, 1, 3)) + rng.normal(0, 0.015, (15_000, 3, 3))
+    loose = leaves.reshape(-1, 3), np.arange(45_000).reshape(-1, 3)
+    Gltf(loose, plain((0.1, 0.4, 0.1))).save(folder / "bush.glb")
+    radio = Gltf(blob(70), plain())
+    wire = radio.add_mesh(box(0.01, 1, 0.01), plain((0, 0, 0)))
+    radio.add_node(mesh=wire, translation=[0.3, 1.5, 0]).save(folder / "radio.glb")
+    cards = rng.normal(0, 0.35, (300, 1, 3)) + (QUAD[0] @ rng.normal(0, 0.08, (300, 3, 3)))
+    crown = cards.reshape(-1, 3), (QUAD[1] + 4 * np.arange(300)[:, None, None]).reshape(-1, 3)
+    uv = np.tile(QUAD_UV, (300, 1))
+    Gltf(crown, {"alphaMode": "MASK"}, data_uri(ring_png()), TEXCOORD_0=uv).save(
+        folder / "fern.glb"
+    )
     return folder

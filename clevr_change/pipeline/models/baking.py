@@ -85,7 +85,7 @@ def _bake(source: Source, job: ImportJob, target: Path) -> Json:
     parts = [replace(p, corners=p.corners @ turn, normals=p.normals @ turn) for p in parts]
     if job.bare:
         parts = [replace(part, colors=None) for part in parts]
-    parts, materials = _with_materials(parts, source.materials)
+    parts, materials = _with_materials(_without_shell(parts, source.materials), source.materials)
     stored = [(*texture.stored(), texture.sampler) for texture in source.textures]
     textures = [(np.asarray(pixels), sampler) for _, pixels, sampler in stored]
     surfaces = [Surface(part, materials[part.material], textures) for part in parts]
@@ -120,6 +120,22 @@ def _bake(source: Source, job: ImportJob, target: Path) -> Json:
         "color": np.average(colors, axis=0, weights=sizes).round(3).tolist(),
         "look": _look(source, surfaces),
     }
+
+
+def _without_shell(parts: list[Part], materials: Sequence[Json]) -> list[Part]:
+    """Returns the parts without a one-sided shell that is inside out, and encloses the others.
+
+    Viewers draw it as a cartoon's outline. Cycles draws both sides, so it would hide the model.
+    """
+    centre, _ = _bounds(np.concatenate([part.corners for part in parts]))
+    volumes = [np.linalg.det(part.corners - centre).sum() for part in parts]
+    boxes = [(part.corners.min(axis=(0, 1)), part.corners.max(axis=(0, 1))) for part in parts]
+    for number, (part, (low, high)) in enumerate(zip(parts, boxes, strict=True)):
+        one_sided = part.material >= 0 and not materials[part.material].get("doubleSided")
+        inside = sum((low < least).all() and (most < high).all() for least, most in boxes)
+        if one_sided and volumes[number] < 0 and 0 < inside == len(parts) - 1:
+            return parts[:number] + parts[number + 1 :]
+    return parts
 
 
 def _with_materials(parts: Sequence[Part], given: list[Json]) -> tuple[list[Part], list[Json]]:

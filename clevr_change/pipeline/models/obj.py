@@ -30,14 +30,17 @@ _CLAMP = 33071
 
 def read_obj(files: References, *, bare: bool) -> Source:
     """Returns the model of an OBJ file. With `bare`, its materials are left out."""
-    text = _text(files.read(files.model))
-    if text.count("\n") > _MAX_LINES:
+    content = files.read(files.model)
+    too_many = UsageError(f"has more than the limit of {MAX_TRIANGLES:,} triangles")
+    if content.count(b"\nf ") > MAX_TRIANGLES:
+        raise too_many
+    if content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n") > _MAX_LINES:
         raise UsageError(f"has more than the limit of {_MAX_LINES:,} lines")
-    triangles = 0
+    text, triangles = _text(content), 0
     for face in _FACE.finditer(text):
-        triangles += max(len(face[1].split(maxsplit=_MAX_LINES)) - 2, 0)
+        triangles += max(len(face[1].split(maxsplit=MAX_TRIANGLES + 3)) - 2, 0)
         if triangles > MAX_TRIANGLES:
-            raise UsageError(f"has more than the limit of {MAX_TRIANGLES:,} triangles")
+            raise too_many
     require_triangles(triangles)
     first, *rest = re.split(r"\n[ \t]*+usemtl\b([^\n]*)", text)
     library = _Library(files)

@@ -1,7 +1,7 @@
 """Works out what a model's materials show: where they are cut away, and their mean colour."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +11,13 @@ from clevr_change.core.scene import Json
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.meshes import Ints
 from clevr_change.geometry.model_parts import Part, areas
+from clevr_change.geometry.silhouette import Mask
 
 Pixels = NDArray[np.uint8]
 
-_CELL = 0.012  # of the model's radius: about half a pixel of a large object
-_MAX_CELLS = 600_000
+_CELL = 0.008  # of the model's radius: about a third of a pixel of a large object
+_MAX_CELLS = 1_500_000
+_BISECTIONS = 6
 _CLAMP, _MIRROR, _NEAREST = 33071, 33648, 9728
 _GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
 
@@ -56,7 +58,8 @@ class Surface:
 
     def mean_color(self) -> tuple[Floats, float]:
         """Returns the mean linear colour of what is not cut away, and the area of that."""
-        weights = _cells(3).mean(axis=1)
+        points, pieces = _lattice(3)
+        weights = points[pieces].mean(axis=1)
         faces = np.arange(len(self.part.corners))[:: len(self.part.corners) // 20_000 + 1]
         rgba, sizes = self._rgba(faces, weights), areas(self.part.corners)
         shares = (rgba[..., 3] >= self._cutoff) * sizes[faces, None] + 1e-30
@@ -71,16 +74,48 @@ class Surface:
             return
         cuts = _cuts(corners, cell)
         for count in np.unique(cuts).tolist():
-            faces, cells = np.flatnonzero(cuts == count), _cells(count)
-            shown = self._rgba(faces, cells.mean(axis=1))[..., 3] >= self._cutoff
+            faces, (weights, cells) = np.flatnonzero(cuts == count), _lattice(count)
+            shown = self._shows(faces, weights)
             whole = shown.all(axis=1)
             yield corners[faces[whole]]
-            face, piece = np.nonzero(shown & ~whole[:, None])
-            yield cells[piece] @ corners[faces[face]]
+            face, piece = np.nonzero(shown[:, cells].any(axis=2) & ~whole[:, None])
+            flags = shown[face[:, None], cells[piece]]
+            yield from self._clipped(faces[face], weights[cells[piece]], flags)
 
-    def _rgba(self, faces: NDArray[np.intp], weights: Floats) -> Floats:
-        """Returns the (f, p, 4) linear colour and alpha at (p, 3) barycentric points of f faces."""
-        part, rgba = self.part, np.tile(self.factor, (len(faces), len(weights), 1))
+    def _clipped(self, faces: Ints, pieces: Floats, shown: Mask) -> Iterator[Floats]:
+        """Yields the triangles that are left of n pieces of faces, given by barycentric corners.
+
+        `shown` has (n, 3) flags for the corners that are not cut away.
+        """
+        corners, count = self.part.corners, shown.sum(axis=1)
+        yield pieces[count == 3] @ corners[faces[count == 3]]
+        for kept in (1, 2):
+            (rows,) = (count == kept).nonzero()
+            lone = (shown[rows] == (kept == 1)).argmax(axis=1)  # the corner alone on its side
+            a, b, c = pieces[rows, (lone + np.arange(3)[:, None]) % 3]
+            edges = [(a, b), (a, c)] if kept == 1 else [(b, a), (c, a)]
+            on_b, on_c = (self._border(faces[rows], *edge) for edge in edges)
+            for piece in [(a, on_b, on_c)] if kept == 1 else [(on_b, b, c), (on_b, c, on_c)]:
+                yield np.stack(piece, axis=1) @ corners[faces[rows]]
+
+    def _border(self, faces: Ints, inside: Floats, outside: Floats) -> Floats:
+        """Returns where the cut lies between (n, 3) barycentric points that show and that do not."""
+        for _ in range(_BISECTIONS):
+            middle = (inside + outside) / 2
+            shown = self._shows(faces, middle[:, None])
+            inside, outside = np.where(shown, middle, inside), np.where(shown, outside, middle)
+        return (inside + outside) / 2
+
+    def _shows(self, faces: Ints, weights: Floats) -> Mask:
+        """Returns (f, p) flags for the points, as `_rgba` takes them, that are not cut away."""
+        return np.asarray(self._rgba(faces, weights)[..., 3] >= self._cutoff)
+
+    def _rgba(self, faces: Ints, weights: Floats) -> Floats:
+        """Returns the (f, p, 4) linear colour and alpha at p barycentric points of each of f faces.
+
+        `weights` are (p, 3), or (f, p, 3) if each face has points of its own.
+        """
+        part, rgba = self.part, np.tile(self.factor, (len(faces), weights.shape[-2], 1))
         if part.colors is not None:
             rgba *= weights @ part.colors[faces]
         if self._texture:
@@ -110,14 +145,14 @@ def _cuts(corners: Floats, cell: float) -> Ints:
     return np.asarray(np.ceil(longest / cell).clip(1), dtype=np.int64)
 
 
-@cache
-def _cells(cuts: int) -> Floats:
-    """Returns the (cuts², 3, 3) barycentric corners of the equal pieces of a triangle."""
-    starts = np.argwhere(np.add.outer(np.arange(cuts), np.arange(cuts)) < cuts)[:, None]
-    inner = starts[starts.sum(axis=(1, 2)) < cuts - 1]
-    upright, inverted = np.array([[[0, 0], [1, 0], [0, 1]], [[1, 0], [1, 1], [0, 1]]])
-    steps = np.concatenate([starts + upright, inner + inverted]) / cuts
-    return np.concatenate([1 - steps.sum(axis=2, keepdims=True), steps], axis=2)
+@lru_cache(maxsize=16)
+def _lattice(cuts: int) -> tuple[Floats, Ints]:
+    """Returns the (p, 3) barycentric points and the (cuts², 3) equal pieces of a cut triangle."""
+    inside = np.add.outer(np.arange(cuts + 1), np.arange(cuts + 1)) <= cuts
+    numbers = np.where(inside, inside.cumsum().reshape(inside.shape) - 1, -1)
+    a, b, c, d = numbers[:-1, :-1], numbers[1:, :-1], numbers[1:, 1:], numbers[:-1, 1:]
+    pieces, steps = np.stack([a, b, d, b, c, d], axis=-1).reshape(-1, 3), np.argwhere(inside) / cuts
+    return np.column_stack([1 - steps.sum(axis=1), steps]), pieces[pieces.min(axis=1) >= 0]
 
 
 def _sampled(pixels: Pixels, sampler: Json, u: Floats, v: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Reads the optional table in a folder of models, which says what the file names do not."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -122,6 +123,7 @@ def _named_models(cell: str, spelt: dict[Path, list[str]]) -> list[Path]:
 
 def _noun(cell: str) -> tuple[str, ...]:
     """Returns the noun of a cell and its synonyms, which follow it after a slash or a comma."""
+    cell = unicodedata.normalize("NFC", cell)
     nouns = [" ".join(each.split()) for each in re.split("[/,;|]", cell.lower().replace("_", " "))]
     nouns = list(dict.fromkeys(filter(None, nouns)))
     for noun in nouns:
