@@ -19,6 +19,8 @@ from clevr_change.plumbing.terminal import notice
 from clevr_change.storage.folder import MAX_SAMPLES, Folder
 from clevr_change.verify.leaks import SHARED_SPOTS, position_marks, shared_scenes
 
+_LONGEST_CONTRAST = 200
+
 
 def merge_datasets(
     folders: Iterable[PathLike], to: PathLike, *, templates: PathLike | None = None
@@ -79,6 +81,16 @@ def _must_agree(settings: Settings) -> dict[str, object]:
     return {"picture size": f"{settings.width}x{settings.height}", "rules": settings.rules, **world}
 
 
+def _contrast(ours: object, theirs: object) -> str:
+    """Returns two unequal values for a message. A long table is told by its entries' names."""
+    if len(text := f"{ours} and {theirs}") <= _LONGEST_CONTRAST:
+        return text
+    if isinstance(ours, dict) and isinstance(theirs, dict) and list(ours) == list(theirs):
+        return f"they define {', '.join(k for k in ours if ours[k] != theirs[k])} differently"
+    names = (", ".join(each) if isinstance(each, dict) else each for each in (ours, theirs))
+    return " and ".join(f"({each})" for each in names)
+
+
 def _require_alike(first: Source, other: Source, same_templates: bool) -> None:
     """Raises `UsageError` unless the samples of two datasets can stand in one."""
     both = f"{first.folder.root} and {other.folder.root}"
@@ -86,8 +98,8 @@ def _require_alike(first: Source, other: Source, same_templates: bool) -> None:
     for name in ours:
         if ours[name] != theirs[name]:
             raise UsageError(
-                f"{both} differ in their {name}: {ours[name]} and {theirs[name]}. A dataset has "
-                "one world, picture size and rules, so make one of them again with the other's."
+                f"{both} differ in their {name}: {_contrast(ours[name], theirs[name])}. A dataset "
+                "has one world, picture size and rules, so make one of them again with the other's."
             )
     if first.rendered != other.rendered:
         planned = (other if first.rendered else first).folder

@@ -29,7 +29,7 @@ _OTHER_WORDS = {
     *("ao", "occlusion", "ambientocclusion", "occ", "arm", "orm", "opacity", "alpha"),
     *("emission", "emissive", "sphere", "cube", "render"),
 }
-_SIZE_WORDS = {"k", "x", "px", "jpg", "png", "var", "hires", "directx", "opengl", "map"}
+_SIZE_WORDS = {"k", "x", "px", "jpg", "png", "var", "hires", "directx", "opengl", "ogl", "map"}
 
 
 def color_images(files: Sequence[Path]) -> list[Path]:

@@ -10,6 +10,7 @@ from clevr_change.config.request import read_request
 from clevr_change.config.resolving import resolve
 from clevr_change.config.settings import Settings
 from clevr_change.core.scene import Json
+from clevr_change.core.world import CLEVR
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.pipeline import scene_files
 from clevr_change.plumbing.reading import PathLike, read_data, user_path
@@ -108,6 +109,21 @@ def _output_path(name: PathLike, suffix: str) -> Path:
     return path
 
 
+def _require_self_contained(source: Path, scene: Json) -> None:
+    """Raises `UsageError` if a record outside its dataset needs that dataset's shapes or files."""
+    shapes = (item["shape"].strip().lower() for item in scene["objects"])
+    needed = [f"the shape {shape!r}" for shape in shapes if shape not in CLEVR.shapes]
+    surroundings = {"floor_texture": "floor image", "environment": "environment map"}
+    needed += [
+        f"its {name}" for key, name in surroundings.items() if scene.get(key, {}).get("file")
+    ]
+    if needed:
+        raise UsageError(
+            f"{source} needs {needed[0]}, which only its own dataset has. Leave the record in that "
+            "dataset's `scenes` folder."
+        )
+
+
 def _record_settings(source: Path, data: Any) -> Settings | None:
     """Returns the settings to render a record with, or None if `data` is not a record.
 
@@ -121,5 +137,6 @@ def _record_settings(source: Path, data: Any) -> Settings | None:
         record = read_record_file(source, manifest.settings.world) if manifest.plans else None
         return manifest.settings_of(record.origin if record and manifest.owns(record) else None)
     schemas.require(data, "record#record", source)
+    _require_self_contained(source, data["before"])
     (_, _, centre_x), (_, _, centre_y), _ = data["before"]["camera"]["K"]
     return replace(Settings(), width=round(2 * centre_x + 1), height=round(2 * centre_y + 1))

@@ -62,7 +62,7 @@ class BlenderScene:
     def _show_floor(self, scene: model.Scene) -> None:
         """Shows the scene's floor: the flat one, or CLEVR's and any extension that is in view."""
         flat = scene.world.flat_floor
-        plain = flat and scene.in_studio
+        plain = flat and scene.in_studio and not self._sees_horizon(scene)
         if plain and self._flat_floor is None:
             self._flat_floor = self._link("flat floor", _new_mesh("flat floor", *floor.plane()))
             self._flat_floor.data.materials.append(self._sheet.data.materials[0])
@@ -75,15 +75,19 @@ class BlenderScene:
 
     def _show_surroundings(self, scene: model.Scene) -> None:
         """Shows the scene's floor texture, environment map and backdrop, and hides any others."""
-        horizon = scene.world.flat_floor and floor.sees_horizon(
-            Camera.at(scene.camera, *self._size)
-        )
+        horizon = self._sees_horizon(scene)
         if not self._surroundings and (horizon or not scene.in_studio):
             self._surroundings = Surroundings(self.scene)
         if self._surroundings:
             self._surroundings.show(scene, horizon)
-            for lamp in (self._sun, *self._lights.values()):
-                lamp.hide_render = lamp.hide_viewport = bool(scene.environment)
+            # A lamp that was hidden would come back in another order, and so with other noise.
+            self._sun.data.energy = 0 if scene.environment else studio.SUN["strength"]
+            for name, lamp in self._lights.items():
+                lamp.data.energy = 0 if scene.environment else studio.AREA_LIGHTS[name]["watts"]
+
+    def _sees_horizon(self, scene: model.Scene) -> bool:
+        """Tells whether the scene has the flat floor, and its camera may see where that ends."""
+        return scene.world.flat_floor and floor.sees_horizon(Camera.at(scene.camera, *self._size))
 
     def pack_images(self) -> None:
         """Puts the floor's texture and the map, if any, into the .blend file that is saved next."""

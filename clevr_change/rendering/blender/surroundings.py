@@ -47,13 +47,13 @@ class Surroundings:
     def show(self, scene: Scene, horizon: bool) -> None:
         """Shows the scene's floor under its light, and the backdrop if the camera can see that.
 
-        Of a scene in the studio, it shows at most the backdrop.
+        A scene in the studio needs neither, unless its camera sees the `horizon`.
         """
         # Cycles knows an image by its address, and would take a new image there for one that it
         # still has. So an image is removed only after a picture has been rendered without it.
         while self._replaced:
             bpy.data.images.remove(self._replaced.pop())
-        self._ground.hide_render = self._ground.hide_viewport = scene.in_studio
+        self._ground.hide_render = self._ground.hide_viewport = scene.in_studio and not horizon
         self._backdrop.hide_render = self._backdrop.hide_viewport = not horizon
         self._show_floor(scene)
         self._bpy_scene.world = self._sky_world if scene.floor_texture else None
@@ -72,6 +72,7 @@ class Surroundings:
             self._placing.inputs["Scale"].default_value = (floor.size, depth, 1)
             self._placing.inputs["Rotation"].default_value = (0, 0, floor.angle)
             self._floor = floor
+        self._share.inputs[3].default_value = 1 if scene.in_studio else BOUNCE["texture_share"]
         self._haze.inputs[6].default_value = (*scene.haze, 1)
         self._haze.inputs[7].default_value = (*scene.sky, 1)
 
@@ -118,7 +119,7 @@ class Surroundings:
         grays = {3: BOUNCE["matte"], 4: _streaked_gray(nodes, geometry)}
         self._placing = nodes.add("Mapping", {0: position}, vector_type="TEXTURE")
         self._texture = nodes.add("TexImage", {0: self._placing})
-        share = nodes.add("MapRange", {0: seen, 3: BOUNCE["texture_share"]})
+        self._share = share = nodes.add("MapRange", {0: seen})
         albedo = nodes.mix(
             share, nodes.add("MapRange", {0: ray["Is Glossy Ray"]} | grays), self._texture
         )
