@@ -19,7 +19,7 @@ EXAMPLES = {
     "distance": "distance=0.5,1,2",
     "angle": "angle=15,30,45",
     "size_ratio": "size_ratio=1.15,1.3,2",
-    "color_difference": "color_difference=8,16",
+    "color_difference": "color_difference=9,13",
     "pixels": "pixels=800,1600",
 }
 
@@ -87,8 +87,8 @@ def test_sizes_vary_alike_at_every_level():
 
 
 def test_only_named_colours_need_a_margin():
-    for changes, band in {"shade": (16, 16), "color": (57, 63)}.items():
-        levels = "12,16" if changes == "shade" else "40,60"
+    for changes, band in {"shade": (13, 13), "color": (57, 63)}.items():
+        levels = "10,13" if changes == "shade" else "40,60"
         own = parts(settings_of(sweep=f"magnitude={levels}", changes=changes))[-1].settings
         assert (own.min_color_difference, own.max_color_difference) == band
 
@@ -104,7 +104,7 @@ def test_a_layout_that_the_user_chose_stays_when_the_folder_is_opened(tmp_path):
     ("options", "stored", "types"),
     [
         ({"sweep": "angle=20,40"}, "angle=20,40", ["rotation"]),
-        ({"sweep": "colour difference=8,16"}, "color_difference=8,16", ["shade"]),
+        ({"sweep": "colour difference=9,13"}, "color_difference=9,13", ["shade"]),
         ({"sweep": "distance=0.5,1", "preset": "subtle"}, "distance=0.5,1", ["move"]),
         ({"sweep": "magnitude=1,2", "changes": "move"}, "distance=1,2", ["move"]),
         ({"sweep": "magnitude=1.2,1.3", "changes": "resize"}, "size_ratio=1.2,1.3", ["size"]),

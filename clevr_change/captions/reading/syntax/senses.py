@@ -280,6 +280,17 @@ def _not_as(words: list[Word], k: int) -> None:
             _retag(words, k + 2, "like" if than.text == "as" else "now")
 
 
+def _vertical(words: list[Word], k: int) -> None:
+    """Makes "moved up" go up the picture, which is backwards. "Up to the cube" is no direction."""
+    around = _around(words, k)
+    before = list(dropwhile(_says_how_far, reversed(around.before)))
+    rest = list(dropwhile(_says_how_far, around.after))
+    named = [word for word in rest if word.text not in ("in", "within", "the")]
+    ends = not rest or _has(named[:1], "time", "now", "picture", "ordinal")
+    if ends and _has(before[:1], "event.move") and not around.has("scenery"):
+        _retag(words, k, "way.behind" if words[k].text == "up" else "way.front")
+
+
 _RULES: Mapping[str, Callable[[list[Word], int], None]] = {
     "turn": _turn,
     "rotate": _rotate,
@@ -292,5 +303,6 @@ _RULES: Mapping[str, Callable[[list[Word], int], None]] = {
     "deep": _deep,
     "little": _little,
     "as": _not_as,
+    "vertical": _vertical,
 }
 _EARLY = ("brightness", "deep", "little")
