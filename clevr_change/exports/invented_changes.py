@@ -1,7 +1,9 @@
 """Invents changes that did not happen, each as the planner might have made it in that sample."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from random import Random
 from typing import TypeVar
 
@@ -25,7 +27,10 @@ from clevr_change.planning.suitability import is_choosy
 
 Item = TypeVar("Item")
 Kind = tuple[object, ...]
-"""What a phrase tells of an object that makes one type of change likelier than another."""
+"""What a phrase tells of an object that makes one type of change likelier than another.
+
+Its size comes first.
+"""
 
 OPPOSITES = {
     one: other
@@ -40,6 +45,7 @@ OPPOSITES = {
 """For each way in which a graded change can go, the way back."""
 
 _INVENTED_OBJECTS = 200
+_SHADE_GRADES = 3  # colours whose odds of a change of shade are alike count as one kind
 _STEP = 1.1  # no option states an amount, so any will do
 
 
@@ -59,9 +65,11 @@ class ChangeInventor:
         if not self._choosy:
             return ()
         item = change.objects[change.target]
-        matte = self._can_shade(item) and "shade" in self.settings.changes
+        color, shading = item.value("color"), 0
+        if "shade" in self.settings.changes and self._can_shade(item):
+            shading = math.ceil(_SHADE_GRADES * self._shade_odds[color])
         turnable = "rotation" in self.settings.changes and self._can_turn(item)
-        return item.value("size"), item.value("color") == UNNAMED, matte, turnable
+        return item.value("size"), color == UNNAMED, shading, turnable
 
     def of_type(
         self, name: str, change: ObservedChange, way: str | None = None
@@ -160,7 +168,17 @@ class ChangeInventor:
                 yield variant
 
     def targets(self, change: ObservedChange) -> Iterator[ObservedChange]:
-        """Yields the change with each unchanged object as its target, and then invented objects."""
+        """Yields the change with each unchanged object as its target, and then invented objects.
+
+        For a shade, an object is passed over as often as the planner gives its colour up.
+        """
+        for other in self._all_targets(change):
+            color = other.objects[other.target].value("color")
+            if change.type != "shade" or self._rng.random() < self._shade_odds.get(color, 0):
+                yield other
+
+    def _all_targets(self, change: ObservedChange) -> Iterator[ObservedChange]:
+        """Yields the change with every object that `targets` may choose."""
         for index in self._unchanged(change):
             changed = change.changed_indices - {change.target} | {index}
             yield replace(change, target=index, changed_indices=changed)
@@ -262,8 +280,23 @@ class ChangeInventor:
         return any(widest_turn(solid) >= self.settings.min_turn for solid in solids)
 
     def _can_shade(self, item: CaptionObject) -> bool:
-        """Tells whether an object is matte, and has a named colour."""
-        return item.value("color") != UNNAMED and not self._placed(item).mirrors
+        """Tells whether an object is matte, and its colour has room for another shade."""
+        return item.value("color") in self._shade_odds and not self._placed(item).mirrors
+
+    @cached_property
+    def _shade_odds(self) -> dict[str, float]:
+        """How likely each colour is to get a change of shade, from above 0 to 1.
+
+        The planner gives up a step that leaves the colour's range, so a narrow range gets few.
+        """
+        wanted, colors = jitter.shade_differences(self.settings), self._world.colors
+        if not wanted:
+            return {}
+        steps, odds = [wanted.low + (wanted.high - wanted.low) * k / 4 for k in range(5)], {}
+        for name, ends in jitter.shade_ranges(self.settings).items():
+            if (span := jitter.shade_difference(colors[name], *ends)) > wanted.low:
+                odds[name] = sum(max(1 - step / span, 0) for step in steps)
+        return {name: value / max(odds.values()) for name, value in odds.items()}
 
     def _within_bounds(self, old: CaptionObject, new: CaptionObject) -> bool:
         """Tells whether the settings let an object's size and colour change by this much."""

@@ -133,8 +133,17 @@ class OptionWriter:
             yield filter(None, (inventor.of_type(name, change, way) for name, way in ways))
         elif self._rng.random() < 0.5:
             way = inventor.way_of(change)
-            yield self._both_ways(way, change) if way else inventor.other_values(change)
-        yield inventor.other_objects(change)
+            yield self._both_ways(way, change, truths) if way else inventor.other_values(change)
+        yield self._other_objects(change, truths)
+
+    def _other_objects(
+        self, change: ObservedChange, truths: TrueChanges
+    ) -> Iterator[ObservedChange]:
+        """Yields the same change to other objects, with each size as often as it is true."""
+        for other in self._inventor.other_objects(change):
+            kind = self._inventor.kind(other) if change.type != "swap" else ()
+            if not kind or self._rng.random() < truths.size_odds(change.type, kind):
+                yield other
 
     def _rival_types(self, counts: Counter[str]) -> list[str]:
         """Returns types of which at most one can be true of an object, even in a loose sense."""
@@ -146,13 +155,15 @@ class OptionWriter:
             return [name for name in types if name not in left_out]
         return types
 
-    def _both_ways(self, way: str, change: ObservedChange) -> Iterator[ObservedChange]:
+    def _both_ways(
+        self, way: str, change: ObservedChange, truths: TrueChanges
+    ) -> Iterator[ObservedChange]:
         """Yields the opposite change, and both changes to a second object, in random order.
 
         Two ways are too few for a question. Of two objects and two ways, no option stands out.
         """
         going, back = self._inventor.going, OPPOSITES[way]
-        for other in self._inventor.other_objects(change):
+        for other in self._other_objects(change, truths):
             square = list(filter(None, (going(back, change), other, going(back, other))))
             if len(square) == 3 and all(map(self._clause, filter(self._is_asked, square))):
                 yield from self._inventor.shuffled(square)

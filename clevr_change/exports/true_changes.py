@@ -10,6 +10,8 @@ from clevr_change.reader.pair import Pair
 from clevr_change.reader.source import LabelSource
 from clevr_change.storage.origins import read_origins
 
+_PRIOR = 5  # added to each count, so that a few samples rule out no size
+
 
 class Outline(NamedTuple):
     """What the text of an option tells of a change, apart from which object it is."""
@@ -37,6 +39,14 @@ class TrueChanges:
             if way:
                 self._ways[name].append(way)
 
+    def size_odds(self, change_type: str, kind: Kind) -> float:
+        """Returns how often a type is true of a kind of object, as a share of its commonest size.
+
+        A slight turn, for one, shows better on a large object, and so is planned for more of them.
+        """
+        alike = {k: each[change_type] for k, each in self.counts.items() if k[1:] == kind[1:]}
+        return (alike.get(kind, 0) + _PRIOR) / (max(alike.values(), default=0) + _PRIOR)
+
     def draw_way(self, change_type: str, rng: Random) -> str | None:
         """Returns the way that a random true change of this type goes, or None if it has none."""
         return rng.choice(ways) if (ways := self._ways[change_type]) else None
@@ -53,7 +63,8 @@ def true_changes(source: LabelSource, pairs: Sequence[Pair]) -> dict[int, TrueCh
     groups: dict[Hashable, TrueChanges] = defaultdict(TrueChanges)
     found = {}
     for pair in pairs:
-        found[pair.sample] = group = groups[origins and origins[pair.sample].plan, pair.part]
+        plan = origins[pair.sample].plan if origins else None
+        found[pair.sample] = group = groups[plan, pair.part]
         if pair.changes:
             group.add(source, pair)
     return found
@@ -67,5 +78,5 @@ def _outlines(source: LabelSource, pair: Pair) -> list[Outline]:
     assert record and source.manifest
     plan = source.manifest.settings_of(record.origin)
     inventor = ChangeInventor(plan, record, views, Random(pair.sample))
-    told, _ = source.captioner.language.changes(*(record.views[view] for view in views))
+    told, _ = source.captioner.language.changes(record.views[views[0]], record.views[views[1]])
     return [Outline(each.type, inventor.kind(each), inventor.way_of(each)) for each in told]

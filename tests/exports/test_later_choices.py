@@ -9,6 +9,7 @@ from functools import cache
 import pytest
 
 from clevr_change import Dataset
+from clevr_change.config.jitter import shade_difference, shade_differences, shade_ranges
 from clevr_change.core.changes import CHANGE_TYPES
 from clevr_change.core.scene import directions
 from clevr_change.core.world import CLEVR
@@ -66,6 +67,8 @@ def could_be_true(option, pair):
 @pytest.mark.parametrize(("name", "count"), [("subtle", 40), ("all", 20)])
 def test_one_option_is_true_and_each_could_have_happened(plan, name, count):
     questions, seen = questions_of(plan(name, count)), Counter()
+    settings = LabelSource(plan(name, count)).manifest.settings
+    ranges = shade_ranges(settings)
     assert len(questions) == count + math.ceil(count / 3)
     for pair, options, answer in questions:
         for letter, option in options.items():
@@ -74,6 +77,9 @@ def test_one_option_is_true_and_each_could_have_happened(plan, name, count):
             seen[found[0], letter == answer] += 1
             assert " cube " in option or found[0] != "rotated"
             assert option.split()[3] == "rubber" or not option.endswith(("darker", "lighter"))
+            if option.endswith(("darker", "lighter")):
+                rgb, ends = (table[option.split()[2]] for table in (CLEVR.colors, ranges))
+                assert shade_difference(rgb, *ends) > shade_differences(settings).low
             if letter == answer or option.count(" the ") <= (
                 "traded" in option or "to" in found[0]
             ):
