@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from clevr_change.config.bounds import BOUND_SETTINGS, FAINTEST, bounds
 from clevr_change.config.settings import Settings
+from clevr_change.core.scene import Json
 
 
 def under_given_maxima(settings: Settings, given: Collection[str]) -> Settings:
@@ -17,6 +18,6 @@ def under_given_maxima(settings: Settings, given: Collection[str]) -> Settings:
         (least, most), (_, low, high) = BOUND_SETTINGS[measure], bounds(settings, measure)
         if most in given and least not in given and low > high:
             half = high**0.5 if measure == "size_ratio" else high / 2
-            lowered = {least: max(round(half, 3), faintest)}
+            lowered: Json = {least: max(round(half, 3), faintest)}
             settings = replace(settings, **lowered)
     return settings

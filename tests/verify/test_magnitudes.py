@@ -8,6 +8,7 @@ import pytest
 from clevr_change import render_dataset, verify_dataset
 from clevr_change.config.resolving import resolve
 from clevr_change.core.changes import Magnitude
+from clevr_change.core.scene import directions
 from clevr_change.planning.sampler import plan_sample
 from clevr_change.storage.manifest import Manifest
 from clevr_change.storage.records import build_record
@@ -70,6 +71,20 @@ def test_a_second_difference_in_the_object_is_a_fault(name):
     second = {"rotation": 7.0} if name == "shade" else {"shade": 0.987}
     damaged = edited(record, ["after"], record.changes[0].object_ids[-1], **second)
     assert "but the scenes show" in faults(damaged, settings)
+
+
+def test_a_move_forwards_that_the_picture_shows_sideways_is_a_fault():
+    record, settings = sample_of("move")
+    (change,), axes = record.changes, directions(record.scenes["before"].camera)
+
+    def moved(front, side):
+        parts = zip(change.old, axes["front"], axes[side], strict=True)
+        end = tuple(start + front * a + 0.25 * b for start, a, b in parts)
+        damaged = edited(record, ["after"], change.object, position=end)
+        return faults(replace(damaged, changes=(replace(change, new=end),)), settings)
+
+    assert "in every picture" in moved(0.27, "left") + moved(0.27, "right")
+    assert "in every picture" not in moved(0, "left")
 
 
 def test_the_turn_of_a_round_object_is_a_fault():
