@@ -51,6 +51,7 @@ nav:
       - Make dense scenes: how-to/dense-scenes.md
       - Make subtle changes: how-to/subtle-changes.md
       - Use your own world: how-to/own-world.md
+      - Use real floors and light: how-to/floors-and-light.md
       - Make a dataset of everyday objects: how-to/realistic.md
       - Add depth, normals and flow: how-to/passes.md
       - Draw one scene: how-to/draw-a-scene.md
