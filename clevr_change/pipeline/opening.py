@@ -168,7 +168,7 @@ def _continuing_settings(
     Only the quality, recipe and render parameters may change, and only while the folder has no
     picture and no other run uses it (`alone`). Any other change raises `UsageError`.
     """
-    settings = resolve(request.values, stored, request.meshes)
+    settings = _laid_over(folder, stored, request)
     if settings == stored:
         return stored
     same_plan = settings.plan_json() == stored.plan_json()
@@ -191,6 +191,24 @@ def _continuing_settings(
         f"{folder.root} was begun with {', '.join(differences)}. Other settings would change its "
         "samples: leave them out to continue it, or name a new folder."
     )
+
+
+def _laid_over(folder: Folder, stored: Settings, request: RequestedSettings) -> Settings:
+    """Returns the stored settings with the request's laid over them, or raises `UsageError`.
+
+    A request that is sound by itself conflicts with the folder's settings, and the error says so.
+    """
+    try:
+        return resolve(request.values, stored, request.meshes)
+    except UsageError as conflict:
+        try:
+            resolve({"preset": stored.preset, **request.values}, None, request.meshes)
+        except UsageError:
+            raise conflict from None
+        raise UsageError(
+            f"{folder.root} keeps the settings that it was begun with, and with those: {conflict}\n"
+            "For other settings, name a new folder."
+        ) from None
 
 
 def has_pictures(folder: Folder) -> bool:

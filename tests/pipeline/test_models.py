@@ -192,7 +192,7 @@ def test_the_dataset_needs_no_original(data, tmp_path):
     image_path(data, 1, "after").write_bytes(b"damaged")
     clevr_change.render_dataset(data, scenes=3, repair=True, device="cpu", workers=1)
     assert np.array_equal(pixels(image_path(data, 1, "after")), picture)
-    cli("subset", data, tmp_path / "part", "--count", 1)
+    cli("subset", data, "--to", tmp_path / "part", "--count", 1)
     shutil.rmtree(data)
     part = tmp_path / "part"
     again = clevr_change.render_scene(record_path(part, 0), tmp_path / "a.png", device="cpu")
@@ -241,9 +241,8 @@ def test_changes_that_no_model_allows_are_left_out(tmp_path, capsys):
     model = Gltf(blob(8, lobes=0), texture=data_uri(png()))
     model.tree["nodes"][0]["scale"] = [1 / 1.4, 1, 1]
     model.save(tmp_path / "m" / "ball.glb")
-    clevr_change.plan_dataset(tmp_path / "data", objects=tmp_path / "m", scenes=4)
-    assert settings_of(tmp_path / "data").max_objects == 3
-    assert list(settings_of(tmp_path / "data").changes) == ["add", "drop", "move", "size"]
+    values = read_request_with_meshes(None, objects=tmp_path / "m").values
+    assert (list(values["changes"]), values["max_objects"]) == (["add", "drop", "move", "size"], 3)
     assert "leave out rotation, since every model is round" in capsys.readouterr().err
 
 
@@ -278,3 +277,12 @@ def test_details_of_less_than_a_pixel_verify(tmp_path):
     """The grass and the bush end in specks that a ray meets by chance, so their boxes can miss."""
     shares = shares_within_2_px(save_fine_models(tmp_path / "models"), tmp_path / "data")
     assert min(shares["fern"], shares["radio"]) >= 0.99
+
+
+@pytest.mark.acceptance
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_few_models_make_a_dataset(count, tmp_path):
+    for side, name in enumerate(("crate", "plank", "beam")[:count], start=2):
+        Gltf(box(side), plain()).save(tmp_path / "models" / f"{name}.glb")
+    clevr_change.plan_dataset(tmp_path / "data", objects=tmp_path / "models", scenes=30)
+    assert clevr_change.verify_dataset(tmp_path / "data").ok

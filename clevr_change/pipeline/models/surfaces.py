@@ -99,7 +99,7 @@ class Surface:
                 yield np.stack(piece, axis=1) @ corners[faces[rows]]
 
     def _border(self, faces: Ints, inside: Floats, outside: Floats) -> Floats:
-        """Returns where the cut lies between (n, 3) barycentric points that show and that do not."""
+        """Returns where the cut lies between (n, 3) barycentric points that show and that don't."""
         for _ in range(_BISECTIONS):
             middle = (inside + outside) / 2
             shown = self._shows(faces, middle[:, None])
