@@ -10,6 +10,7 @@ from clevr_change.captions.checking.outcomes import (
     attribute_fault,
     camera_fault,
     move_fault,
+    size_fault,
     turn_fault,
 )
 from clevr_change.captions.checking.singling import VAGUE, object_fault
@@ -22,6 +23,7 @@ from clevr_change.core.changes import CONDITIONS
 _DETAIL_CHECKS: Mapping[str, Callable[[ToldChange, Track, Layout], Fault | None]] = {
     "move": move_fault,
     "rotation": turn_fault,
+    "size": size_fault,
 }
 """For each type of change that can be told with more than a new value, the check of the rest."""
 

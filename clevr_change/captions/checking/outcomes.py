@@ -1,4 +1,4 @@
-"""Checks what a told change says of the outcome: the new value, the direction, or the angle."""
+"""Checks what a told change says of the outcome: the new value, the direction, or the amount."""
 
 import math
 
@@ -17,6 +17,10 @@ _PERIODS = {"cube": 90.0}  # the smallest turn after which a shape looks as befo
 _ANGLE_TOLERANCE = 15.0  # or a third of the turn, if that is more
 _EITHER_WAY = 5.0  # this near to half its period, a turn looks the same in both directions
 _SIGNS = {"anticlockwise": 1, "clockwise": -1}
+
+# These two are about the logarithms of the told and the real ratio of sizes.
+_RATIO_FACTOR = 2.0  # one may be this many times the other
+_RATIO_MARGIN = 0.1  # or they may differ by this much
 
 
 def attribute_fault(
@@ -108,6 +112,26 @@ def turn_fault(told: ToldChange, track: Track, _: Layout) -> Fault | None:
         is_true = is_either or all(sign * seen > 0 or sign * made > 0 for sign in signs)
     way = "anticlockwise" if seen > 0 else "clockwise"
     return None if is_true else ("wrong_value", f"It turned {abs(seen):.0f} degrees {way}.")
+
+
+def size_fault(told: ToldChange, track: Track, _: Layout) -> Fault | None:
+    """Returns the fault if an object plainly did not grow or shrink by as much as is told.
+
+    Between two named sizes, the ratio is that of the heights of the object's centre.
+    """
+    old, new = track.old, track.new
+    assert old
+    assert new
+    is_renamed = old.value("size") != new.value("size")
+    low, high = sorted(o.position[2] if is_renamed else o.size_factor for o in (old, new))
+    if not told.ratios or not 0 < low < high:
+        return None
+    real = math.log(high / low)
+    least = min(real / _RATIO_FACTOR, real - _RATIO_MARGIN)
+    most = max(real * _RATIO_FACTOR, real + _RATIO_MARGIN)
+    if any(least <= math.log(ratio) <= most for ratio in told.ratios):
+        return None
+    return "wrong_value", f"The larger of its two sizes is {high / low:.2f} times the smaller."
 
 
 def camera_fault(told: ToldChange, change: ObservedChange) -> Fault | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from clevr_change.captions.claims import ATTRIBUTES
 from clevr_change.captions.reading.reader import QUOTED, read_prose, words_of
+from clevr_change.captions.reading.size_ratios import ratios_in
 from clevr_change.captions.reading.syntax.chunker import phrases_of
 from clevr_change.captions.reading.syntax.phrases import Phrase
 from clevr_change.captions.reading.syntax.place_phrases import PRONOUN_LANDMARK
@@ -29,6 +30,7 @@ from clevr_change.core.changes import CHANGE_TYPES, CONDITIONS, NO_CHANGE, attri
 _KEYS = ("changes", "type", "object", "from", "to", "by")
 _PARTNER_KEYS = ("with", "to", "by", "partner", "swapped_with", "other")
 _WAY_KEYS = ("to", "by", "direction", "angle", "degrees")
+_AMOUNT_KEYS = ("to", "by", "amount")
 _BLANKS = ("", "-", "n/a", "none", "null")
 _NO_CHANGE = (NO_CHANGE, "none")
 _IN_A_FIELD = (
@@ -213,6 +215,9 @@ def _told_degree(
 ) -> ToldChange:
     """Returns a change of size, shade or colour, with the way that its fields say it went."""
     told = _told(change_type, entry, words, vocabulary)
+    if change_type == "size":
+        amounts = (entry[key] for key in _AMOUNT_KEYS if isinstance(entry.get(key), str))
+        told = replace(told, ratios=tuple(ratio for text in amounts for ratio in ratios_in(text)))
     start, end = (_field(entry.get(key, ""), vocabulary).sense for key in ("from", "to"))
     named = [d for word in words_of(entry["type"], vocabulary) for d in word.sense.degrees]
     ways = {TINTS.get(degree, degree) for degree in (*named, *end.degrees)}

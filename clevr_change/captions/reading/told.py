@@ -105,6 +105,8 @@ class ToldChange:
     """The object with which it is said to have traded places."""
     turns: tuple[Turn, ...] = ()
     """Which way and how far it is said to have turned."""
+    ratios: tuple[float, ...] = ()
+    """What the amount of a change of size can mean, each as the larger size over the smaller."""
 
     def allows(self, change_type: str) -> bool:
         """Tells whether this can be speaking of a change of that type."""

@@ -57,7 +57,18 @@ def conclusions(entity: Entity) -> list[Conclusion]:
     found += [
         (_event(base, n, entity, later), force) for n, force in events.items() if n not in told
     ]
-    return list(_with_partners(with_degrees(_firmest(found), base, entity, again), entity))
+    found = with_degrees(_firmest(found), base, entity, again)
+    found = [(_resized(c, entity, later) if c.type == "size" else c, force) for c, force in found]
+    return list(_with_partners(found, entity))
+
+
+def _resized(change: ToldChange, entity: Entity, later: Sequence[ValueFact]) -> ToldChange:
+    """Returns a change of size with its amount, and with the looks that "it is now shiny" adds."""
+    described = [fact for fact in later if fact.force == Force.IMPLIED and not fact.sense.faint]
+    looks = {n: v for n, v in common_values(described).items() if n in ("color", "material")}
+    attributes = {**(looks if change.comparative else {}), **change.object.attributes}
+    phrase = replace(change.object, attributes=attributes)
+    return replace(change, object=phrase, ratios=tuple(entity.ratios))
 
 
 def _with_partners(found: Sequence[Conclusion], entity: Entity) -> Iterator[Conclusion]:

@@ -1,5 +1,6 @@
 """Reads that an object is larger, smaller, darker or lighter than it was."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -7,7 +8,8 @@ from clevr_change.captions.claims import UNSPECIFIED
 from clevr_change.captions.reading.meaning.attribute_changes import Conclusion
 from clevr_change.captions.reading.meaning.entities import DegreeFact, Entity, Force, ValueFact
 from clevr_change.captions.reading.meaning.statements import Statement
-from clevr_change.captions.reading.syntax.clauses import is_picture
+from clevr_change.captions.reading.size_ratios import ratios_in
+from clevr_change.captions.reading.syntax.clauses import Clause, is_picture
 from clevr_change.captions.reading.told import (
     AFTER,
     BEFORE,
@@ -21,6 +23,7 @@ from clevr_change.captions.reading.told import (
 _CHANGING = ("become", "arrow", "replace", "event.change", "event.color", "event.size")
 _SIDE_EFFECT_OF = {"size": {"move"}, "shade": {"color", "material"}}
 _SEEN_FROM = {"larger": "front", "smaller": "behind"}
+_TAIL = re.compile(r"(?:[^.!?]|\.\d){0,80}")  # the rest of a sentence
 
 
 def note_degrees(statement: Statement) -> None:
@@ -34,6 +37,24 @@ def note_degrees(statement: Statement) -> None:
                 entity.grade(DegreeFact(degree, Force.STATED, True))
             elif degree in COMPARATIVES and (fact := _fact(statement, k, degree)):
                 entity.grade(fact)
+
+
+def note_amount(statement: Statement, following: Clause | None) -> None:
+    """Notes "by 15%" and "twice as large", unless the clause tells of something besides a size.
+
+    An amount is no phrase, so it is looked for in the text, as far as the `following` clause.
+    """
+    clause = statement.clause
+    others = ("event.move", "noun.move", "event.shade", "aspect.color", "aspect.move", "scenery")
+    is_of_a_shade = any(
+        COMPARATIVES.get(d) == "shade" for p in clause.phrases for d in p.sense.degrees
+    )
+    start, end = clause.span
+    if not end or clause.negated or clause.has(*others) or is_of_a_shade:
+        return
+    stop = following.span[0] if following and following.line is clause.line else len(clause.line)
+    tail = _TAIL.match(clause.line, end, max(end, stop))
+    statement.entity.scale_by(ratios_in(clause.line[start : tail.end() if tail else end]))
 
 
 def _is_of_the_picture(statement: Statement) -> bool:

@@ -66,6 +66,7 @@ class Entity:
     directions: list[Place] = field(default_factory=list)
     degrees: list[DegreeFact] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
+    ratios: list[float] = field(default_factory=list)
     partners: list["Entity"] = field(default_factory=list)
     """The objects with which it is said to have traded places."""
     events: dict[str, Force] = field(default_factory=dict)
@@ -154,6 +155,11 @@ class Entity:
         """Notes which way or how far it turned."""
         self._keep(self.turns, turn)
 
+    def scale_by(self, ratios: Iterable[float]) -> None:
+        """Notes what the amount by which it grew or shrank can mean."""
+        for ratio in ratios:
+            self._keep(self.ratios, ratio)
+
     def trade_with(self, partner: "Entity") -> None:
         """Notes an object with which it traded places."""
         self._keep(self.partners, partner)
@@ -226,6 +232,7 @@ class Entity:
             self.grade(degree)
         for turn in other.turns:
             self.turn(turn)
+        self.scale_by(other.ratios)
         for partner in other.partners:
             self.trade_with(partner)
         for change_type, force in other.events.items():

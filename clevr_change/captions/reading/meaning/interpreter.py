@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from clevr_change.captions.claims import UNSPECIFIED
 from clevr_change.captions.reading.meaning import doubts, ellipsis, remarks, swaps
-from clevr_change.captions.reading.meaning.degrees import note_degrees
+from clevr_change.captions.reading.meaning.degrees import note_amount, note_degrees
 from clevr_change.captions.reading.meaning.denials import Denials, denied_types
 from clevr_change.captions.reading.meaning.entities import Force
 from clevr_change.captions.reading.meaning.events import note_events
@@ -42,12 +42,14 @@ class Interpreter:
         self._themes = Themes(self.entities, self._timeline)
         self._succession = Succession(self.entities)
         self._previous = Clause([])
+        self._following: Clause | None = None
 
     def read(self, clauses: Sequence[Clause]) -> None:
         """Reads all the clauses of an answer, in order."""
         for k, clause in enumerate(clauses):
             ellipsis.complete_fragment(clause, self._previous)
-            self._timeline.enter(clause, clauses[k + 1] if k + 1 < len(clauses) else None)
+            self._following = clauses[k + 1] if k + 1 < len(clauses) else None
+            self._timeline.enter(clause, self._following)
             goes_on = self._themes.after_remark and remarks.continues_remark(clause, self._previous)
             if goes_on or clause.is_remark:
                 self._read_remark(clause)
@@ -162,6 +164,8 @@ class Interpreter:
             types = note_events(statement)
             note_values(statement, self._gleam)
             note_degrees(statement)
+            if self.graded:
+                note_amount(statement, self._following)
             note_turn(statement, self.entities)
             is_put = clause.has("put") and "move" in entity.events
             note_places(statement, moving="move" in types or is_put)

@@ -98,12 +98,12 @@ def _force(entity: Entity, change: ToldChange, force: Force, remarked: bool) -> 
         # "And something else moved", "another object changed"
         is_some_object = (mention.article == "a" or mention.new) and (is_typed or mention.other)
         return force if entity.specific or is_some_object else min(force, Force.FAINT)
+    are_some = mention.numbered or (mention.article in ("a", "they") and not remarked)
+    if is_typed and change.type in ("swap", "rotation") and are_some and not change.object.hints:
+        return force  # "two objects swapped places"
     if change.comparative and not change.new:  # "everything is darker" is what the light does
-        return (
-            force
-            if is_typed and (entity.specific or mention.other) and not remarked
-            else Force.NONE
-        )
+        is_of_some = (entity.specific or mention.other) and (mention.numbered or not remarked)
+        return force if is_typed and is_of_some else Force.NONE
     if mention.other and force == Force.STATED and not remarked:  # "all else changed too"
         return force
     if not is_typed or change.type == "size":

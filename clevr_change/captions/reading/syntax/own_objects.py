@@ -9,6 +9,7 @@ _REACH = 12  # words
 _BEFORE_A_VALUE = ("be", "become", "now", "formerly", "from", "to", "event")
 _JOINING = ("and", ",", "/", "&")
 _KINDS_OF_MODEL = ("model", "figure", "figurine", "statue", "sculpture")
+_CONTAINERS = ("bottle", "jar", "carton", "packet")
 _MIXED = Sense({"color": ("many-colored",)})
 
 
@@ -35,6 +36,7 @@ def _settled(word: Word, last: Word | None, rest: Sequence[Word], vocabulary: Vo
         return word._replace(tag="shape", meaning="", sense=sense) if is_object else word
     if last and _is_noun(last):
         is_model = word.text.removesuffix("s") in _KINDS_OF_MODEL
+        is_model |= word.tag == "unknown" and word.text in _CONTAINERS  # "the ketchup bottle"
         return word._replace(tag="shape", meaning="any") if is_model else word
     is_adjective = word.tag == "unknown" and _leads_to_noun(rest)  # "a furry fox"
     is_adjective &= not last or last.tag not in ("have", "be", "someone", "it")

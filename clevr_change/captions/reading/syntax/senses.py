@@ -261,6 +261,38 @@ def _little(words: list[Word], k: int) -> None:
         _retag(words, k, "filler")
 
 
+def _tilt(words: list[Word], k: int) -> None:
+    """Takes "the cube is tilted" to be about the cube. Any other tilt is the camera's."""
+    around = _around(words, k)
+    is_named = any(word.tag == "shape" and word.form != "plural" for word in around.before)
+    if is_named and not around.has("scenery", "seem", "appear"):
+        _retag(words, k, "event.turn")
+
+
+def _dim(words: list[Word], k: int) -> None:
+    """Makes a remark on the light of "the second image is darker"."""
+    around = _around(words, k)
+    said = [word for word in around.before if word.tag not in ("the", "filler", "nearly")]
+    if len(said) != 2 or not _has(said[1:], "be", "seem", "appear") or around.has("shape"):
+        return
+    if said[0].tag == "picture" or (said[0].tag == "time" and " " in said[0].text):  # not "after"
+        _retag(words, k, "scenery.lighting")
+
+
+def _as(words: list[Word], k: int) -> None:
+    """Makes a filler of the afterthought ", about as big as the ball", which only compares."""
+    around = _around(words, k)
+    is_alone = k > len(around.before) and all(
+        word.tag in ("nearly", "filler", "at") for word in around.before
+    )
+    tags = [word.tag for word in around.after[:3]]
+    if is_alone and tags == ["value", "as", "the"] and "size" in words[k + 1].sense.attributes:
+        for at in range(k, k + 1 + len(around.after)):
+            _retag(words, at, "filler")
+    else:
+        _not_as(words, k)
+
+
 def _not_as(words: list[Word], k: int) -> None:
     """Makes "not as big as it was" mean "smaller than it was"."""
     negation = k - 1 - (k > 1 and words[k - 1].text in ("quite", "nearly"))
@@ -302,7 +334,9 @@ _RULES: Mapping[str, Callable[[list[Word], int], None]] = {
     "brightness": _brightness,
     "deep": _deep,
     "little": _little,
-    "as": _not_as,
+    "as": _as,
+    "tilt": _tilt,
+    "dim": _dim,
     "vertical": _vertical,
 }
 _EARLY = ("brightness", "deep", "little")
