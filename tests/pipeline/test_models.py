@@ -171,7 +171,7 @@ from clevr_change.rendering.blender import models
 from clevr_change.rendering.blender.renderer import Renderer
 import bpy
 folder, (scenes, size) = Path(sys.argv[1]), pickle.load(sys.stdin.buffer)
-models._MAX_MODELS = 1
+models._MAX_MODELS = models._MAX_STALE_BYTES = 1
 renderer, results = Renderer(RenderParams(2, "none"), size, 1, folder), []
 for scene in scenes:
     results.append(renderer.render(scene))

@@ -48,7 +48,7 @@ class Surface:
     @property
     def has_holes(self) -> bool:
         """Whether its alpha may cut some of it away."""
-        return self._least_alpha() < self._cutoff
+        return bool(self._least_alpha() < self._cutoff)
 
     def _least_alpha(self) -> float:
         """Returns a bound that the alpha is nowhere below."""
@@ -125,7 +125,8 @@ class Surface:
             u, v = np.moveaxis(uv * moved.get("scale", (1, 1)), -1, 0)
             cos, sin = np.cos(moved.get("rotation", 0)), np.sin(moved.get("rotation", 0))
             left, top = moved.get("offset", (0, 0))
-            texels = _sampled(*self._texture, cos * u + sin * v + left, cos * v - sin * u + top)
+            pixels, sampler = self._texture
+            texels = _sampled(pixels, sampler, cos * u + sin * v + left, cos * v - sin * u + top)
             rgba *= texels ** (2.2, 2.2, 2.2, 1)
         return rgba
 
@@ -174,4 +175,4 @@ def _neighbours(
     if wrap == _MIRROR:
         both = np.minimum(both % (2 * size), (-1 - both) % (2 * size))
     both = both.clip(0, size - 1) if wrap == _CLAMP else both % size
-    return [(both[0], 1 - share), (both[1], share)]
+    return [(both[0], 1 - share), (both[1], share.astype(float))]

@@ -58,7 +58,7 @@ def with_models(request: RequestedSettings, stored: Settings | None) -> Requeste
     tables = {name: canonical_table(kind, given.get(name) or {}) for kind, name in TABLES.items()}
     others = tables["shapes"] or {name: {} for name in studio.SHAPES if "shapes" in values}
     if "shapes" not in values:
-        others = {name: e for name, e in base.shapes.items() if "models" not in e}
+        others = {name: dict(e) for name, e in base.shapes.items() if "models" not in e}
 
     listed = list_models(request.objects, _attribute_words(tables))
     sizes = World.of({"sizes": tables["sizes"]}, {}).sizes.values()
@@ -194,7 +194,7 @@ def _usual_changes(preset: Mapping[str, Any], world: World) -> dict[str, int]:
     usual = dict.fromkeys(USUAL_CHANGES, 1)
     changes: dict[str, int] = usual if "shapes" in preset else preset.get("changes", usual)
     shapes = [each for shape in world.shapes.values() for each in shape.variants]
-    reasons = {}
+    reasons: dict[str, str] = {}
     if not any(shape.painted for shape in shapes):
         reasons |= dict.fromkeys(_PAINT_CHANGES, "the models keep their own materials")
     if len(world.shapes) < 2:

@@ -13,6 +13,7 @@ from clevr_change.geometry.model_meshes import require_intact
 from clevr_change.rendering.blender.model_import import last_error
 
 _MAX_MODELS, _MAX_BYTES = 32, 200_000_000
+_MAX_STALE_BYTES = 32_000_000
 _BYTES_PER_TRIANGLE = 150
 _TRANSPARENT_BOUNCES = 64  # with Cycles' 8, leaves that lie behind each other turn black
 
@@ -32,6 +33,7 @@ class ModelLibrary:
 
     def __init__(self) -> None:
         self._loaded: OrderedDict[Model, Loaded] = OrderedDict()
+        self._stale_bytes = 0
 
     def new_mesh(self, shape: Shape) -> Any:
         """Returns a new Blender mesh of a model at unit size, with its materials unless painted."""
@@ -60,6 +62,18 @@ class ModelLibrary:
             if all(material.users <= 1 for material in loaded.materials):
                 bpy.data.batch_remove([loaded.mesh, *loaded.materials, *loaded.images])
                 del self._loaded[model]
+                self._note_stale(loaded.size)
+
+    def _note_stale(self, size: int) -> None:
+        """Counts a removed model, and ends Cycles' session once there are enough of them.
+
+        A session that persists between renders keeps every material and image that it has had.
+        """
+        self._stale_bytes += max(size, _MAX_STALE_BYTES // _MAX_MODELS)
+        if self._stale_bytes >= _MAX_STALE_BYTES:
+            render, self._stale_bytes = bpy.context.scene.render, 0
+            persistent, render.use_persistent_data = render.use_persistent_data, False
+            render.use_persistent_data = persistent
 
 
 def import_copy(path: Path) -> Loaded:
