@@ -81,6 +81,28 @@ CHOICES = {
             {"metal": {}, "felt": {"roughness": 1, "metallic": False, "words": ["felt"]}},
         ],
     ],
+    "layout": [["classic"]],
+    "max_move": [[0], [5]],
+    "min_turn": [[20], [30]],
+    "max_turn": [[180], [40]],
+    "min_size_ratio": [[0], [1.5]],
+    "max_size_ratio": [[0], [4]],
+    "min_color_difference": [[0], [10]],
+    "max_color_difference": [[0], [90]],
+    "min_changed_pixels": [[0], [100]],
+    "max_changed_pixels": [[0], [90_000]],
+    "size_jitter": [[1], [1.1]],
+    "shade_jitter": [[1], [1.2]],
+    "move_directions": [[False]],
+    "magnitudes": [[False], [True]],
+    "bounded_counts": [[False], [True]],
+    "sweep": [[""]],
+    "benchmark": [[""]],
+    "floors": [[{}, [], "none"], [["wood", "tiles"], "tiles,wood", {"wood": {}, "tiles": {}}]],
+    "environments": [[{}, [], "none"], [["city", "forest"], "forest, city"]],
+    "held_out_floors": [[[]]],
+    "held_out_environments": [[[]]],
+    "min_floor_contrast": [[15], [5]],
     "quality": [["standard"], ["draft"]],
     "recipe": [["auto"], ["gpu"]],
     "render": [[{}], [{"samples": 8, "margin": 0, "denoiser": "none", "clip": True}]],
@@ -153,7 +175,7 @@ def request_for(groups, rng, folder):
 
 
 def test_every_setting_has_its_spellings():
-    assert set(CHOICES) == set(SETTING_NAMES)
+    assert {*CHOICES, "objects"} == set(SETTING_NAMES)  # a path, which has one spelling
 
 
 @pytest.mark.parametrize("examples", sizes(12, 300))

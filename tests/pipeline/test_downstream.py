@@ -136,5 +136,7 @@ def test_the_engine_on_several_changes(reading):
         }
 
     swapped = scene(steady, ("small blue metal cube", 2, 2), ("large red metal cube", -2, 1))
+    assert {engine.parse(caption).type for caption in engine.describe(before, swapped)} == {"swap"}
+    one_took_the_others_spot = scene(steady, ("small blue metal cube", 2, 2))
     with pytest.raises(CaptionError, match="do not tell what became"):
-        engine.describe(before, swapped)
+        engine.describe(before, one_took_the_others_spot)
