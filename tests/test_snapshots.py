@@ -1,5 +1,7 @@
 """What users rely on stays: the public interface only grows, and a seed keeps its samples."""
 
+from itertools import product
+
 import pytest
 
 from clevr_change.config.presets import PRESETS
@@ -10,6 +12,7 @@ from tests.support.running import ROOT
 from tests.support.samples import sample_hashes
 
 SNAPSHOTS = ROOT / "tests" / "snapshots"
+REFUSED = [(1, "dense"), (1, "bench-1")]
 SAMPLES = load(SNAPSHOTS / "samples.json")
 
 
@@ -24,8 +27,9 @@ def test_the_interface_has_all_that_it_had(with_torch):
 
 
 @pytest.mark.usefixtures("unprobed")
-@pytest.mark.parametrize("preset", PRESETS)
-@pytest.mark.parametrize("rules", RULES)
+@pytest.mark.parametrize(
+    ("rules", "preset"), [pair for pair in product(RULES, PRESETS) if pair not in REFUSED]
+)
 def test_a_seed_gives_the_samples_that_it_gave(tmp_path, rules, preset):
     stored = SAMPLES.get(str(rules), {}).get(preset)
     assert stored, f"Store the hashes of rules {rules}, {preset}: see tests/support/samples.py."

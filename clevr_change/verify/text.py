@@ -50,7 +50,7 @@ def full_text(verification: Verification, blocks: str) -> str:
     parts = [
         figures["types_by_split"] and split_text(figures["types_by_split"]),
         figures["iou"] and _difficulty_text(figures["iou"], blocks),
-        "shortcuts" in figures and shortcuts_text(figures["shortcuts"]),
+        shortcuts_text(figures["shortcuts"]) if "shortcuts" in figures else "",
         checks,
         findings_text(verification),
         verdict_text(verification),

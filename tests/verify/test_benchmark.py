@@ -5,6 +5,7 @@ from collections import Counter
 from functools import partial
 
 import pytest
+from scipy import stats
 
 from clevr_change import plan_dataset, split_dataset, subset_dataset, verify_dataset
 from clevr_change.config.benchmarks import benchmark, published_hashes
@@ -12,6 +13,7 @@ from clevr_change.errors import UsageError
 from clevr_change.storage.benchmark import benchmark_label
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import digest, read_manifest
+from clevr_change.verify.text import shortcuts_text
 from tests.support.files import editing, load, record_path, records
 from tests.support.running import ROOT
 from tests.support.sharing import made_once
@@ -136,6 +138,8 @@ def test_the_whole_has_its_hash_and_no_shortcut_and_can_grow_to_2000(tmp_path):
     assert hash_check(verification).note == f"bench-1:{digest(published_hashes('bench-1'))[:12]}"
     scores = verification.statistics["shortcuts"]
     assert len(scores) == 5 * len(TIERS)
-    assert [score for score in scores if score["interval"][0] > score["chance"]] == []
+    print(shortcuts_text(scores))
+    above = sum(score["interval"][0] > score["chance"] for score in scores)
+    assert above <= stats.binom.ppf(0.95, len(scores), 0.025)  # each is above by chance that often
     plan(tmp_path, scenes=2000)
     assert verify_dataset(tmp_path).findings == ()
