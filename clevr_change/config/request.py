@@ -18,7 +18,10 @@ from clevr_change.plumbing.reading import PathLike, fold_keys, is_stream, read_d
 from clevr_change.plumbing.resources import data_folder
 from clevr_change.plumbing.terminal import notice
 
-_CHOICES = ("quality", "recipe", "denoiser", "prefilter", "preset", "camera", "iou", "up")
+_CHOICES = (
+    *("quality", "recipe", "denoiser", "prefilter", "preset", "camera", "iou", "up"),
+    *("layout", "benchmark"),
+)
 _NAME_LISTS = ("passes", "changes", *TABLES.values())
 _PATH_LISTS = {name: names for key, names in BUILT_IN.items() for name in (key, f"held_out_{key}")}
 """The settings that list both names and paths, with their built-in names."""
