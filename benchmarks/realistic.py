@@ -1,6 +1,7 @@
 """Measures the preset `realistic`: its time beside the default's, and how near converged it is."""
 
 import argparse
+import itertools
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from clevr_change.config.settings import Settings
 from clevr_change.core.scene import Scene
 from clevr_change.errors import ClevrChangeError
 from clevr_change.planning.sampler import plan_sample
+from clevr_change.planning.surroundings import draw_floor
 from clevr_change.plumbing.processes.parent import usable_cores
 from clevr_change.plumbing.terminal import notice, table_text
 from clevr_change.rendering.devices import find_hardware
@@ -25,6 +27,15 @@ from clevr_change.storage.pictures import Pixels, Stamp, read_png
 from clevr_change.storage.scratch import scratch_folder
 
 _ROUNDS = 2
+
+
+def on_each_floor(settings: Settings, count: int) -> list[int]:
+    """Returns the indices of the first `count` samples that have the floors in turn."""
+    floors = ((index, draw_floor(settings, index)) for index in itertools.count())
+    return [
+        next(index for index, floor in floors if floor and floor.name == name)
+        for name in itertools.islice(itertools.cycle(settings.floors), count)
+    ]
 
 
 def converged(scenes: Sequence[Scene], settings: Settings, samples: int) -> list[Pixels]:
@@ -59,7 +70,7 @@ def main() -> bool:
     parser.add_argument("--samples", type=int, default=256, help="for a converged picture")
     options = parser.parse_args()
     default, realistic = resolve({"seed": SEED}), resolve({"seed": SEED, "preset": "realistic"})
-    views = range(options.views)
+    views = on_each_floor(realistic, options.views)
     scenes = [plan_sample(realistic, k).scenes[image_time.view_of(k)] for k in views]
     references = converged(scenes, realistic, options.samples)
 
@@ -70,11 +81,11 @@ def main() -> bool:
         for settings, results in ((default, usual), (realistic, ours)):
             results |= zip(turn, run_in_child(image_time.measure, settings, turn), strict=True)
 
-    scores = [psnr(ours[k][1], references[k]) for k in views]
+    scores = [psnr(ours[k][1], reference) for k, reference in zip(views, references, strict=True)]
     table = [["floor", "map", "CPU s", "default's CPU s", "PSNR"]]
-    for k, scene in enumerate(scenes):
+    for k, scene, score in zip(views, scenes, scores, strict=True):
         names = (part.name if part else "-" for part in (scene.floor_texture, scene.environment))
-        table.append([*names, f"{ours[k][0]:.2f}", f"{usual[k][0]:.2f}", f"{scores[k]:.2f}"])
+        table.append([*names, f"{ours[k][0]:.2f}", f"{usual[k][0]:.2f}", f"{score:.2f}"])
     print(f"{machine()}, against {options.samples} samples, denoised\n{table_text(table)}")
     ratio = fmean(ours[k][0] for k in views) / fmean(usual[k][0] for k in views)
     return all(
