@@ -51,6 +51,7 @@ nav:
       - Make dense scenes: how-to/dense-scenes.md
       - Make subtle changes: how-to/subtle-changes.md
       - Use your own world: how-to/own-world.md
+      - Use your own 3D models: how-to/own-models.md
       - Use real floors and light: how-to/floors-and-light.md
       - Make a dataset of everyday objects: how-to/realistic.md
       - Add depth, normals and flow: how-to/passes.md
@@ -86,6 +87,7 @@ nav:
       - Checks: reference/checks.md
       - Predictions and references: reference/predictions.md
       - Scores: reference/scores.md
+      - The benchmark bench-1: reference/bench-1.md
       - Models and results: reference/models.md
       - Performance: reference/performance.md
       - Differences from the paper: reference/differences.md

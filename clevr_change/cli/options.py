@@ -67,7 +67,11 @@ set_render = option(
     "--set", metavar="KEY=VALUE", multiple=True, help="Set a render parameter: render.samples=8."
 )
 settings = together(
-    option("--scenes", type=int, help="Number of samples, each with two pairs. Default: 10."),
+    option(
+        "--scenes",
+        type=int,
+        help="Number of samples, each with two pairs. Default: 10, or all of a benchmark.",
+    ),
     option("--seed", type=int, help="Seed of all random choices. Default: 0."),
     option("--rules", type=int, help="Generator version; 1 repeats older datasets. Default: 2."),
     option("--preset", metavar="NAME", help=f"One of {', '.join(PRESETS)}. Default: clevr-change."),
