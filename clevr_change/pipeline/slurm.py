@@ -101,12 +101,12 @@ def submit_dataset(
     Args:
         folder: A new or empty folder, or a dataset to continue.
         jobs: The number of shards, and so of jobs in the array.
-        scenes: The number of samples in the whole dataset (10 in a new folder). A larger number
-            than before extends the dataset, and a smaller one deletes nothing.
+        scenes: The number of samples in the whole dataset (10 in a new folder, or all of a
+            benchmark). A larger number extends the dataset, and a smaller one deletes nothing.
         seed: The seed of all random choices (0).
         rules: The version of the generator (2 in a new folder). 1 makes older datasets again.
         preset: A named group of settings: `clevr-change` (the default), `multi-change`,
-            `extreme-view`, `lighting` or `cogent`.
+            `extreme-view`, `lighting`, `cogent`, `dense`, `subtle`, `realistic` or `bench-1`.
         camera: How the camera moves between pictures: `jitter` (the default), `still` or `orbit`.
         iou: The difficulty to aim at, as the overlap of the objects' boxes in a pair's pictures:
             a range such as `"0.1-0.3"`, `uniform` or `release`. Lower is harder.
