@@ -60,7 +60,10 @@ class CaptionError(ClevrChangeError):
 
 
 class StorageError(ClevrChangeError):
-    """A file cannot be written. Trying again will not help until the user has acted."""
+    """A file cannot be written, or a stored one cannot be used.
+
+    Trying again will not help until the user has acted.
+    """
 
 
 def with_remedy(error: ClevrChangeError, remedy: str) -> ClevrChangeError:

@@ -150,4 +150,5 @@ _HUE_SHIFTS = {"wood": (0.85, 1.05, 1.3)}
 def floor_pattern(kind: str, seed: int) -> Pattern:
     """Returns the (side, side, 3) factors of a procedural floor, on red, green and blue."""
     pattern = _PATTERNS[kind](_Draws(seed))[..., None]
-    return np.asarray(1 + (pattern - 1) * np.float32(_HUE_SHIFTS.get(kind, (1, 1, 1)))).clip(0)
+    strengths = np.array(_HUE_SHIFTS.get(kind, (1, 1, 1)), dtype=np.float32)
+    return np.asarray((1 + (pattern - 1) * strengths).clip(0), dtype=np.float32)

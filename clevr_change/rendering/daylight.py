@@ -47,7 +47,7 @@ def evened(panorama: NDArray[np.float32]) -> NDArray[np.float32]:
     lamp = _at_unit_exposure(np.exp((towards_lamp[..., None] - 1) * 2 / _LAMP_RADIUS**2))
     sky = (1 - _LAMP_SHARE - _EVEN_SHARE) * sky + _LAMP_SHARE * lamp + _EVEN_SHARE
     ground = np.zeros((HEIGHT - _SKY_ROWS - 1, WIDTH, 3))
-    return (EXPOSURE * np.concatenate([sky, sky[-1:], ground])).astype(np.float32)
+    return np.asarray(EXPOSURE * np.concatenate([sky, sky[-1:], ground]), dtype=np.float32)
 
 
 def irradiance(sky: Floats) -> Floats:
@@ -62,7 +62,7 @@ def _reduced(panorama: NDArray[np.float32]) -> Floats:
     """Returns the map at (HEIGHT, WIDTH, 3), with no negative or undefined value."""
     planes = (np.nan_to_num(plane, posinf=0).clip(0, 1e9) for plane in panorama.transpose(2, 0, 1))
     small = [Image.fromarray(p).resize((WIDTH, HEIGHT), Image.Resampling.BOX) for p in planes]
-    return np.stack(small, axis=-1).astype(float)
+    return np.stack([np.asarray(image, dtype=float) for image in small], axis=-1)
 
 
 def _without_glare(sky: Floats) -> Floats:

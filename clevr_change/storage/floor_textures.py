@@ -30,7 +30,7 @@ def _texels(floor: FloorTexture, path: Path | None) -> NDArray[np.float32]:
         texels = floor_images.linear(np.roll(image[::-1], shift, (0, 1))) + np.float32(1e-4)
     else:
         texels = floor_pattern(floor.name, floor.seed)
-    gains = np.float32(floor.color) / texels.mean(axis=0).mean(axis=0)
+    gains = np.array(floor.color, dtype=np.float32) / texels.mean(axis=0).mean(axis=0)
     return np.asarray((texels * gains).clip(0, 1), dtype=np.float32)
 
 

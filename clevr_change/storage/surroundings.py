@@ -12,7 +12,7 @@ from typing import Any
 
 from clevr_change.config.settings import Settings
 from clevr_change.core.surroundings import BUILT_IN
-from clevr_change.errors import ClevrChangeError
+from clevr_change.errors import ClevrChangeError, StorageError
 from clevr_change.storage import atomic
 from clevr_change.storage.folder import Folder
 
@@ -52,7 +52,7 @@ def stored_files(folder: Folder, values: Mapping[str, Any]) -> dict[str, Path]:
 def checked_file(files: Mapping[str, Path], key: str) -> Path:
     """Returns the path of an image or a map, and raises unless its content is as its key says."""
     if key not in files:
-        raise ClevrChangeError(
+        raise StorageError(
             f"The scene needs {SURROUNDINGS}/{key}, which only its own dataset has. Leave the "
             "record in that dataset's `scenes` folder."
         )
@@ -60,8 +60,8 @@ def checked_file(files: Mapping[str, Path], key: str) -> Path:
         if key.startswith(f"{file_digest(files[key])}/"):
             return files[key]
     except OSError as cause:
-        raise ClevrChangeError(f"{files[key]} cannot be read: {cause.strerror}.") from None
-    raise ClevrChangeError(f"{files[key]} was edited. Restore it from a copy.")
+        raise StorageError(f"{files[key]} cannot be read: {cause.strerror}.") from None
+    raise StorageError(f"{files[key]} was edited. Restore it from a copy.")
 
 
 def write_files(folder: Folder, settings: Settings) -> None:

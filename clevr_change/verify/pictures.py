@@ -16,9 +16,10 @@ from clevr_change.config.settings import Settings
 from clevr_change.core import studio
 from clevr_change.core.scene import Scene, vector
 from clevr_change.core.world import World
-from clevr_change.errors import ClevrChangeError
+from clevr_change.errors import ClevrChangeError, StorageError
 from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.visibility import Visibility, find_visibility
+from clevr_change.storage.floor_textures import floor_texels
 from clevr_change.storage.pictures import Pixels, Stamp, read_png, to_srgb
 from clevr_change.verify.changed_objects import MATERIAL, Doubt, find_doubts
 from clevr_change.verify.floor_pixels import floor_mismatch
@@ -59,6 +60,11 @@ def check_image(
     if pixels.shape[2:] != (3,):
         raise ClevrChangeError("is not an RGB image")
     _check_stamp(stamp, scene, settings, pixels)
+    try:
+        if scene.floor_texture:
+            floor_texels(scene.floor_texture, scene.world)
+    except StorageError:
+        return  # the floor's own image is damaged, which is reported once, and is not the picture
     if cause := floor_mismatch(pixels, scene, visibility):
         raise ClevrChangeError(cause)
     shares = own_color_shares(pixels, scene, visibility)

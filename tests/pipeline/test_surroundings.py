@@ -1,5 +1,6 @@
 """The user's own floor images and environment maps: finding them, refusing them, keeping them."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -138,3 +139,7 @@ def test_a_dataset_renders_and_is_drawn_again_without_the_originals(own, tmp_pat
     assert "verified" in cli("render", data, *TINY_OPTIONS, "--workers=1").stdout
     cli("render-scene", record_path(data, 0), tmp_path / "a.png", "--view=after", "--device=cpu")
     assert (tmp_path / "a.png").read_bytes() == image_path(data, 0, "after").read_bytes()
+    for copy in data.glob("surroundings/*/floor.*"):
+        copy.write_bytes(b"edited")
+    findings = json.loads(cli("verify", data, "--json", status=1, process=True).stdout)["findings"]
+    assert {finding["kind"] for finding in findings} == {"edited_surrounding"}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from clevr_change.core import studio
 from clevr_change.core.scene import Scene
 from clevr_change.core.surroundings import BOUNCE, HAZE, SKY, STREAKS, Environment, FloorTexture
-from clevr_change.errors import ClevrChangeError
+from clevr_change.errors import ClevrChangeError, StorageError
 from clevr_change.geometry.floor import QuadMesh, backdrop, plane
 from clevr_change.rendering import daylight
 from clevr_change.storage.floor_textures import floor_texels
@@ -202,4 +202,7 @@ def _evened_map(name: str, key: str, path: Path | None) -> NDArray[np.float32]:
             raise ClevrChangeError(f"cannot be decoded: {(file or OpenImageIO).geterror()}")
         return daylight.evened(pixels if pixels.shape[2] == 3 else pixels[..., [0, 0, 0]])
     except ClevrChangeError as cause:
-        raise ClevrChangeError(f"The environment map {name} ({path}) {cause}.") from None
+        raise StorageError(
+            f"The environment map {name} ({path}) {cause}. Make the dataset again in a new folder, "
+            "without that map or with a sound copy."
+        ) from None
