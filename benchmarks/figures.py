@@ -19,6 +19,7 @@ FIGURES: dict[str, tuple[int, dict[str, Any]]] = {
     "presets/lighting.jpg": (1, {"preset": "lighting", "camera": "still"}),
     "presets/hard.jpg": (3, {"iou": "0.1-0.3"}),
     "presets/cogent.jpg": (2, {"preset": "cogent"}),
+    "presets/realistic.jpg": (16, {"preset": "realistic", "seed": 11}),
     "presets/own-world.jpg": (4, {"config": ROOT / "examples" / "own-world" / "world.toml"}),
 }
 """For each file in `docs/`, the sample that it shows and the options of its dataset."""
