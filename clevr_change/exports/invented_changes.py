@@ -23,7 +23,7 @@ from clevr_change.core.world import UNNAMED
 from clevr_change.geometry.magnitudes import differences
 from clevr_change.geometry.symmetry import widest_turn
 from clevr_change.planning.schedule import allowed_colors
-from clevr_change.planning.suitability import is_choosy
+from clevr_change.planning.suitability import is_choosy, shows_material
 
 Item = TypeVar("Item")
 Kind = tuple[object, ...]
@@ -69,7 +69,8 @@ class ChangeInventor:
         if "shade" in self.settings.changes and self._can_shade(item):
             shading = math.ceil(_SHADE_GRADES * self._shade_odds[color])
         turnable = "rotation" in self.settings.changes and self._can_turn(item)
-        return item.value("size"), color == UNNAMED, shading, turnable
+        recastable = "material" in self.settings.changes and self._shows_material(item)
+        return item.value("size"), color == UNNAMED, shading, turnable, recastable
 
     def of_type(
         self, name: str, change: ObservedChange, way: str | None = None
@@ -188,6 +189,8 @@ class ChangeInventor:
 
     def altered(self, item: CaptionObject, attribute: str) -> list[CaptionObject]:
         """Returns the object with each value of an attribute that a change may give it."""
+        if attribute == "material" and not self._shows_material(item):
+            return []
         results = self._with_other_values(item, attribute)
         return [result for result in results if self._within_bounds(item, result)]
 
@@ -278,6 +281,11 @@ class ChangeInventor:
         """Tells whether the least turn would show on an object of this shape."""
         solids = self._world.shapes[item.value("shape")].variants
         return any(widest_turn(solid) >= self.settings.min_turn for solid in solids)
+
+    def _shows_material(self, item: CaptionObject) -> bool:
+        """Tells whether another material would show on an object of this shape."""
+        solids = self._world.shapes[item.value("shape")].variants
+        return any(shows_material(self.settings, solid) for solid in solids)
 
     def _can_shade(self, item: CaptionObject) -> bool:
         """Tells whether an object is matte, and its colour has room for another shade."""

@@ -37,18 +37,17 @@ def color_images(files: Sequence[Path]) -> list[Path]:
 
     The last word that names a part of a texture set decides, so `rough_wood_diff_1k` is a floor and
     `rough_wood_rough_1k` is not. An image with no such word is a floor, unless a colour image
-    beside it begins with its name, as with the preview `Tiles036.png`, or it belongs to a model.
+    beside it begins with its name, as with the preview `Tiles036.png`. An image in or below a
+    model's folder is never a floor.
     """
-    paths = [file for file in files if file.suffix.lower() in SUFFIXES]
     models = {file.parent for file in files if file.suffix.lower() in _MODEL_SUFFIXES}
+    models |= {each.parent for each in models if each.name.lower() == "source"}  # beside `textures`
+    paths = [f for f in files if f.suffix.lower() in SUFFIXES and models.isdisjoint(f.parents)]
     roles = {path: _role(path) for path in paths}
     colors = [path for path in paths if roles[path] == "color"]
 
     def is_extra(path: Path) -> bool:
-        """Tells whether the image is a model's, or is named after a set with a colour image."""
-        with_textures = path.parent.name.lower() in ("textures", "texture")
-        if models & set(path.parents[: 1 + with_textures]):
-            return True
+        """Tells whether the image is named after a set with a colour image."""
         start = re.escape(path.stem.lower()) + "[^a-z0-9]"
         near = (each for each in colors if path.parent in each.parents[:2])
         return any(re.match(start, each.stem.lower()) for each in near)

@@ -25,6 +25,10 @@ MAX_BYTES = 300_000_000
 
 _SUFFIXES = {"floors": floor_images.SUFFIXES, "environments": map_files.SUFFIXES}
 _NAME_LENGTH = 60
+_PASSED_OVER = (
+    "seem to be previews or other parts of a texture set, or lie in or below a 3D model's folder. "
+    "Name a file to use it anyway."
+)
 
 
 class _Found(NamedTuple):
@@ -102,13 +106,16 @@ def _find(setting: str, text: str) -> list[_Found]:
     ]
     every = [file for file in listed if file.suffix.lower() in suffixes]
     chosen = floor_images.color_images(listed) if setting == "floors" else every
+    if every and not chosen:
+        raise UsageError(
+            f"floors: {path} holds no colour image. Its images, such as {every[0]}, {_PASSED_OVER}"
+        )
     if not chosen:
         kind = "colour image" if setting == "floors" else "map"
         raise UsageError(f"{setting}: {path} holds no {kind} ({', '.join(suffixes)}).")
     if len(chosen) < len(every):
         notice(
-            f"{path}: {len(chosen):,} of {len(every):,} images are floors. The others seem to be "
-            "previews, other parts of a texture set, or a model's. Name a file to use it anyway."
+            f"{path}: {len(chosen):,} of {len(every):,} images are floors. The rest {_PASSED_OVER}"
         )
     return [_Found(file, path) for file in chosen]
 

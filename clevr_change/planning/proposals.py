@@ -14,6 +14,7 @@ from clevr_change.planning.drafts import ChangeDraft as ChangeDraft
 from clevr_change.planning.drafts import Changes as Changes
 from clevr_change.planning.drafts import Objects as Objects
 from clevr_change.planning.drafts import Proposals
+from clevr_change.planning.suitability import shows_material
 
 _SPOTS_PER_CHANGE = 6
 _FIRST_CHANGES = 4
@@ -43,6 +44,12 @@ def _attribute_change(name: str, draft: ChangeDraft) -> Proposals:
         if changed:
             old, new = getattr(target, attribute), getattr(changed, attribute)
             yield Change(name, target.id, old, new), draft.with_object(target, changed)
+
+
+def _material(draft: ChangeDraft) -> Proposals:
+    """Proposes another material for each target on which that would show."""
+    targets = [item for item in draft.targets if shows_material(draft.settings, item.solid)]
+    return _attribute_change("material", replace(draft, targets=targets))
 
 
 def _add(draft: ChangeDraft) -> Proposals:
@@ -118,7 +125,7 @@ def _look_different(first: SceneObject, second: SceneObject) -> bool:
 
 PROPOSERS: dict[str, Callable[[ChangeDraft], Proposals]] = {
     "color": partial(_attribute_change, "color"),
-    "material": partial(_attribute_change, "material"),
+    "material": _material,
     "add": _add,
     "drop": _drop,
     "move": _move,

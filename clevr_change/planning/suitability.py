@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 from clevr_change.config.settings import Settings
+from clevr_change.core.world import Shape
 from clevr_change.errors import UsageError
+from clevr_change.geometry.flatness import is_flat_faced
 from clevr_change.geometry.symmetry import widest_turn
 
 _CHOOSY_TYPES = {"size", "rotation", "swap", "shade"}
-_NEED_PAINT = {"color", "material"}
 
 
 def other_types(settings: Settings, types: Sequence[str]) -> list[str]:
@@ -38,8 +39,29 @@ def for_other_types(settings: Settings) -> Settings:
 
 def is_choosy(settings: Settings, types: Iterable[str]) -> bool:
     """Tells whether any of these types of change can be made to only some objects."""
-    painted = all(shape.painted for shape in settings.world.shapes.values())
-    return any(name in _CHOOSY_TYPES or (name in _NEED_PAINT and not painted) for name in types)
+    shapes = _every_shape(settings)
+    return any(
+        name in _CHOOSY_TYPES
+        or (name == "color" and not all(shape.painted for shape in shapes))
+        or (name == "material" and not all(shows_material(settings, shape) for shape in shapes))
+        for name in types
+    )
+
+
+def shows_material(settings: Settings, shape: Shape) -> bool:
+    """Tells whether an object of this shape can change its material so that a viewer sees it."""
+    return shape.painted and not (settings.environments and is_flat_faced(shape))
+
+
+def require_shape_for_material(settings: Settings) -> None:
+    """Raises UsageError if there are to be changes of material, and no shape would show one."""
+    shown = (shows_material(settings, shape) for shape in _every_shape(settings))
+    if "material" in settings.changes and not any(shown):
+        raise UsageError(
+            "Under an environment map, a material change needs a painted shape that is curved, "
+            "since metal and rubber look alike on flat faces. Add one, such as a sphere, leave "
+            "material out of changes, or set environments to none."
+        )
 
 
 def require_turnable_shape(settings: Settings) -> None:
@@ -59,3 +81,8 @@ def require_turnable_shape(settings: Settings) -> None:
         f"min_turn ({settings.min_turn:g}) is more than any shape shows: a {name} looks the same "
         f"every {2 * widest:g} degrees, so it seems to turn by {widest:g} at most. Lower min_turn."
     )
+
+
+def _every_shape(settings: Settings) -> list[Shape]:
+    """Returns the shapes of the world, with each model of a noun that has several."""
+    return [each for shape in settings.world.shapes.values() for each in shape.variants]

@@ -13,6 +13,7 @@ from clevr_change.core.surroundings import (
     Environment,
     FloorTexture,
 )
+from clevr_change.geometry.flatness import is_flat_faced
 from clevr_change.planning.schedule import planned_split
 
 _SLACK, _CONTRAST_SLACK = 1e-3, 0.05
@@ -36,6 +37,10 @@ def surrounding_faults(record: Record, settings: Settings) -> Iterator[str]:
                         "less than min_floor_contrast"
                     )
     yield from _light_faults(scenes, settings)
+    recast = {change.object for change in record.changes if change.type == "material"}
+    for item in scenes["before"].objects:
+        if scenes["before"].environment and item.id in recast and is_flat_faced(item.solid):
+            yield f"object {item.id} has flat faces, which hide its change of material under a map"
 
 
 def _choice_faults(

@@ -44,10 +44,21 @@ def test_only_the_colour_images_of_texture_sets_are_floors():
         *("a/Tiles036.png", "a/Tiles036_1K-JPG_NormalDX.jpg", "a/Tiles036_PREVIEW.jpg"),
         *("a/Tiles036_1K-JPG_AmbientOcclusion.jpg", "a/Tiles036_1K-JPG_Roughness.jpg"),
         *("b/textures/rough_wood_rough_4k.jpg", "b/textures/rough_wood_nor_gl_4k.png"),
-        *("b/textures/rough_wood_arm_4k.jpg", "b/rough_wood_4k.gltf", "c/Previews/OakFloor001.png"),
+        *("b/textures/rough_wood_arm_4k.jpg", "c/Previews/OakFloor001.png"),
         *("c/OakFloor001_NRM16_2K.tif", "d/pine-normal-ogl.png", "pot/pot.obj", "pot/atlas.png"),
+        *("sofa/sofa.GLTF", "sofa/maps/1k/sofa_diff_1k.jpg"),
+        *("axe/source/axe.fbx", "axe/textures/axe_BaseColor.png"),
     ]
     assert color_images([Path(name) for name in floors + others]) == list(map(Path, floors))
+
+
+def test_a_models_texture_is_a_floor_only_if_it_is_named(tmp_path):
+    write_floor(image := tmp_path / "textures" / "sofa_diff.png")
+    (tmp_path / "sofa.gltf").write_text("{}")
+    with pytest.raises(UsageError, match=r"sofa_diff.png, .* a 3D model's folder. Name a file"):
+        read_request_with_meshes(None, floors=[tmp_path])
+    for path in (image, image.parent):
+        assert list(read_request_with_meshes(None, floors=[path]).values["floors"]) == ["sofa_diff"]
 
 
 def test_images_of_any_mode_give_their_colour(tmp_path):

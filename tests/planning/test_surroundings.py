@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from clevr_change import plan_dataset, verify_dataset
 from clevr_change.captions.conditions import read_conditions
+from clevr_change.captions.scenes import CaptionObject
 from clevr_change.config.floor_colors import floor_colors
 from clevr_change.config.jitter import shade_ranges
 from clevr_change.config.qualities import GPU_QUALITIES, QUALITIES, TEXTURED_QUALITIES
@@ -16,6 +18,8 @@ from clevr_change.config.resolving import resolve, with_recipe_for
 from clevr_change.core.colors import color_difference
 from clevr_change.core.scene import Scene
 from clevr_change.errors import UsageError
+from clevr_change.exports.invented_changes import ChangeInventor
+from clevr_change.geometry.flatness import is_flat_faced
 from clevr_change.planning.sampler import plan_sample
 from clevr_change.planning.surroundings import draw_floor, shapes_on_floor
 from clevr_change.storage.folder import Folder
@@ -61,14 +65,37 @@ def test_the_floor_and_the_maps_are_the_same_whatever_changes(index):
 
 
 def test_a_floor_leaves_the_objects_and_the_change_as_they_are_in_the_studio():
-    for index in range(5):
-        plain, textured = (plan_sample(resolve(v | {"max_objects": 4}), index) for v in ({}, BOTH))
+    few = {"max_objects": 4, "changes": ["color", "add", "drop", "move"]}
+    for index in range(4):
+        plain, textured = (plan_sample(resolve(v | few), index) for v in ({}, BOTH))
         assert plain.changes == textured.changes
         assert (
             plain.scenes["after"].to_json()["objects"]
             == textured.scenes["after"].to_json()["objects"]
         )
         assert not {"floor_texture", "environment"} & plain.scenes["after"].to_json().keys()
+
+
+def test_only_cubes_books_and_chairs_are_flat_faced():
+    shapes = {**resolve({}).world.shapes, **resolve({"preset": "realistic"}).world.shapes}
+    assert {name for name in shapes if is_flat_faced(shapes[name])} == {"cube", "book", "chair"}
+
+
+def test_under_a_map_only_a_curved_object_changes_its_material_and_every_scene_has_one(tmp_path):
+    values = {"shapes": "cube,book,sphere", "changes": "material,drop", "max_objects": 3}
+    data = plan_dataset(tmp_path / "data", scenes=12, environments="city", **values).folder
+    chosen = read_manifest(Folder(data)).settings
+    for record in records(data):
+        (change,), objects = record.changes, record.scenes["before"].objects
+        assert "sphere" in {item.shape for item in objects}
+        for item in objects if change.type == "material" else ():
+            assert item.id != change.object or item.shape == "sphere"
+            moved = replace(record, changes=(replace(change, object=item.id),))
+            assert any(surrounding_faults(moved, chosen)) == (item.shape != "sphere")
+        inventor = ChangeInventor(chosen, record, ("before", "after"), Random(0))
+        for item in objects:
+            told = CaptionObject(item.attributes, item.position, None)
+            assert bool(inventor.altered(told, "material")) == (item.shape == "sphere")
 
 
 @pytest.mark.parametrize("preset", ["clevr-change", "subtle"])
@@ -173,6 +200,7 @@ def test_the_qualities_suit_textured_scenes():
         ({"floors": "all", "held_out_floors": "wood", "ratios": "50/50"}, "part of the plan"),
         ({"floors": "wood", "min_floor_contrast": 60}, "at no brightness does wood stand out"),
         ({"floors": "wood", "render": {"coarse_floor": True}}, "would blur"),
+        ({"environments": "city", "shapes": "cube,book"}, "look alike on flat faces"),
     ],
 )
 def test_what_cannot_work_is_refused_before_a_folder_is_made(tmp_path, values, message):
