@@ -101,6 +101,37 @@ def test_a_texture_is_found_as_people_spell_it(root, uri):
         assert [each.image for each in read_source(path, root, bare=False).textures] == [png()]
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "-s 1 1 1 -bm 0.5 art/work/my skin.png",
+        "art/work/my skin.png -bm 0.02 -s 2 2 # as Maya writes it",
+        "{root}/art/work/my skin.png",
+        "file://{root}/art/work/my%20skin.png",
+    ],
+)
+def test_a_map_statement_is_read_as_exporters_write_it(root, statement):
+    (root / "art" / "work").mkdir(parents=True)
+    (root / "art" / "work" / "my skin.png").write_bytes(png())
+    path = save_obj(root / "crate.obj", mtl="map_Kd " + statement.format(root=root))
+    assert [each.image for each in read_source(path, root, bare=False).textures] == [png()]
+
+
+def test_an_absolute_path_cannot_climb_out_of_the_folder(root):
+    (root.parent / "skin.png").write_bytes(png())
+    save_obj(root / "crate.obj", mtl=f"map_Kd {root}/../skin.png")
+    assert "outside the folder of models" in refusal(root)
+
+
+def test_an_empty_file_and_an_endless_count_are_named(root):
+    (root / "crate.glb").write_bytes(b"")
+    endless = Gltf()
+    endless.tree["accessors"][0]["count"] = float("inf")
+    endless.save(root / "barrel.glb")
+    assert "crate.glb is cut short: it has only 0 bytes" in (message := refusal(root))
+    assert "barrel.glb is not valid glTF" in message
+
+
 def ways_out(root):
     secret = root.parent / "secret.png"
     (root / "link.png").symlink_to(secret)

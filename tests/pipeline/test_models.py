@@ -246,6 +246,20 @@ def test_changes_that_no_model_allows_are_left_out(tmp_path, capsys):
     assert "leave out rotation, since every model is round" in capsys.readouterr().err
 
 
+def test_a_stray_speck_neither_shrinks_a_model_nor_lifts_it(tmp_path):
+    def imported(*extras):
+        model = Gltf(box(1, 0.5, 0.7), plain())
+        for side, place in extras:
+            model.add_node(mesh=model.add_mesh(box(side, side, side)), translation=place)
+        model.save(tmp_path / "crate.glb")
+        shapes = read_request_with_meshes(None, objects=tmp_path).values["shapes"]
+        return shapes["crate"]["models"][0]["mesh"]
+
+    assert imported((0.01, [200, 0, 0]), (0.01, [0, -1, 0])) == imported()
+    with pytest.raises(UsageError, match=r"crate.glb would hardly show"):
+        imported((0.5, [200, 0, 0]))
+
+
 def shares_within_2_px(objects, folder):
     """Renders and verifies a dataset. Returns its objects' share, of `all` and of each shape."""
     scenes, render = int(os.environ.get("SCENES", 60)), {"samples": 1, "denoiser": "none"}

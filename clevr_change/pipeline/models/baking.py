@@ -15,11 +15,12 @@ from clevr_change.errors import UsageError
 from clevr_change.geometry import model_meshes, model_views
 from clevr_change.geometry.camera import Floats
 from clevr_change.geometry.meshes import Ints
-from clevr_change.geometry.model_parts import Part
+from clevr_change.geometry.model_parts import Part, areas
 from clevr_change.pipeline.models.finding import read_source
 from clevr_change.pipeline.models.glb import glb_of
 from clevr_change.pipeline.models.gltf import texture_slots
 from clevr_change.pipeline.models.source import Source, require_triangles
+from clevr_change.pipeline.models.strays import without_strays
 from clevr_change.pipeline.models.surfaces import Surface, shown_triangles
 from clevr_change.storage import atomic
 from clevr_change.storage.manifest import mesh_digest
@@ -27,6 +28,7 @@ from clevr_change.storage.scratch import scratch_folder
 
 _CLEARANCE = 0.003
 """How far a model's lowest point is above the floor, so that a face there does not lie in it."""
+_LEAST_AREA = 0.005  # of what a sphere of its size covers: a few pixels
 _EXACT_TRIANGLES = 10_000
 _SIMPLER = (80_000, 20_000, 5000)
 _GRAY = {"pbrMetallicRoughness": {"baseColorFactor": [0.5, 0.5, 0.5, 1.0], "metallicFactor": 0.0}}
@@ -81,6 +83,9 @@ def _bake(source: Source, job: ImportJob, target: Path) -> Json:
     require_triangles(sum(len(part.corners) for part in parts))
     if not all(np.isfinite(part.corners).all() for part in parts):
         raise UsageError("has a vertex that is not a finite number")
+    if not any(areas(part.corners).any() for part in parts):
+        raise UsageError("has no face with an area")
+    parts = without_strays(parts)
     turn = np.array(_UPRIGHT[job.up], dtype=float).T
     parts = [replace(p, corners=p.corners @ turn, normals=p.normals @ turn) for p in parts]
     if job.bare:
@@ -104,6 +109,8 @@ def _bake(source: Source, job: ImportJob, target: Path) -> Json:
     if not len(triangles):
         raise UsageError("has no face with an area")
     simple = _simplified(vertices, triangles)
+    if (area := model_views.typical_area(*simple) / math.pi) < _LEAST_AREA:
+        raise UsageError("would hardly show, since it is very thin or its parts lie far apart")
 
     copy = glb_of(parts, materials, [(content, sampler) for content, _, sampler in stored])
     mesh = model_meshes.mesh_file(*simple)
@@ -116,7 +123,7 @@ def _bake(source: Source, job: ImportJob, target: Path) -> Json:
         "mesh": mesh_digest(mesh),
         "exact": simple[1] is triangles and not any(each.has_holes for each in surfaces),
         "half_height": round(float(vertices[:, 2].max()) + _CLEARANCE, 5),
-        "area": round(model_views.typical_area(*simple) / math.pi, 3),
+        "area": round(area, 3),
         "color": np.average(colors, axis=0, weights=sizes).round(3).tolist(),
         "look": _look(source, surfaces),
     }

@@ -41,6 +41,7 @@ def read_gltf(files: References, *, bare: bool) -> Source:
     try:
         return _Document(files).source(bare)
     except (
+        ArithmeticError,
         LookupError,
         TypeError,
         ValueError,
@@ -148,6 +149,8 @@ def _parse(content: bytes) -> tuple[Json, bytes]:
     chunk = b""
     if content.startswith(b"version https://git-lfs"):
         raise UsageError("is a Git LFS pointer, not the model. Run `git lfs pull`")
+    if len(content) < 20 and b"glTF".startswith(content[:4]):
+        raise UsageError(f"is cut short: it has only {len(content)} bytes")
     if content.startswith(b"glTF"):
         version, size, length = struct.unpack_from("<III", content, 4)
         if version != 2:

@@ -25,6 +25,7 @@ _OPTION = re.compile(
     r"|(blendu|blendv|bm|boost|cc|clamp|imfchan|texres|type)\s+(\S+))\s+",
     re.IGNORECASE,
 )
+_SUFFIX_BEFORE_OPTION = re.compile(r'\.[a-z]{3,4}"?\s+(?=-)', re.IGNORECASE)
 _CLAMP = 33071
 
 
@@ -184,12 +185,25 @@ def _numbers(text: str) -> list[float]:
 
 
 def _split_map(statement: str) -> tuple[dict[str, str], str]:
-    """Returns the options of a map statement by name, and the file name that follows them."""
-    options = {}
-    while found := _OPTION.match(statement):
+    """Returns the options of a map statement by name, and its file name.
+
+    The options belong before the name, but some programs write them after it.
+    """
+    options, name = _leading_options(re.sub(r"\s#\s.*", "", statement).strip())
+    if end := _SUFFIX_BEFORE_OPTION.search(name):
+        further, rest = _leading_options(f"{name[end.end() :]} ")
+        if not rest:
+            options, name = options | further, name[: end.end()]
+    return options, name.strip().strip('"')
+
+
+def _leading_options(text: str) -> tuple[dict[str, str], str]:
+    """Returns the options that a text starts with by name, and the rest of it."""
+    options, start = {}, 0
+    while found := _OPTION.match(text, start):
         options[(found[1] or found[3]).lower()] = (found[2] or found[4]).lower()
-        statement = statement[found.end() :]
-    return options, re.sub(r"\s#\s.*", "", statement).strip().strip('"')
+        start = found.end()
+    return options, text[start:]
 
 
 def _transform(options: dict[str, str]) -> Json:

@@ -62,8 +62,8 @@ class References:
     def find_optional(self, name: str, kind: str, beside: Path | None = None) -> Path | None:
         """Returns what `find` does, or None for a file that is merely missing.
 
-        A path from the author's machine is never followed. It stands for the file of that name
-        beside the model, or in the usual folder of textures.
+        A path that leaves the folder of models is never followed. It stands for the file of that
+        name beside the model, or in the usual folder of textures.
         """
         folder = (beside or self.model).parent
         if _URL.match(name):
@@ -71,7 +71,8 @@ class References:
         spellings = [text.replace("\\", "/") for text in dict.fromkeys((unquote(name), name))]
         outside = False
         for spelling in spellings:
-            path = None if _ABSOLUTE.match(spelling) else self._walk(folder, spelling)
+            absolute = _ABSOLUTE.match(spelling)
+            path = self._within_root(spelling) if absolute else self._walk(folder, spelling)
             if path and _is_file(path):
                 return path
             outside |= path is None
@@ -85,6 +86,14 @@ class References:
                 f"names the {kind} {name[:200]}, which is outside the folder of models. Put a copy "
                 "beside the model"
             )
+        return None
+
+    def _within_root(self, absolute: str) -> Path | None:
+        """Returns where an absolute path or `file:` URI leads, if it starts with the root's."""
+        path, root = Path(absolute.removeprefix("file://")), self._root.resolve()
+        for top in (root, self._root.absolute()):
+            if path.is_relative_to(top):
+                return self._walk(root, path.relative_to(top).as_posix())
         return None
 
     def _walk(self, folder: Path, relative: str) -> Path | None:
