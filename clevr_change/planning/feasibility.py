@@ -25,7 +25,7 @@ from clevr_change.planning.schedule import (
     object_kinds,
     planned_split,
 )
-from clevr_change.planning.suitability import require_turnable_shape
+from clevr_change.planning.suitability import require_shape_for_material, require_turnable_shape
 from clevr_change.plumbing.terminal import Progress
 
 # A twentieth of a real sample's tries, so that settings which pass do not fail later in a long run.
@@ -107,6 +107,7 @@ class _Trial:
 def probe(settings: Settings) -> None:
     """Plans a few of the hardest samples, and raises UsageError if the settings cannot be met."""
     require_turnable_shape(settings)
+    require_shape_for_material(settings)
     cases, mixes = _cases(settings), _mixed_cases(settings)
     with Progress("Trying the settings", len(cases) + len(mixes), "hard samples") as progress:
         trials = [_Trial(settings, case, progress) for case in cases]
