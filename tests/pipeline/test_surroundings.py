@@ -8,7 +8,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from clevr_change import merge_datasets, plan_dataset, verify_dataset
+from clevr_change import (
+    export_dataset,
+    merge_datasets,
+    plan_dataset,
+    subset_dataset,
+    verify_dataset,
+)
 from clevr_change.errors import ClevrChangeError, UsageError
 from clevr_change.exports.credits import credits_section
 from clevr_change.geometry.floor_images import color_images, mean_color, read_image
@@ -150,6 +156,11 @@ def test_a_dataset_renders_and_is_drawn_again_without_the_originals(own, tmp_pat
     assert "verified" in cli("render", data, *TINY_OPTIONS, "--workers=1").stdout
     cli("render-scene", record_path(data, 0), tmp_path / "a.png", "--view=after", "--device=cpu")
     assert (tmp_path / "a.png").read_bytes() == image_path(data, 0, "after").read_bytes()
+    part = subset_dataset(data, tmp_path / "part", count=1)
+    card = (export_dataset(part, "parquet") / "README.md").read_text()
+    for name in ("floors.oak_1k_color", "environments.attic"):
+        assert f"- `{name}`. See `LICENSE.txt`, text 1 below." in card
+    assert "```text\nMade by A. Carpenter\n```" in card
     for copy in data.glob("surroundings/*/floor.*"):
         copy.write_bytes(b"edited")
     findings = json.loads(cli("verify", data, "--json", status=1, process=True).stdout)["findings"]
