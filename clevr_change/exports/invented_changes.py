@@ -23,7 +23,7 @@ from clevr_change.core.world import UNNAMED
 from clevr_change.geometry.magnitudes import differences
 from clevr_change.geometry.symmetry import widest_turn
 from clevr_change.planning.schedule import allowed_colors
-from clevr_change.planning.suitability import is_choosy, shows_material
+from clevr_change.planning.suitability import is_choosy, materials_of, shows_material
 
 Item = TypeVar("Item")
 Kind = tuple[object, ...]
@@ -263,8 +263,12 @@ class ChangeInventor:
         """Returns an object with random attributes that the sample allows, on another's place."""
         drawn = {name: self._rng.choice(self._world.values(name)) for name in ATTRIBUTES}
         drawn["color"] = self._rng.choice(self._colors[drawn["shape"]])
-        if not self._world.shapes[drawn["shape"]].painted:
-            drawn |= {"color": UNNAMED, "material": UNNAMED}
+        shape = self._world.shapes[drawn["shape"]]
+        materials = [name for each in shape.variants for name in materials_of(self.settings, each)]
+        if drawn["material"] not in materials:
+            drawn["material"] = materials[0]
+        if not shape.painted:
+            drawn["color"] = UNNAMED
         return place._replace(attributes=tuple(drawn.values()))
 
     def _is_graded(self, name: str) -> bool:

@@ -13,6 +13,7 @@ from clevr_change.core.scene import SceneObject
 from clevr_change.core.world import UNNAMED
 from clevr_change.geometry.magnitudes import differences
 from clevr_change.planning.schedule import allowed_colors
+from clevr_change.planning.suitability import materials_of
 from clevr_change.planning.surroundings import shapes_on_floor
 
 
@@ -23,7 +24,7 @@ class AttributeSampler:
         self.settings = settings
         self._world, self._colors = settings.world, allowed_colors(settings, index)
         self._shapes = shapes_on_floor(settings, index)
-        self._sizes, self._materials = self._world.values("size"), self._world.values("material")
+        self._sizes = self._world.values("size")
         self._size_jitter, self._shades = size_jitter(settings), shade_ranges(settings)
         self._varies = self._size_jitter > 1 or any(a < b for a, b in self._shades.values())
         self._bounded = settings.records_magnitudes
@@ -32,13 +33,14 @@ class AttributeSampler:
         """Returns an unplaced object with random attributes and rotation, not of `but_shape`."""
         world, draws = self._world, rng.random(5).tolist()
         shape = _pick([name for name in self._shapes if name != but_shape], draws[0])
-        size, color, material = _pick(self._sizes, draws[1]), UNNAMED, UNNAMED
-        if world.shapes[shape].painted:
-            color, material = _pick(self._colors[shape], draws[2]), _pick(self._materials, draws[3])
-        rotation = round(draws[4] * math.tau, 4)
-        item = SceneObject(object_id, shape, size, color, material, (0, 0, 0), rotation, world)
-        if others := world.shapes[shape].others:
-            item = replace(item, variant=int(rng.integers(len(others) + 1)))
+        solids = world.shapes[shape].variants
+        variant = int(rng.integers(len(solids))) if len(solids) > 1 else 0
+        size, rotation = _pick(self._sizes, draws[1]), round(draws[4] * math.tau, 4)
+        color = _pick(self._colors[shape], draws[2]) if solids[variant].painted else UNNAMED
+        material = _pick(materials_of(self.settings, solids[variant]), draws[3])
+        item = SceneObject(
+            object_id, shape, size, color, material, (0, 0, 0), rotation, world, variant=variant
+        )
         if not self._varies:
             return item
         size_factor = _log_uniform(1 / self._size_jitter, self._size_jitter, rng)

@@ -16,6 +16,7 @@ import numpy as np
 from clevr_change.config.parts import part_of, parts
 from clevr_change.config.settings import Settings
 from clevr_change.core.release import release
+from clevr_change.planning.suitability import materials_of
 from clevr_change.plumbing.seeds import stream
 
 _UNIFORM_IOU = (0.15, 0.85)
@@ -111,7 +112,9 @@ def object_kinds(settings: Settings, index: int) -> int:
     """Returns the number of combinations of attributes that the sample with that index may have."""
     world = settings.world
     looks = (
-        len(colors) * len(world.materials) if world.shapes[shape].painted else 1
+        len(colors) * len(materials_of(settings, world.shapes[shape]))
+        if world.shapes[shape].painted
+        else 1
         for shape, colors in allowed_colors(settings, index).items()
     )
     return sum(looks) * len(world.sizes)

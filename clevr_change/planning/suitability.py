@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from clevr_change.config.settings import Settings
-from clevr_change.core.world import Shape
+from clevr_change.core.world import UNNAMED, Shape
 from clevr_change.errors import UsageError
 from clevr_change.geometry.flatness import is_flat_faced
 from clevr_change.geometry.symmetry import widest_turn
@@ -51,6 +51,20 @@ def is_choosy(settings: Settings, types: Iterable[str]) -> bool:
 def shows_material(settings: Settings, shape: Shape) -> bool:
     """Tells whether an object of this shape can change its material so that a viewer sees it."""
     return shape.painted and not (settings.environments and is_flat_faced(shape))
+
+
+def materials_of(settings: Settings, shape: Shape) -> Sequence[str]:
+    """Returns the materials that an object of this shape can have.
+
+    Where its material would not show, it looks matte. It then always has the world's first matte
+    material, so that no caption calls it metal, or tells it from another by its material.
+    """
+    materials = settings.world.materials
+    if not shape.painted:
+        return [UNNAMED]
+    if shows_material(settings, shape):
+        return list(materials)
+    return [min(materials, key=lambda name: materials[name].mirrors)]
 
 
 def require_shape_for_material(settings: Settings) -> None:

@@ -37,10 +37,19 @@ def surrounding_faults(record: Record, settings: Settings) -> Iterator[str]:
                         "less than min_floor_contrast"
                     )
     yield from _light_faults(scenes, settings)
+    if scenes["before"].environment:
+        yield from _material_faults(record)
+
+
+def _material_faults(record: Record) -> Iterator[str]:
+    """Yields a message for each object whose flat faces hide its material under a map."""
     recast = {change.object for change in record.changes if change.type == "material"}
-    for item in scenes["before"].objects:
-        if scenes["before"].environment and item.id in recast and is_flat_faced(item.solid):
+    objects = {item.id: item for scene in record.scenes.values() for item in scene.objects}
+    for item in (o for o in objects.values() if o.solid.painted and is_flat_faced(o.solid)):
+        if item.id in recast:
             yield f"object {item.id} has flat faces, which hide its change of material under a map"
+        elif item.mirrors and not all(each.mirrors for each in item.world.materials.values()):
+            yield f"object {item.id} has flat faces, which do not look {item.material} under a map"
 
 
 def _choice_faults(

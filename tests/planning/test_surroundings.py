@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clevr_change import plan_dataset, verify_dataset
+from clevr_change.captions.changes import ObservedChange
 from clevr_change.captions.conditions import read_conditions
 from clevr_change.captions.scenes import CaptionObject
 from clevr_change.config.floor_colors import floor_colors
@@ -21,12 +22,13 @@ from clevr_change.errors import UsageError
 from clevr_change.exports.invented_changes import ChangeInventor
 from clevr_change.geometry.flatness import is_flat_faced
 from clevr_change.planning.sampler import plan_sample
+from clevr_change.planning.suitability import materials_of
 from clevr_change.planning.surroundings import draw_floor, shapes_on_floor
 from clevr_change.storage.folder import Folder
 from clevr_change.storage.manifest import read_manifest
 from clevr_change.storage.records import read_record
 from clevr_change.verify.surroundings import surrounding_faults
-from tests.support.files import load
+from tests.support.files import load, record_path
 from tests.support.running import cli
 
 BOTH = {"floors": ["all"], "environments": ["all"]}
@@ -64,10 +66,15 @@ def test_the_floor_and_the_maps_are_the_same_whatever_changes(index):
     assert drawn("color") == drawn("add")
 
 
-def test_a_floor_leaves_the_objects_and_the_change_as_they_are_in_the_studio():
-    few = {"max_objects": 4, "changes": ["color", "add", "drop", "move"]}
+@pytest.mark.parametrize(
+    ("surroundings", "shapes"),
+    [({"floors": ["all"]}, ["cube", "sphere", "cylinder"]), (BOTH, ["sphere", "cylinder", "mug"])],
+)
+def test_a_floor_leaves_the_objects_and_the_change_as_they_are_in_the_studio(surroundings, shapes):
+    """So does a map, but for the material of flat shapes."""
+    few = {"max_objects": 4, "changes": ["color", "add", "drop", "move"], "shapes": shapes}
     for index in range(4):
-        plain, textured = (plan_sample(resolve(v | few), index) for v in ({}, BOTH))
+        plain, textured = (plan_sample(resolve(v | few), index) for v in ({}, surroundings))
         assert plain.changes == textured.changes
         assert (
             plain.scenes["after"].to_json()["objects"]
@@ -96,6 +103,33 @@ def test_under_a_map_only_a_curved_object_changes_its_material_and_every_scene_h
         for item in objects:
             told = CaptionObject(item.attributes, item.position, None)
             assert bool(inventor.altered(told, "material")) == (item.shape == "sphere")
+
+
+def test_under_a_map_a_flat_object_is_never_called_metal(tmp_path):
+    values = {"shapes": "book,sphere", "changes": "add,replace", "environments": "city"}
+    data = plan_dataset(tmp_path / "data", scenes=12, **values).folder
+    chosen, kinds, invented = read_manifest(Folder(data)).settings, set(), set()
+    for record in records(data):
+        kinds |= {(o.material, o.shape) for scene in record.scenes.values() for o in scene.objects}
+        inventor = ChangeInventor(chosen, record, ("before", "after"), Random(0))
+        additions = inventor.targets(ObservedChange("add", ()))
+        invented |= {each.objects[each.target].attributes[2:] for each in additions}
+        assert not any(surrounding_faults(record, chosen))
+    assert kinds == invented == {("rubber", "book"), ("rubber", "sphere"), ("metal", "sphere")}
+
+    index = next(r.index for r in records(data) if r.scenes["after"].objects[0].shape == "book")
+    path = record_path(data, index)
+    path.write_text(path.read_text().replace('"rubber"', '"metal"'))
+    assert "do not look metal" in str(list(surrounding_faults(records(data)[index], chosen)))
+
+
+def test_a_flat_object_is_metal_in_the_studio_and_where_no_material_is_matte():
+    def materials(**values):
+        chosen = resolve({"changes": ["add"]} | values)
+        return set(materials_of(chosen, chosen.world.shapes["cube"]))
+
+    assert materials(floors=["wood"]) == {"rubber", "metal"}
+    assert materials(environments=["city"], materials=["metal"]) == {"metal"}
 
 
 @pytest.mark.parametrize("preset", ["clevr-change", "subtle"])
