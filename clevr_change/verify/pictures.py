@@ -21,7 +21,7 @@ from clevr_change.geometry.camera import Camera, Floats
 from clevr_change.geometry.visibility import Visibility, find_visibility
 from clevr_change.storage.floor_textures import floor_texels
 from clevr_change.storage.pictures import Pixels, Stamp, read_png, to_srgb
-from clevr_change.verify.changed_objects import MATERIAL, Doubt, find_doubts
+from clevr_change.verify.changed_objects import MATERIAL, PRESENCE, Doubt, find_doubts
 from clevr_change.verify.floor_pixels import floor_mismatch
 from clevr_change.verify.model_masks import near_outlines
 
@@ -80,10 +80,10 @@ def check_image(
 def is_decisive(doubt: Doubt, scene: Scene) -> bool:
     """Tells whether a doubt fails the picture, given how well the scene's light can be predicted.
 
-    An environment map is known only roughly here. That leaves an object's presence and its hue
-    plain to see, but not the highlights that tell its material.
+    An environment map is known only roughly here. That leaves an object's presence plain to see,
+    its hue a little less so, and the highlights that tell its material not at all.
     """
-    if not scene.environment:
+    if not scene.environment or doubt.question == PRESENCE:
         return doubt.decisive
     return doubt.question != MATERIAL and doubt.ratio > _MAP_LEEWAY * doubt.question.limit
 

@@ -142,7 +142,7 @@ def test_verify_raises_no_false_alarm_under_changing_light(shared, tmp_path, pre
         scenes=4 if preset == "dense" else 12,
         floors=["all", *own],
         environments=["all", shared / "assets"],
-        light_jitter_per_view=True,
+        light_jitter_per_view=preset != "subtle",  # which refuses it, for its shades
         quality="draft",
         width=240,
         device="cpu",
