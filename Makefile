@@ -62,7 +62,7 @@ acceptance: setup-dev
 	$(BIN)/pytest -m acceptance -s
 	for python in 3.11 3.13; do \
 		CLEVR_CHANGE_VENV=.venv-$$python CLEVR_CHANGE_PYTHONS=$$python \
-			CLEVR_CHANGE_EXTRAS=dev,coco,parquet bash scripts/setup.sh dev && \
+			CLEVR_CHANGE_EXTRAS=dev,coco,evaluate,parquet bash scripts/setup.sh dev && \
 		.venv-$$python/bin/pytest --ignore tests/exports --ignore tests/evaluation \
 			--ignore tests/pipeline/test_downstream.py --ignore tests/llm --ignore tests/baselines \
 			-k 'not every_export' \

@@ -16,11 +16,11 @@ BOUND_SETTINGS = {
 }
 """The settings that bound each field of `Magnitude`. A setting of 0 sets no limit."""
 
-FAINTEST = {"distance": 0.1, "angle": 5.0, "size_ratio": 1.05, "color_difference": 8.5}
+FAINTEST = {"distance": 0.1, "angle": 5.0, "size_ratio": 1.05, "color_difference": 10.0}
 """The smallest changes that settings may ask for. `benchmarks/subtle.py` sets them beside the
 renderer's noise."""
 _OUTLINE_SHIFT = 4.5
-_MIRROR_OUTLINE_SHIFTS = {"move": 9.0, "size": 6.5}  # a turn shows in the highlights themselves
+_MIRROR_OUTLINE_SHIFTS = {"move": 9.0, "size": 6.5, "rotation": 7.0}
 
 
 class Bounds(NamedTuple):

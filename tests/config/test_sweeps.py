@@ -19,7 +19,7 @@ EXAMPLES = {
     "distance": "distance=0.5,1,2",
     "angle": "angle=15,30,45",
     "size_ratio": "size_ratio=1.15,1.3,2",
-    "color_difference": "color_difference=9,13",
+    "color_difference": "color_difference=10,13",
     "pixels": "pixels=800,1600",
 }
 
@@ -104,7 +104,7 @@ def test_a_layout_that_the_user_chose_stays_when_the_folder_is_opened(tmp_path):
     ("options", "stored", "types"),
     [
         ({"sweep": "angle=20,40"}, "angle=20,40", ["rotation"]),
-        ({"sweep": "colour difference=9,13"}, "color_difference=9,13", ["shade"]),
+        ({"sweep": "colour difference=10,13"}, "color_difference=10,13", ["shade"]),
         ({"sweep": "distance=0.5,1", "preset": "subtle"}, "distance=0.5,1", ["move"]),
         ({"sweep": "magnitude=1,2", "changes": "move"}, "distance=1,2", ["move"]),
         ({"sweep": "magnitude=1.2,1.3", "changes": "resize"}, "size_ratio=1.2,1.3", ["size"]),

@@ -100,7 +100,7 @@ def test_captions_tell_each_change_among_three_sizes_truly(shared, tmp_path):
         ("rotation", "turn", "angle", 45),
         ("size", "size_ratio", "size_ratio", 1.07),
         ("size", "size_ratio", "size_ratio", 2),
-        ("shade", "color_difference", "color_difference", 9.5),
+        ("shade", "color_difference", "color_difference", 10.5),
     ],
 )
 def test_equal_bounds_give_just_that_magnitude(name, setting, field, value):
@@ -210,7 +210,7 @@ def test_swaps_raise_the_number_of_objects():
         ({"min_move": 1, "max_move": 0.5}, r"min_move \(1\) is above max_move \(0.5\)"),
         ({"min_turn": 30, "max_turn": 25}, "min_turn .* is above max_turn"),
         ({"max_size_ratio": 1.01}, "at least 1.05: .* noise"),
-        ({"changes": ["shade"], "min_color_difference": 2}, "at least 8.5: .* noise"),
+        ({"changes": ["shade"], "min_color_difference": 2}, "at least 10: .* noise"),
         ({"changes": ["shade"], "min_color_difference": 40}, "no shade change has"),
         ({"changes": ["shade"], "materials": ["metal"]}, "needs a matte material"),
         ({"changes": ["shade"], "preset": "lighting"}, "cannot be told from a change of light"),

@@ -21,7 +21,7 @@ SWEEPS = {
     "distance=0.3,2": (magnitude("distance"), {"abs": 0.001}),
     "angle=15,40": (magnitude("angle"), {"abs": 0.01}),
     "size_ratio=1.2,2": (magnitude("size_ratio"), {"abs": 0.001}),
-    "color_difference=9,13": (magnitude("color_difference"), {"abs": 0.01}),
+    "color_difference=10,13": (magnitude("color_difference"), {"abs": 0.01}),
     "pixels=1200,4000": (magnitude("pixels"), {"rel": 0.1}),
 }
 
