@@ -35,7 +35,7 @@ def swept(tmp_path_factory):
         clevr_change.render_dataset(
             folder / "data",
             scenes=6,
-            seed=2,
+            seed=3,  # gives a resize between named sizes, and one by a factor
             sweep="objects=4,5",
             changes="size,rotation,swap",
             size_jitter=1.2,
