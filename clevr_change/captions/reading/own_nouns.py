@@ -1,18 +1,16 @@
 """Finds the nouns by which a chat model may call a world's own shapes, beyond their given words."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
-Spelling = tuple[str, ...]
+from clevr_change.captions.reading.english import Spelling, synonyms_of, with_s
 
 _IRREGULAR = {"man": "men", "mouse": "mice", "foot": "feet", "goose": "geese", "person": "people"}
 
 
-def further_nouns(
-    nouns: Mapping[str, Collection[Spelling]], synonyms: Callable[[str], Iterable[Spelling]]
-) -> dict[Spelling, list[str]]:
+def further_nouns(nouns: Mapping[str, Collection[Spelling]]) -> dict[Spelling, list[str]]:
     """Returns each further noun with the shapes that it can mean, given each shape's own `nouns`.
 
-    They are the ends of a noun, as "truck" is of "milk truck", and the `synonyms` of any of these.
+    They are the ends of a noun, as "truck" is of "milk truck", and the synonyms of any of these.
     A shape whose noun ends so comes before one for which it is a synonym.
     """
     ends: dict[Spelling, list[str]] = {}
@@ -24,14 +22,15 @@ def further_nouns(
                 ends.setdefault(("".join(spelling),), []).append(shape)
     further = {spelling: list(shapes) for spelling, shapes in ends.items()}
     for spelling, shapes in ends.items():
-        for synonym in synonyms(" ".join(spelling)):
+        for synonym in synonyms_of(" ".join(spelling)):
             further.setdefault(synonym, []).extend(shapes)
     return further
 
 
-def plurals(spelling: Spelling, regular: str) -> list[Spelling]:
-    """Returns the ways to spell a noun's plural. Its last word is `regular` by the usual rule."""
+def plurals(spelling: Spelling) -> list[Spelling]:
+    """Returns the ways to spell a noun's plural."""
     word = spelling[-1]
+    regular = with_s(word)
     forms = {regular, f"{word}s", _IRREGULAR.get(word, regular)}
     if word.endswith(("f", "fe")):
         forms.add(f"{word.removesuffix('e')[:-1]}ves")

@@ -1,16 +1,14 @@
 """Tags the words of a text, from `english.toml` and the words of a world's templates."""
 
-import itertools
 import re
-import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from clevr_change.captions.claims import ATTRIBUTES
-from clevr_change.captions.reading.own_nouns import Spelling, further_nouns, plurals
+from clevr_change.captions.reading.english import Spelling, english, spellings_of, with_s
+from clevr_change.captions.reading.own_nouns import further_nouns, plurals
 from clevr_change.captions.reading.told import Attributes
 from clevr_change.core import studio
 from clevr_change.core.world import UNNAMED
@@ -88,22 +86,22 @@ class Vocabulary:
         }
         self._finishes = finishes
         own: dict[Spelling, Entry] = {}
-        values = _english()["values"] | (_english()["graded"]["values"] if graded else {})
+        values = english()["values"] | (english()["graded"]["values"] if graded else {})
         for entries, meaning in values.items():
-            for spelling, _ in _spellings(entries):
+            for spelling, _ in spellings_of(entries):
                 own[spelling] = Entry("value", sense=self._sense(meaning))
-        for tint, entries in _english()["graded"]["tints"].items():
-            for spelling, _ in _spellings(entries):
+        for tint, entries in english()["graded"]["tints"].items():
+            for spelling, _ in spellings_of(entries):
                 sense = replace(own[spelling].sense, degrees=(tint,) if graded else ())
                 own[spelling] = Entry("value", sense=sense)
-        for shape, entries in _english()["nouns"].items():
+        for shape, entries in english()["nouns"].items():
             is_vague = shape in ("any", "copy")
             entry = (
                 Entry("shape", shape)
                 if is_vague
                 else Entry("shape", sense=self._sense({"shape": shape}))
             )
-            own |= {s: entry._replace(form=form) for s, form in _spellings(entries)}
+            own |= {s: entry._replace(form=form) for s, form in spellings_of(entries)}
         self._as_values = {" ".join(s): e.sense for s, e in own.items() if e.tag == "value"}
         for (attribute, value), synonyms in words.items():
             if attribute in ATTRIBUTES:
@@ -159,7 +157,7 @@ class Vocabulary:
             if not spelling or (word != value and value in known.attributes.get(name, ())[:1]):
                 continue
             if name == "shape":
-                own[*spelling[:-1], _with_s(spelling[-1])] = Entry("shape", "", "plural", sense)
+                own[*spelling[:-1], with_s(spelling[-1])] = Entry("shape", "", "plural", sense)
                 own[spelling] = Entry("shape", sense=sense)
             else:
                 own[spelling] = Entry("value", sense=replace(sense, hints=known.hints))
@@ -174,7 +172,7 @@ class Vocabulary:
             for shape in self.values["shape"]
         }
         own_shapes = {shape: each for shape, each in nouns.items() if shape not in studio.SHAPES}
-        for spelling, shapes in further_nouns(own_shapes, _synonyms).items():
+        for spelling, shapes in further_nouns(own_shapes).items():
             named = [shape for shape, each in nouns.items() if spelling in each]
             known = own[spelling].sense.attributes.get("shape", ()) if spelling in own else ()
             meant = (*named, *shapes, *(shape for shape in known if shape in nouns))
@@ -184,7 +182,7 @@ class Vocabulary:
             if not named and not _may_be_a_noun(spelling, own):
                 self._as_nouns[" ".join(spelling)] = sense
                 continue
-            for plural in plurals(spelling, _with_s(spelling[-1])):
+            for plural in plurals(spelling):
                 if plural not in own or own[plural].form == "plural":
                     own[plural] = Entry("shape", "", "plural", sense)
             own[spelling] = Entry("shape", sense=sense)
@@ -229,14 +227,8 @@ def camera_ways(text: str) -> list[str]:
 @cache
 def ambiguous_words() -> dict[str, str]:
     """Returns the words whose meaning their neighbours decide, each with the name of its rule."""
-    rules = _english()["graded"]["ambiguous"].items()
-    return {" ".join(spelling): name for name, text in rules for spelling, _ in _spellings(text)}
-
-
-def _synonyms(noun: str) -> list[Spelling]:
-    """Returns the other nouns that `english.toml` lists for one of a world's own."""
-    listed = _english()["synonyms"].get(noun)
-    return [spelling for spelling, _ in _spellings(listed)] if listed else []
+    rules = english()["graded"]["ambiguous"].items()
+    return {" ".join(spelling): name for name, text in rules for spelling, _ in spellings_of(text)}
 
 
 def _may_be_a_noun(spelling: Spelling, own: Mapping[Spelling, Entry]) -> bool:
@@ -298,20 +290,14 @@ def _choose(entries: tuple[Entry, ...], earlier: list[Word], following: Spelling
 
 
 @cache
-def _english() -> dict[str, Any]:
-    """Returns the content of `english.toml`."""
-    return tomllib.loads(Path(__file__).with_name("english.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def _grammar_words(*, graded: bool) -> dict[Spelling, tuple[Entry, ...]]:
     """Returns the entries of `[words]`, or of `[graded.words]`, in the order of the file."""
     found: dict[Spelling, tuple[Entry, ...]] = {}
-    for key, entries in (_english()["graded"] if graded else _english())["words"].items():
+    for key, entries in (english()["graded"] if graded else english())["words"].items():
         tag, _, rest = key.partition(".")
         meaning, *degrees = rest.split(".")
         sense = Sense(degrees=tuple(degrees))
-        for spelling, form in [((",",), "")] if entries == "," else _spellings(entries):
+        for spelling, form in [((",",), "")] if entries == "," else spellings_of(entries):
             found[spelling] = (*found.get(spelling, ()), Entry(tag, meaning, form, sense))
     return found
 
@@ -319,59 +305,14 @@ def _grammar_words(*, graded: bool) -> dict[Spelling, tuple[Entry, ...]]:
 @cache
 def _camera_words() -> dict[str, set[Spelling]]:
     """Returns the spellings of each way that the camera can go."""
-    return {way: {s for s, _ in _spellings(text)} for way, text in _english()["camera"].items()}
+    return {way: {s for s, _ in spellings_of(text)} for way, text in english()["camera"].items()}
 
 
 @cache
 def _usual_meanings() -> dict[str, str]:
     """Returns the likeliest value of each word of `[values]` and `[nouns]`."""
-    listed = {entries: shape for shape, entries in _english()["nouns"].items()}
-    for entries, meaning in _english()["values"].items():
+    listed = {entries: shape for shape, entries in english()["nouns"].items()}
+    for entries, meaning in english()["values"].items():
         if stated := [meaning[name] for name in ATTRIBUTES if name in meaning]:
             listed[entries] = stated[0].split()[0]
-    return {" ".join(s): value for text, value in listed.items() for s, _ in _spellings(text)}
-
-
-@cache
-def _spellings(entries: str) -> list[tuple[Spelling, str]]:
-    """Returns every spelling of a list of entries, each with its grammatical form."""
-    found = []
-    for entry in entries.format_map(_english()["groups"]).split(","):
-        for words in itertools.product(*(list(_choices(slot)) for slot in entry.split())):
-            form = next((form for _, form in words if form), "")
-            found.append((tuple(word for word, _ in words if word), form))
-    return found
-
-
-def _choices(slot: str) -> Iterator[tuple[str, str]]:
-    """Yields each word that one slot of an entry allows, with its form."""
-    if len(slot) == 1:
-        yield slot, ""
-        return
-    if slot.endswith("?"):
-        yield "", ""
-    for word in slot.removesuffix("?").split("|"):
-        if word.endswith("+"):
-            yield from ((word[:-1], ""), (_with_s(word[:-1]), "plural"))
-        elif word.endswith("*"):
-            yield from _verb_forms(word[:-1])
-        else:
-            yield word, "past" if word.endswith("ed") else ""
-
-
-def _with_s(word: str) -> str:
-    """Returns a noun's plural, or a verb's third person."""
-    if word.endswith("y") and word[-2:-1] not in "aeiou":
-        return word[:-1] + "ies"
-    return word + ("es" if word.endswith(("s", "x", "sh", "ch", "o")) else "s")
-
-
-def _verb_forms(verb: str) -> Iterator[tuple[str, str]]:
-    """Yields a verb's forms. The last letter is doubled and not, as one of the two is no word."""
-    yield from ((verb, ""), (_with_s(verb), "s"))
-    stems = [verb[:-1]] if verb.endswith("e") else [verb, verb + verb[-1]]
-    yield from ((f"{stem}ing", "ing") for stem in (verb, *stems))
-    if verb.endswith("y") and verb[-2] not in "aeiou":
-        stems = [verb[:-1] + "i"]
-    pasts = _english()["irregular"].get(verb, "").split() or [f"{stem}ed" for stem in stems]
-    yield from ((past, "past") for past in pasts)
+    return {" ".join(s): value for text, value in listed.items() for s, _ in spellings_of(text)}
